@@ -1,0 +1,1 @@
+"""Tracing, verifying, checking and exporting what is stored."""

@@ -1,0 +1,1 @@
+"""Aligning typed judges with the evidence judges' scale."""

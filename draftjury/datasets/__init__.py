@@ -1,0 +1,1 @@
+"""Tasks, drafts and score tables, as read from users' files."""

@@ -1,0 +1,1 @@
+"""Ranking mathematics: arrays in, frozen results out."""

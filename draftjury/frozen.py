@@ -1,0 +1,55 @@
+"""The base of every value that is read from a user's file or written to the store."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from draftjury.errors import InputError
+
+Json = dict[str, Any]
+
+
+class Frozen(BaseModel):
+    # Deferred building keeps start-up short: a command pays only for the models that it uses.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], values: Mapping[str, Any], source: str) -> Model:
+    """Check what a user wrote. `source` names the file, and the line where it is known."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = [_explain(problem, model) for problem in error.errors()]
+        raise InputError("\n".join(f"{source}: {problem}" for problem in problems)) from None
+
+
+def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    path = problem["loc"]
+    place = "".join(f" #{step + 1}" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        known = ", ".join(_keys_at(model, path[:-1]))
+        return f'unknown key "{place}". Remove it or correct its spelling; the keys there are: {known}.'
+    if problem["type"] == "missing":
+        return f'"{place}" is missing. Add it.'
+    # The value is not repeated: a key pasted into the wrong setting must not reach a log.
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f'"{place}": {message}.' if place else f"{message}."
+
+
+def _keys_at(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:
+    schema = model.model_json_schema()
+
+    def resolve(node: Json) -> Json:
+        node = node.get("anyOf", [node])[0]
+        return schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node  # type: ignore[no-any-return]
+
+    node = resolve(schema)
+    for step in path:
+        child = node.get("properties", {}).get(step) or node.get("items") or node.get("additionalProperties")
+        node = resolve(child or {})
+    return list(node.get("properties", {}))

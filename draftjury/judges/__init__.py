@@ -1,0 +1,1 @@
+"""The Judge protocol and the judges that implement it."""

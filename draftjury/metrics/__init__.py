@@ -1,0 +1,1 @@
+"""Rubrics, and the metrics that code computes."""

@@ -1,0 +1,1 @@
+"""Calls to models: wire protocols, retries, limits, prices and batches."""

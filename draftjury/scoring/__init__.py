@@ -1,0 +1,1 @@
+"""From drafts to judgments, scores and boards."""

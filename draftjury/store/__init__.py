@@ -1,0 +1,1 @@
+"""The append-only database: the only SQL."""
