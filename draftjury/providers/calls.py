@@ -96,6 +96,9 @@ class Ledger(Protocol[Result]):
     def record(self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None) -> None:
         """Keep an attempt and, in the same transaction, the job's outcome if it now has one."""
 
+    def record_preflight(self, attempt: Attempt) -> None:
+        """Keep the call that checked the route before any work. It costs money and belongs to no job."""
+
     def accepted(self, job: Job[Result]) -> dict[int, str]:
         """The usable replies that an unfinished job of several calls already has, by part."""
 

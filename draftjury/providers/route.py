@@ -1,0 +1,227 @@
+"""What the runner needs from a way of reaching a model, and what judges and writers need from it.
+
+Only `open`, `send`, `close` and the methods of `Batches` need a key, a network or an SDK.
+"""
+
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from draftjury.frozen import Json
+from draftjury.providers.calls import UnusableReplyError, Usage
+from draftjury.providers.faults import CallError, Remedy, storable
+from draftjury.providers.settings import RouteSettings
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An answer that was rejected, and what the model is told about it."""
+
+    answer: str
+    correction: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`shared` and then `variable` make one user message, in which each string is a part of its own."""
+
+    system: str
+    shared: Sequence[str]
+    """The same for every job of a group. The cache breakpoint follows it."""
+    variable: Sequence[str]
+    schema: Json | None = None
+    """A strict JSON Schema: every property required, and no others allowed."""
+    rejected: Sequence[Turn] = ()
+    logprobs: bool = False
+    """Ask for a very short reply, with the likeliest alternatives to each token."""
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    alternatives: Sequence[tuple[str, float]]
+    """The likeliest tokens at this place, the chosen one included, with their log-probabilities."""
+
+
+@dataclass(frozen=True)
+class ScoredQuestion:
+    name: str
+    instructions: str
+    """Stands alone, as the model may never see `name`. Fields of the state are named in backticks."""
+    levels: Sequence[str]
+    """From worst to best."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    model: str | None
+    usage: Usage | None
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a request may use, before it is sent."""
+
+    input_tokens: int
+    cacheable_tokens: int
+    output_tokens: int
+    most: Usage
+    """The dearest use that the request allows."""
+
+
+@dataclass(frozen=True)
+class BatchStatus:
+    ended: bool
+    size: int
+    problem: str | None = None
+    """Why the provider turned down the whole batch."""
+
+
+class Batches(Protocol):
+    @property
+    def max_requests(self) -> int: ...
+
+    @property
+    def max_bytes(self) -> int: ...
+
+    def body(self, body: Json) -> Json:
+        """The form that a request takes in a batch."""
+
+    async def submit(self, name: str, requests: Iterable[tuple[str, Json]]) -> str:
+        """Send (id, body) pairs, and give the provider's id for the batch."""
+
+    async def candidates(self, name: str, size: int, since: float) -> list[str]:
+        """The ids of batches that may be the one called `name`, whose submission was never confirmed."""
+
+    async def status(self, batch: str) -> BatchStatus: ...
+
+    def results(self, batch: str) -> AsyncIterator[tuple[str, str | CallError]]:
+        """The reply or the error for each request id, in any order. Some may be absent."""
+
+    async def discard(self, batch: str) -> None:
+        """Delete a collected batch's texts at the provider."""
+
+
+class Route(Protocol):
+    @property
+    def settings(self) -> RouteSettings: ...
+
+    @property
+    def identity(self) -> Json:
+        """The settings' identity, with any wording or default that the route adds to a request."""
+
+    @property
+    def concurrency(self) -> int: ...
+
+    @property
+    def local(self) -> bool:
+        """In-process work is never asked again, since it would give the same reply."""
+
+    @property
+    def caches(self) -> bool:
+        """Whether a repeated prefix costs less."""
+
+    @property
+    def batches(self) -> Batches | None: ...
+
+    def open(self) -> None:
+        """Get ready to send. A missing key is an `InputError`."""
+
+    def preflight(self) -> Json | None:
+        """The cheapest request that shows which model answers."""
+
+    async def send(self, body: Json) -> str:
+        """The raw reply, free of keys, NUL and lone surrogates; or `CallError`."""
+
+    async def close(self) -> None: ...
+
+    def forecast(self, body: Json) -> Forecast:
+        """`CallError` if the request cannot fit the model's context."""
+
+    def price(self, usage: Usage, *, batched: bool) -> float | None:
+        """US dollars, or None where the price is unknown."""
+
+    def receipt(self, reply: str, *, batched: bool) -> Receipt: ...
+
+    def check(self, body: Json, receipt: Receipt) -> None:
+        """`CallError` if another model answered, or the server cut the prompt."""
+
+
+class ChatRoute(Route, Protocol):
+    """Each reader raises `UnusableReplyError` for a refused, cut-off, empty or malformed reply."""
+
+    def body(self, prompt: Prompt) -> Json: ...
+
+    def text(self, reply: str) -> str:
+        """The model's answer, without a leading thinking block."""
+
+    def json_text(self, reply: str) -> str:
+        """The JSON in the model's answer, without any fence or prose around it. It is not yet validated."""
+
+    def tokens(self, reply: str) -> Sequence[Token]:
+        """The answer to a prompt that asked for log-probabilities, after any thinking block."""
+
+
+class DecisionRoute(Route, Protocol):
+    def body(self, state: Mapping[str, str], questions: Sequence[ScoredQuestion]) -> Json:
+        """The last field of `state` is the one that varies; those before it are cached where possible."""
+
+    def probabilities(self, reply: str) -> dict[str, tuple[float, ...]]:
+        """By question name, in level order, as given: the caller checks names, count, range and sum."""
+
+
+@dataclass(frozen=True)
+class LocalRoute:
+    """In-process work: `answer` turns a request body into reply text, and may be async.
+
+    It may raise `InapplicableError` or `UnusableReplyError`. Anything else that it raises is a recorded
+    failure too. One call runs at a time unless the settings give a concurrency.
+    """
+
+    settings: RouteSettings
+    answer: Callable[[Json], str | Awaitable[str]]
+    local = True
+    caches = False
+    batches = None
+
+    @property
+    def identity(self) -> Json:
+        return self.settings.identity
+
+    @property
+    def concurrency(self) -> int:
+        return self.settings.concurrency or 1
+
+    def open(self) -> None:
+        pass
+
+    def preflight(self) -> None:
+        pass
+
+    async def send(self, body: Json) -> str:
+        import asyncio
+
+        try:
+            reply = await asyncio.to_thread(self.answer, body)
+            return storable(await reply if inspect.isawaitable(reply) else reply)
+        except UnusableReplyError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise CallError(f"crashed with {type(error).__name__}: {error}", Remedy.FAIL) from error
+
+    async def close(self) -> None:
+        pass
+
+    def forecast(self, body: Json) -> Forecast:
+        return Forecast(0, 0, 0, Usage())
+
+    def price(self, usage: Usage, *, batched: bool) -> float:
+        return 0.0
+
+    def receipt(self, reply: str, *, batched: bool) -> Receipt:
+        return Receipt(self.settings.model, None, 0.0)
+
+    def check(self, body: Json, receipt: Receipt) -> None:
+        pass
