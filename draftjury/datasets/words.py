@@ -1,0 +1,156 @@
+"""Words and sentences, as offsets into a text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+# Chinese and Japanese count a word for each character, as word processors do.
+_IDEOGRAPHS = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+# Thai, Lao, Burmese and Khmer need a dictionary to find their words, which average about four letters.
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+# Accents and vowel signs, which `\w` leaves out.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
+_DIVIDERS = "\\s\u200b—–―…|、。，！？；："
+
+_SPACED_WORD = re.compile(rf"[^\W_](?:[^{_DIVIDERS}]*[\w{_MARKS}])?")
+_ANY_UNSPACED = re.compile(f"[{_IDEOGRAPHS}{_UNSPACED}]")
+_MIXED_WORD = re.compile(
+    rf"[{_IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
+    rf"|[^\W_](?:[^{_DIVIDERS}{_IDEOGRAPHS}{_UNSPACED}]*(?![{_IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
+)
+_TYPED_DIVIDER = re.compile(r"--+|\.\.+")
+
+
+def words(text: str) -> list[Span]:
+    """Each word, without the punctuation around it. "Don't", "3.5" and "well-known" are one word each."""
+    return [Span(*word.span()) for word in _word_pattern(text).finditer(_divided(text))]
+
+
+def count_words(text: str) -> int:
+    return len(_word_pattern(text).findall(_divided(text)))
+
+
+def _word_pattern(text: str) -> re.Pattern[str]:
+    return _MIXED_WORD if not text.isascii() and _ANY_UNSPACED.search(text) else _SPACED_WORD
+
+
+def _divided(text: str) -> str:
+    if "--" not in text and ".." not in text:
+        return text
+    return _TYPED_DIVIDER.sub(lambda divider: " " * len(divider[0]), text)
+
+
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_TITLES = _set("mr mrs ms dr prof st mt sen rep gov gen col lt sgt capt rev hon vs e.g i.e cf approx")
+_ABBREVIATIONS = _set(
+    "etc inc ltd co corp jr sr no fig vol dept ave ft jan feb aug sep sept oct nov dec al est ph.d"
+)
+_OPENERS = _set("the a an he she it they we i you this that but and then there so in what when his her")
+_UNFINISHED = _set(
+    "the a an of to in on at by for from with and or but as than that is are was were my your our their called"
+)
+_BREAK = re.compile(
+    r"""(?P<stop>[.!?…؟।]++(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
+)
+_NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")
+_LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
+_HAS_WORD = re.compile(r"[^\W_]")
+_CAPITALISED_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘]{0,4}+[A-ZÀ-Þ]")
+_WRAP_WIDTHS = range(55, 125)
+
+
+def sentences(text: str) -> list[Span]:
+    """Each sentence that holds a word, without the space around it."""
+    found, start = [], 0
+    for end in (*_sentence_ends(text), len(text)):
+        piece = text[start:end]
+        if _HAS_WORD.search(piece):
+            found.append(Span(end - len(piece.lstrip()), start + len(piece.rstrip())))
+        start = end
+    return found
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    cased = _CAPITALISED_START.search(text) is not None
+    for mark in _BREAK.finditer(text):
+        ahead = _NEXT_WORD.match(text, mark.end())
+        following = ahead[1] if ahead else ""
+        before = text[max(0, mark.start() - 200) : mark.start()]
+        if mark["stop"]:
+            ends = _stop_ends(before, mark[0], following, cased)
+        else:
+            ends = bool(mark["wide"]) or _line_ends(before, mark[0], following)
+        if ends:
+            yield mark.end()
+
+
+def _stop_ends(before: str, stop: str, following: str, cased: bool) -> bool:
+    if before.endswith(" ") and stop[0] != "…" and ".." not in stop and not before.endswith(". "):
+        return True  # Tokenised text sets a full stop apart, and an abbreviation's never.
+    runs_on = cased and following[:1].islower()
+    if stop != ".":
+        return not runs_on
+    last = _LAST_WORD.search(before[-16:])
+    word = last[0].lower() if last else ""
+    if word in _TITLES:
+        return False
+    if word == "no":
+        return not following[:1].isdigit()
+    initial = len(word) == 1 and word.isalpha() and word != "i" and before[-2:-1] not in ("'", "’")
+    if initial or word in _ABBREVIATIONS or (word[-2:-1] == "." and word[-1].isalpha()):
+        return not runs_on and following.lower() in _OPENERS and following[:1].isupper()
+    return not (word.isdigit() and before.rpartition("\n")[2].strip() == word and len(word) < 3)
+
+
+def _line_ends(before: str, gap: str, following: str) -> bool:
+    """Whether a line with no full stop ends its sentence, unlike a wrapped line or a caption fragment."""
+    line = before.rpartition("\n")[2].strip()
+    if not line or line[-1] in ",;" or following[:1].islower():
+        return False
+    wrapped = gap == "\n" and len(line) in _WRAP_WIDTHS and line[-1] != ":"
+    return not wrapped and line.rpartition(" ")[2] not in _UNFINISHED
+
+
+_ENGLISH = _set(
+    "the of and to that it with for you this are be have from not they we his her she he at by but or "
+    "what which there their would your our been were has had is was will can my about if when how who"
+)
+# Common words of other languages in the Latin alphabet, less those that English also uses.
+_FOREIGN = _set(
+    "el la los las una uno que de del en por para con como pero más es está su sus se lo le les des du un "
+    "une et est pas pour dans sur qui nous vous il elle ce cette au avec ne je der die das und ist nicht ein "
+    "eine einen mit von zu den dem sich auf für auch ich sie wir aber wie im di che non della sono gli è anche "
+    "não uma um os da em com mais você ao het een van dat niet zijn voor op te ook och att det är som på för "
+    "med inte og er ikke til af jeg się nie na jest że w z jak jsou ve bir bu için ile çok yang dan untuk "
+    "dengan tidak ini itu dari ja että ei ole az és hogy nem egy și în cu să este và của là không có một "
+    "những ang ng mga sa ya wa kwa ni"
+)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_LANGUAGE_SAMPLE = 20_000
+
+
+def is_english(text: str) -> bool:
+    """False only on good evidence of another language: short texts and jargon get the benefit of the doubt."""
+    found = _LETTERS.findall(" ".join(text.split())[:_LANGUAGE_SAMPLE])
+    letters = sum(map(len, found))
+    other_script = sum(
+        len(word) for word in found if word[-1] > "\u036f" and not "\u1e00" <= word[-1] < "\u1f00"
+    )
+    if other_script >= 8 and other_script > 0.3 * letters:
+        return False
+    english = sum(word.lower() in _ENGLISH for word in found)
+    # Capitalised words are left out, as names are at home in any language.
+    foreign = [word for word in found if word in _FOREIGN]
+    accented = sum(not word.isascii() and word.islower() for word in found)
+    if len(set(foreign)) + accented >= 3 and len(foreign) + accented > max(2 * english, 0.1 * len(found)):
+        return False
+    return True
