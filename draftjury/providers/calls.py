@@ -93,7 +93,9 @@ class Failed:
 class Ledger(Protocol[Result]):
     """Where one lane's work is kept. Each write is durable when it returns."""
 
-    def record(self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None) -> None:
+    def record(
+        self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None
+    ) -> None:
         """Keep an attempt and, in the same transaction, the job's outcome if it now has one."""
 
     def record_preflight(self, attempt: Attempt) -> None:

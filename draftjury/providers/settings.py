@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from draftjury.frozen import Frozen, Json
 
@@ -19,7 +27,9 @@ _IDENTITY = {
 }
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _KEY_LIKE = re.compile(r"^(sk-|gsk_|hf_|AIza|xai-|Bearer )|(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{24}")
-_SECRET_FIELD = re.compile(r"(^|[_-])(api_?key|authorization|secret|password|(access|auth|api)[_-]token)$", re.I)
+_SECRET_FIELD = re.compile(
+    r"(^|[_-])(api_?key|authorization|secret|password|(access|auth|api)[_-]token)$", re.I
+)
 _RESERVED_FIELDS = {
     *("model", "models", "fallbacks", "messages", "input", "system", "state", "questions", "n", "stream"),
     *("store", "background", "truncation", "transforms", "tools"),
@@ -111,7 +121,12 @@ class RouteSettings(Frozen):
 def _is_web_address(address: str) -> bool:
     try:
         parts = urlsplit(address)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and " " not in address
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and " " not in address
+        )
     except ValueError:
         return False
 
