@@ -1,12 +1,26 @@
 """The rubric: what is scored, by whom, and how much it counts."""
 
-from typing import Annotated, Literal
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
-from draftjury.frozen import Frozen
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen, validated
 
-Levels = Annotated[tuple[str, ...], Field(min_length=5, max_length=5)]
+COMPUTED_METRICS = ("length", "slop")
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("this is blank. Write its text")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+Levels = Annotated[tuple[Text, ...], Field(min_length=5, max_length=5)]
 
 
 class Question(Frozen):
@@ -20,11 +34,18 @@ class Question(Frozen):
 class Metric(Frozen):
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
     weight: Annotated[float, Field(ge=0)]
-    rewards: str
+    rewards: Text
     levels: Levels
     scored_by: Literal["judges", "code", "both"] = "judges"
     """Code scores the metrics named `length` and `slop`; "both" is half judges and half code."""
     needs: tuple[Literal["research", "reference"], ...] = ()
+
+    @model_validator(mode="after")
+    def _code_can_score_it(self) -> Self:
+        if self.scored_by != "judges" and self.name not in COMPUTED_METRICS:
+            computed = " and ".join(COMPUTED_METRICS)
+            raise ValueError(f'code scores only {computed}, not "{self.name}". Set scored_by = "judges"')
+        return self
 
     @property
     def question(self) -> Question:
@@ -32,6 +53,27 @@ class Metric(Frozen):
 
 
 class Rubric(Frozen):
-    name: str
+    name: Text
     description: str = ""
     metrics: tuple[Metric, ...]
+
+    @model_validator(mode="after")
+    def _can_give_a_score(self) -> Self:
+        for name, count in Counter(metric.name for metric in self.metrics).items():
+            if count > 1:
+                raise ValueError(f'{count} metrics are named "{name}". Give each its own name')
+        if not any(metric.weight > 0 for metric in self.metrics):
+            raise ValueError("no metric has a weight above 0, so nothing would be scored. Give one a weight")
+        return self
+
+    def reweighted(self, weights: Mapping[str, float], source: str) -> "Rubric":
+        """This rubric with some weights replaced. `source` says where the user wrote them."""
+        names = [metric.name for metric in self.metrics]
+        choices = f'the metrics of "{self.name}" are: {", ".join(names)}.'
+        for name, weight in weights.items():
+            if name not in names:
+                raise InputError(f'{source}: unknown metric "{name}". Correct or remove it; {choices}')
+            if not 0 <= weight < math.inf:
+                raise InputError(f'{source}: "{name}" weighs {weight:g}. Give a number, 0 or more; {choices}')
+        metrics = [dict(metric, weight=weights.get(metric.name, metric.weight)) for metric in self.metrics]
+        return validated(Rubric, dict(self, metrics=metrics), source)
