@@ -1,0 +1,105 @@
+"""Judges that run as Python code: the embedded judge, and other packages' plugins."""
+
+import inspect
+import json
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from draftjury.frozen import Json
+from draftjury.judges.levels import check_names, renormalised
+from draftjury.judges.protocol import Answer, Answers, Case, Kind
+from draftjury.judges.settings import JudgeSettings
+from draftjury.judges.wording import READER_VERSION
+from draftjury.metrics.rubric import Question
+from draftjury.providers.calls import Rejection, UnusableReplyError
+from draftjury.providers.route import LocalRoute
+
+
+class Scorer(Protocol):
+    """What a plugin provides. It may also have `metrics`, the only names that it can answer."""
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the answers would."""
+
+    def answer(self, case: Case) -> Answers | Awaitable[Answers]:
+        """An answer for each of the case's questions, or `InapplicableError`."""
+
+
+@dataclass(frozen=True)
+class InProcessJudge:
+    settings: JudgeSettings
+    scorer: Scorer
+
+    @property
+    def kind(self) -> Kind:
+        return self.scorer.kind
+
+    @property
+    def identity(self) -> Json:
+        own = {"kind": self.kind, "version": self.scorer.version, "options": self.settings.options}
+        return {**self.route.identity, **own, "reader": READER_VERSION}
+
+    @property
+    def route(self) -> LocalRoute:
+        return LocalRoute(self.settings, self._reply)
+
+    def calls(self, case: Case) -> Sequence["InProcessCall"]:
+        return [InProcessCall(self.kind, case)]
+
+    def _reply(self, body: Json) -> str | Awaitable[str]:
+        questions = tuple(Question(**question) for question in json.loads(body["questions"]))
+        answers = self.scorer.answer(Case(**{**body, "questions": questions}))
+        return _awaited_json(answers) if inspect.isawaitable(answers) else to_json(answers).decode()
+
+
+async def _awaited_json(answers: Awaitable[Answers]) -> str:
+    return to_json(await answers).decode()
+
+
+@dataclass(frozen=True)
+class InProcessCall:
+    """The reply is the answers as JSON, so reading it again needs none of the code that gave it."""
+
+    kind: Kind | None
+    case: Case
+
+    def request(self, rejected: Sequence[Rejection]) -> Json:
+        # As one long string, the rubric is stored once like the other texts.
+        return {**vars(self.case), "questions": to_json(self.case.questions).decode()}
+
+    def read(self, reply: str) -> Answers:
+        try:
+            answers = _answers_type().validate_json(reply, strict=True)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = ".".join(map(str, problem["loc"])) or "the answers"
+            raise UnusableReplyError(f"{place}: {problem['msg']}") from None
+        check_names(answers, self.case.questions)
+        return {name: self._checked(name, answer) for name, answer in answers.items()}
+
+    def _checked(self, name: str, answer: Answer) -> Answer:
+        if self.kind not in (None, answer.kind):
+            raise UnusableReplyError(
+                f'the answer for "{name}" is {answer.kind}, but the judge is {self.kind}'
+            )
+        if not all(0 <= quote.start < quote.end <= len(self.case.draft) for quote in answer.quotes):
+            raise UnusableReplyError(f'a quote for "{name}" is empty or lies outside the draft')
+        if answer.kind == "typed":
+            return answer.model_copy(update={"probabilities": renormalised(name, answer.probabilities)})
+        if not answer.quotes:
+            raise UnusableReplyError(f'the answer for "{name}" has no quote')
+        return answer
+
+
+@cache
+def _answers_type() -> TypeAdapter[Answers]:
+    return TypeAdapter(Answers)

@@ -1,0 +1,80 @@
+"""From a judge's settings to the judge."""
+
+from collections.abc import Mapping, Sequence
+
+from draftjury.errors import InputError
+from draftjury.judges.decision import DecisionJudge
+from draftjury.judges.evidence import EvidenceJudge
+from draftjury.judges.in_process import InProcessCall, InProcessJudge, Scorer
+from draftjury.judges.logprobs import LogprobJudge
+from draftjury.judges.plugins import load_plugin
+from draftjury.judges.protocol import Answers, Case, Judge, Kind
+from draftjury.judges.settings import KINDS, JudgeSettings
+from draftjury.metrics.rubric import Question
+from draftjury.providers.calls import Call, UnusableReplyError
+from draftjury.providers.routes import CHAT_PROVIDERS, DECISION_PROVIDERS, chat_route, decision_route
+
+_MODEL_PROVIDERS = {*CHAT_PROVIDERS, *DECISION_PROVIDERS}
+
+
+def make_judge(settings: JudgeSettings, questions: Sequence[Question], env: Mapping[str, str]) -> Judge:
+    """Needs no key and imports no SDK. Settings that cannot work for these questions are an `InputError`."""
+    if settings.provider in KINDS:
+        _check_kind(settings, KINDS[settings.provider])
+        if settings.options:
+            raise InputError(f'Judge "{settings.name}" has options, which only plugins take. Remove them.')
+    if settings.provider in _MODEL_PROVIDERS:
+        return _model_judge(settings, env)
+    scorer = _embedded() if settings.provider == "embedded" else load_plugin(settings, env)
+    _check_kind(settings, [scorer.kind])
+    _check_metrics(settings, scorer, questions)
+    return InProcessJudge(settings, scorer)
+
+
+def read_stored(settings: JudgeSettings, case: Case, replies: Sequence[str]) -> Answers:
+    """A judgment's answers from its accepted replies, one for each call and in order, or `UnusableReplyError`.
+
+    It builds no prompt, and needs no key, network or plugin.
+    """
+    calls: Sequence[Call[Answers]]
+    if settings.provider in _MODEL_PROVIDERS:
+        calls = _model_judge(settings, {}).calls(case)
+    else:
+        calls = [InProcessCall(settings.kind, case)]
+    if len(replies) != len(calls):
+        raise UnusableReplyError(f"the judgment has {len(replies)} replies for {len(calls)} calls")
+    parts = [call.read(reply) for call, reply in zip(calls, replies, strict=True)]
+    return {name: answer for part in parts for name, answer in part.items()}
+
+
+def _model_judge(settings: JudgeSettings, env: Mapping[str, str]) -> Judge:
+    if settings.model is None:
+        raise InputError(f'Judge "{settings.name}" has no model. Add model = "..." with the exact id to pin.')
+    if settings.kind == "evidence":
+        return EvidenceJudge(chat_route(settings, env))
+    if settings.provider in DECISION_PROVIDERS:
+        return DecisionJudge(decision_route(settings, env))
+    return LogprobJudge(chat_route(settings, env))
+
+
+def _embedded() -> Scorer:
+    from draftjury.judges.embedded.judge import EmbeddedJudge
+
+    return EmbeddedJudge()
+
+
+def _check_kind(settings: JudgeSettings, kinds: Sequence[Kind]) -> None:
+    if settings.kind not in (None, *kinds):
+        raise InputError(
+            f'Judge "{settings.name}" has kind "{settings.kind}", but provider "{settings.provider}" '
+            f"offers only: {', '.join(kinds)}. Remove the kind, or choose another provider."
+        )
+
+
+def _check_metrics(settings: JudgeSettings, scorer: Scorer, questions: Sequence[Question]) -> None:
+    known = getattr(scorer, "metrics", None)
+    if known is not None and (unknown := [q.name for q in questions if q.name not in known]):
+        raise InputError(
+            f'Judge "{settings.name}" cannot score {", ".join(unknown)}; it scores only: {", ".join(known)}. '
+            "Use a rubric of those metrics, or another judge."
+        )
