@@ -11,8 +11,12 @@ RATING_VERSION = 1
 
 
 class RatingSettings(Frozen):
-    floor: float = Field(default=1.0, ge=0, le=100, description="A gap of at most this many points is a draw.")
-    confidence: float = Field(default=0.95, ge=0.5, le=0.999, description="For Welch's test and every interval.")
+    floor: float = Field(
+        default=1.0, ge=0, le=100, description="A gap of at most this many points is a draw."
+    )
+    confidence: float = Field(
+        default=0.95, ge=0.5, le=0.999, description="For Welch's test and every interval."
+    )
     # The compiled update's series for exp() is accurate to rounding only up to this K.
     k: float = Field(default=16.0, ge=0.1, le=40, description="The most that one game can move a rating.")
     start: float = Field(default=1500.0, ge=0, le=10_000, description="Every writer's first rating.")
