@@ -1,6 +1,25 @@
 """The stated limits on input, set well above real use."""
 
-MAX_TEXT_BYTES = 2 * 1024 * 1024
-MAX_DOCUMENT_BYTES = 100 * 1024 * 1024
-MAX_WRITERS = 2_000
+from draftjury.errors import InputError
+
+MEGABYTE = 1024 * 1024
+MAX_TEXT_BYTES = 2 * MEGABYTE
+MAX_DOCUMENT_BYTES = 100 * MEGABYTE
+MAX_TABLE_BYTES = 1024 * MEGABYTE
 MAX_TABLE_ROWS = 5_000_000
+MAX_WRITERS = 2_000
+
+
+def check_size(size: int, limit: int, source: str, what: str) -> None:
+    if size > limit:
+        raise InputError(
+            f"{source}: {what} is over the limit of {limit // MEGABYTE} MB. Shorten or split it."
+        )
+
+
+def check_writers(count: int, source: str) -> None:
+    if count > MAX_WRITERS:
+        raise InputError(
+            f"{source}: there are more writers than the limit of {MAX_WRITERS:,}. "
+            "Check that each writer has one name, or rank them in smaller groups."
+        )

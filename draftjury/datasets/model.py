@@ -2,9 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, model_validator
 
 from draftjury.frozen import Frozen
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number of words")
+    return value
+
+
+_Words = Annotated[int, Field(ge=0, le=10_000_000), BeforeValidator(_not_a_switch)]
 
 
 class Task(Frozen):
@@ -14,10 +26,25 @@ class Task(Frozen):
     brief: str
     research: str | None = None
     reference: str | None = None
-    target_words: int | None = None
-    min_words: int | None = None
-    max_words: int | None = None
+    target_words: _Words | None = None
+    min_words: _Words | None = None
+    max_words: _Words | None = None
     category: str | None = None
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> Self:
+        if 0 in (self.target_words, self.max_words):
+            raise ValueError("target_words and max_words must be above 0. For no limit, leave them out")
+        lengths = {
+            "min_words": self.min_words,
+            "target_words": self.target_words,
+            "max_words": self.max_words,
+        }
+        given = [(name, words) for name, words in lengths.items() if words is not None]
+        for (lower, low), (upper, high) in pairwise(given):
+            if low > high:
+                raise ValueError(f"{lower} ({low}) is above {upper} ({high}). Correct one of them")
+        return self
 
 
 class DraftId(NamedTuple):

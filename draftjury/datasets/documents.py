@@ -1,0 +1,87 @@
+"""The text of a draft, brief or reference, from whichever kind of file holds it."""
+
+import re
+from pathlib import Path
+
+from draftjury.datasets import files
+from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
+from draftjury.errors import InputError
+
+_HTML_SUFFIXES = (".html", ".htm")
+_TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".fountain")
+DOCUMENT_SUFFIXES = (*_TEXT_SUFFIXES, *_HTML_SUFFIXES, ".docx", ".pdf", ".srt", ".vtt")
+
+_SAVE_AS = "Save it as Word (.docx), Markdown, plain text, HTML or PDF."
+_UNREADABLE = {
+    files.OLD_OFFICE_SIGNATURE: "an old Word file (.doc), or one locked with a password",
+    b"{\\rtf": "a Rich Text file",
+    b"\x89PNG": "an image, a binary file",
+    b"\xff\xd8\xff": "an image, a binary file",
+    b"GIF8": "an image, a binary file",
+    b"\x1f\x8b": "a compressed binary file",
+}
+_WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta)\b", re.IGNORECASE)
+_SUBRIP = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_document(path: Path) -> str:
+    """A file's text, or standard input's for `-`. Word and HTML come out as Markdown."""
+    source = files.source_name(path)
+    data = files.read_bytes(path, MAX_DOCUMENT_BYTES)
+    return check_text(_convert(data, path.suffix.lower(), source), source)
+
+
+def check_text(text: str, source: str) -> str:
+    """Refuse a text that is too long or is binary data; make any other safe to store, with `\\n` line ends."""
+    cleaned, controls = _CONTROL.subn("", _with_plain_line_ends(text))
+    if controls > max(1, len(text) // 100):
+        raise InputError(f"{source}: this is a binary file or binary data, not text. {_SAVE_AS}")
+    if not cleaned.isascii():
+        cleaned = _SURROGATE.sub("\ufffd", cleaned)
+    check_size(len(cleaned.encode()), MAX_TEXT_BYTES, source, "the text")
+    return cleaned
+
+
+def _with_plain_line_ends(text: str) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
+    for line_end in "\r\v\f\u2028\u2029":
+        text = text.replace(line_end, "\n")
+    return text
+
+
+def _convert(data: bytes, suffix: str, source: str) -> str:
+    """Go by a file's content before its name, which may be wrong or absent."""
+    if data.startswith(files.ZIP_SIGNATURE):
+        from draftjury.datasets.rich_text import from_word
+
+        return from_word(data, source)
+    if data[:1024].lstrip().startswith(b"%PDF-"):
+        from draftjury.datasets.pdf import from_pdf
+
+        return from_pdf(data, source)
+    for signature, kind in _UNREADABLE.items():
+        if data.startswith(signature):
+            raise InputError(f"{source}: this is {kind}. {_SAVE_AS}")
+    if suffix in (".docx", ".pdf", ".gdoc"):
+        raise InputError(
+            f"{source}: this is a shortcut, or is empty or damaged, and holds no document. {_SAVE_AS}"
+        )
+    return _convert_text(data, suffix, source)
+
+
+def _convert_text(data: bytes, suffix: str, source: str) -> str:
+    if suffix in _TEXT_SUFFIXES:
+        # No encoding takes more than four bytes for a character.
+        check_size(len(data) // 4, MAX_TEXT_BYTES, source, "the text")
+    text = files.decode(data, source)
+    if suffix in _HTML_SUFFIXES or _WEB_PAGE.match(text):
+        from draftjury.datasets.rich_text import from_html
+
+        return from_html(text, source)
+    if suffix in (".srt", ".vtt") or text.startswith("WEBVTT") or _SUBRIP.match(text):
+        from draftjury.datasets.captions import from_captions
+
+        return from_captions(check_text(text, source), source)
+    return text

@@ -1,0 +1,57 @@
+"""JSON Lines, read one record at a time."""
+
+import io
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from draftjury.datasets.files import opening
+from draftjury.datasets.limits import MAX_TEXT_BYTES, check_size
+from draftjury.datasets.names import field_name
+from draftjury.errors import InputError
+from draftjury.frozen import Json
+
+# A task's three texts, with room for JSON's escapes.
+_MAX_LINE = 12 * MAX_TEXT_BYTES
+_ONE_A_LINE = "Write one JSON object a line, as in a .jsonl file."
+_key = lru_cache(maxsize=256)(field_name)
+
+
+def read_records(path: Path) -> Iterator[tuple[int, Json]]:
+    """Each object with its line number. Keys come in lower case."""
+    with opening(path), path.open("rb") as file:
+        lines = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+        try:
+            for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE + 1), ""), start=1):
+                place = f"{path}, line {number}"
+                check_size(len(line), _MAX_LINE, place, "the line")
+                if content := line.strip().lstrip("\ufeff"):
+                    yield number, _record(content, place)
+        except UnicodeError:
+            raise InputError(
+                f"{path}: this is not text in UTF-8, as JSON must be. Save it as UTF-8."
+            ) from None
+
+
+def _record(line: str, place: str) -> Json:
+    try:
+        record = _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        found = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+        raise InputError(f"{place}: this is not valid JSON ({found}). {_ONE_A_LINE}") from None
+    if not isinstance(record, _Pairs):
+        raise InputError(f"{place}: this is not a JSON object. {_ONE_A_LINE}")
+    fields: Json = {}
+    for key, value in record:
+        if _key(key) in fields:
+            raise InputError(f"{place}: the key {key!r} is given twice. Remove one.")
+        fields[_key(key)] = value
+    return fields
+
+
+class _Pairs(list[tuple[str, object]]):
+    """An object as it was written, since a dict would hide a repeated key."""
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)

@@ -1,0 +1,87 @@
+"""The names of tasks, writers and drafts, as they pass through files, folders and spreadsheets."""
+
+import re
+import unicodedata
+from urllib.parse import unquote
+
+from draftjury.datasets.files import is_litter
+from draftjury.errors import InputError
+
+_MAX_LENGTH = 500
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0+")
+_UNSAFE_IN_FOLDERS = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|[. ]\Z')
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\.|\Z)", re.IGNORECASE)
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+
+
+def clean_name(value: object, what: str, place: str) -> str:
+    """One spelling for a name, however its accents and spaces were typed."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float | None) or value != value:
+        raise InputError(f"{place}: the {what} must be a name or a number. Correct it.")
+    name = _INVISIBLE.sub("", cell_text(value)).replace("\xa0", " ").strip()
+    if not name:
+        raise InputError(f"{place}: the {what} is missing. Fill it in.")
+    if len(name) > _MAX_LENGTH or _UNPRINTABLE.search(name):
+        raise InputError(
+            f"{place}: the {what} {name[:40]!r} must be one printable line of at most {_MAX_LENGTH} characters. "
+            "Rename it."
+        )
+    return unicodedata.normalize("NFC", name)
+
+
+def draft_label(value: object, place: str) -> str:
+    """A draft's name within its cell. 1, "1" and 1.0 are the same draft."""
+    label = clean_name(value, "draft", place)
+    whole = _WHOLE_NUMBER.fullmatch(label)
+    return whole[1] if whole else label
+
+
+def field_name(heading: str) -> str:
+    """A column's or key's name, whatever its case and spacing: "Target words" is `target_words`."""
+    return re.sub(r"[\s_-]+", "_", _INVISIBLE.sub("", heading).strip().lower())
+
+
+def check_spelling(writer: str, known: dict[str, str], place: str) -> None:
+    """Add a writer to `known`, unless a slip of the shift key would split one writer into two."""
+    first = known.setdefault(writer.lower(), writer)
+    if first != writer:
+        raise InputError(
+            f'{place}: the writers "{first}" and "{writer}" differ only in letter case. '
+            "Spell them alike if they are one writer, or rename one."
+        )
+
+
+def folder_name(name: str) -> str:
+    """A name that every file system accepts and no listing skips: `a/b:c` becomes `a%2Fb%3Ac`."""
+    safe = _UNSAFE_IN_FOLDERS.sub(lambda unsafe: _escaped(unsafe[0]), name)
+    if is_litter(safe):
+        safe = re.sub(r"[.~]|\A\w", lambda mark: _escaped(mark[0]), safe)
+    return _escaped(safe[0]) + safe[1:] if _WINDOWS_DEVICE.match(safe) else safe
+
+
+def name_from_folder(folder: str) -> str:
+    """The inverse of `folder_name`."""
+    return unquote(folder)
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode())
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_spreadsheet(cell: str) -> str:
+    """The inverse of `spreadsheet_safe`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def cell_text(value: object) -> str:
+    """A workbook's or JSON's value as CSV would hold it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)

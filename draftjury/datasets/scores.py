@@ -1,0 +1,228 @@
+"""Score tables, with a row for each rating or a column for each metric."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from draftjury.datasets.limits import check_writers
+from draftjury.datasets.model import natural_order
+from draftjury.datasets.names import check_spelling
+from draftjury.datasets.tables import Codes, Column, Header, Table, read_table
+from draftjury.errors import InputError
+
+Floats = NDArray[np.float64]
+Scale = tuple[float, float]
+
+_HEADER = Header(
+    required=("task", "writer"),
+    aliases={
+        **{
+            f"{name}_{suffix}": name
+            for name in ("task", "writer", "draft", "judge")
+            for suffix in ("id", "name")
+        },
+        "draft_number": "draft", "rater": "judge", "reviewer": "judge", "criterion": "metric",
+        "author": "writer", "model": "writer", "scores": "score",
+    },
+)
+_UNNAMED = {"draft": "1", "judge": "", "metric": "score"}
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,3})?")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+# Numbers that people keep beside their ratings, and that must not be averaged into them.
+_NOT_A_METRIC = re.compile(
+    r"(?:.*_)?(?:id|index|no|number|row|rank|total|sum|mean|average|avg|words|count|tokens|cost|usd|seconds|"
+    r"minutes|ms|time|timestamp|date|year|duration|latency|seed|temperature|version|round|batch|notes?|comments?)"
+    r"|(?:unnamed|total|mean|average|column)[\W_\d].*|n"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """One entry for each rating, sorted by task, writer, draft, metric and judge, whatever the file's order.
+
+    Rating `i` is of task `tasks[task[i]]`, and so on. Scores run from 0 to 100; `scale` is the file's own.
+    With no such column, the only draft is "1", the only judge "" and the only metric "score".
+    """
+
+    source: str
+    tasks: tuple[str, ...]
+    writers: tuple[str, ...]
+    drafts: tuple[str, ...]
+    judges: tuple[str, ...]
+    metrics: tuple[str, ...]
+    task: Codes
+    writer: Codes
+    draft: Codes
+    judge: Codes
+    metric: Codes
+    score: Floats
+    weight: Floats | None
+    scale: Scale
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Ratings:
+    """Each rating's row in the table, metric and score as written."""
+
+    rows: NDArray[np.intp]
+    metric: Column
+    scores: Floats
+    notes: tuple[str, ...] = ()
+
+
+def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
+    low, high = scale or (0.0, 100.0)
+    if not (low < high and math.isfinite(high - low)):
+        raise InputError(
+            f"The scale {low:g} to {high:g} is not a range. Give the lowest score, then the highest."
+        )
+    table = read_table(path, _HEADER)
+    task, writer, draft, judge = (_names(table, heading) for heading in ("task", "writer", "draft", "judge"))
+    _check_writers(table, writer)
+    ratings = _ratings(table, (low, high))
+    _check_scale(table, ratings, scale)
+    keys = [column.codes[ratings.rows] for column in (task, writer, draft)]
+    keys += [ratings.metric.codes, judge.codes[ratings.rows]]
+    order = np.lexsort(keys[::-1])
+    keys, rows = [key[order] for key in keys], ratings.rows[order]
+    _check_duplicates(table, keys, rows)
+    return ScoreTable(
+        table.source,
+        *(task.values, writer.values, draft.values, judge.values, ratings.metric.values),
+        task=keys[0],
+        writer=keys[1],
+        draft=keys[2],
+        metric=keys[3],
+        judge=keys[4],
+        score=np.clip((ratings.scores[order] - low) * (100 / (high - low)), 0, 100),
+        weight=_weights(table, rows, keys[0].astype(np.int64) * len(ratings.metric.values) + keys[3]),
+        scale=(low, high),
+        notes=ratings.notes,
+    )
+
+
+def _names(table: Table, heading: str) -> Column:
+    if heading in _UNNAMED and not _is_filled(table, heading):
+        return Column((_UNNAMED[heading],), np.zeros(len(table.lines), np.int32))
+    return table.names(heading)
+
+
+def _is_filled(table: Table, heading: str) -> bool:
+    return heading in table.columns and any(map(str.strip, table.columns[heading].values))
+
+
+def _check_writers(table: Table, writer: Column) -> None:
+    check_writers(len(writer.values), table.source)
+    known: dict[str, str] = {}
+    for name, row in zip(writer.values, np.unique(writer.codes, return_index=True)[1], strict=True):
+        check_spelling(name, known, table.place(row))
+
+
+def _ratings(table: Table, scale: Scale) -> _Ratings:
+    others = [heading for heading in table.columns if heading not in ("task", "writer", "weight", *_UNNAMED)]
+    scored = (
+        ["score"] if "score" in others else [name for name in others if _holds_ratings(table, name, scale)]
+    )
+    if not scored or (len(scored) > 1 and "metric" in table.columns):
+        raise InputError(
+            f'{table.source}: there is no "score" column. Add one, or give each metric a column of numbers.'
+        )
+    if scored == ["score"] or "metric" in table.columns:
+        scores = _numbers(table, scored[0], scale, blanks=False)
+        return _Ratings(np.arange(len(scores)), _names(table, "metric"), scores)
+    metrics = sorted(scored, key=natural_order)
+    grid = np.column_stack([_numbers(table, name, scale, blanks=True) for name in metrics])
+    if (unrated := np.isnan(grid).all(axis=1)).any():
+        raise InputError(
+            f"{table.place(unrated.argmax())}: this row has no scores. Fill them in, or remove the row."
+        )
+    rows, codes = np.nonzero(~np.isnan(grid))
+    unread = ", ".join(sorted(set(others) - set(metrics)))
+    note = f"Columns read as metrics: {', '.join(metrics)}." + (f" Not read: {unread}." if unread else "")
+    return _Ratings(rows, Column(tuple(metrics), codes.astype(np.int32)), grid[rows, codes], (note,))
+
+
+def _holds_ratings(table: Table, heading: str, scale: Scale) -> bool:
+    if _NOT_A_METRIC.fullmatch(heading):
+        return False
+    return any(not math.isnan(_number(cell, scale)) for cell in table.columns[heading].values)
+
+
+def _number(cell: str, scale: Scale) -> float:
+    """The cell's value, or NaN if it has none or could be read in two ways."""
+    if _NUMBER.fullmatch(cell):
+        return float(cell)
+    text = cell.strip().lstrip("'").replace("−", "-")
+    if scale == (0, 100):
+        text = text.removesuffix("%")
+    text = text.removesuffix(f"/{scale[1]:g}").strip()
+    if max(map(abs, scale)) < 1000 or not _THOUSANDS.fullmatch(text):
+        text = text.replace(",", ".")
+    return float(text) if _NUMBER.fullmatch(text) else math.nan
+
+
+def _numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> Floats:
+    column = table.columns[heading]
+    values = np.array([_number(cell, scale) for cell in column.values])
+    for code in np.flatnonzero(~np.isfinite(values)):
+        cell = column.values[code].strip()
+        if cell or not blanks:
+            found = f"{cell[:40]!r}, which is not a plain number" if cell else "blank"
+            raise InputError(
+                f'{table.place((column.codes == code).argmax())}: "{heading}" is {found}. '
+                "Write a number such as 7.5, or remove the rating."
+            )
+    return values[column.codes]
+
+
+def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
+    low, high = scale or (0, 100)
+    scores = ratings.scores
+    if (outside := (scores < low) | (scores > high)).any():
+        first = outside.argmax()
+        metric = ratings.metric.values[ratings.metric.codes[first]]
+        raise InputError(
+            f'{table.place(ratings.rows[first])}: {scores[first]:.10g} for "{metric}" is outside the scale of '
+            f"{low:g} to {high:g}. Correct it, or give the table's scale with --scale LO HI."
+        )
+    if scale is None and scores.max() <= 10:
+        raise InputError(
+            f"{table.source}: every score lies between {scores.min():g} and {scores.max():g}, so the scale is "
+            "unlikely to be 0 to 100. Give it with --scale LO HI, such as --scale 0 10 or --scale 1 5."
+        )
+
+
+def _check_duplicates(table: Table, keys: list[Codes], rows: NDArray[np.intp]) -> None:
+    repeats = np.logical_and.reduce([key[1:] == key[:-1] for key in keys])
+    if repeats.any():
+        first, second = rows[repeats.argmax() :][:2]
+        named = [heading for heading in ("task", "writer", *_UNNAMED) if _is_filled(table, heading)]
+        cells = ", ".join(
+            f"{name} {table.columns[name].values[table.columns[name].codes[second]]!r}" for name in named
+        )
+        raise InputError(
+            f"{table.place(second)}: this is a duplicate of line {table.lines[first]} ({cells}). "
+            "Remove one, or tell them apart in a draft, judge or metric column."
+        )
+
+
+def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64]) -> Floats | None:
+    if not _is_filled(table, "weight"):
+        return None
+    if not _is_filled(table, "metric"):
+        raise InputError(
+            f'{table.source}: "weight" weighs metrics, and needs a "metric" column. Add one, or remove it.'
+        )
+    weights = _numbers(table, "weight", (0, 100), blanks=False)[rows]
+    _, first, group = np.unique(task_metric, return_index=True, return_inverse=True)
+    if (wrong := (weights < 0) | (weights != weights[first][group])).any():
+        raise InputError(
+            f"{table.place(rows[wrong.argmax()])}: this weight is negative, or differs from the metric's weight "
+            "elsewhere in the task. Give each metric one weight of 0 or more."
+        )
+    return weights
