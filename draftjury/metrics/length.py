@@ -32,11 +32,9 @@ def word_range(task: Task) -> WordRange | None:
         target = spoken(task.reference).words if task.reference else None
     if not target:
         return WordRange(low=low, high=high) if low or high else None
-    # A target outside a stated bound is moved onto it, so that the range is never empty.
-    centre = min(max(target, low or 0), high or math.inf)
     return WordRange(
-        low=centre * (100 - TOLERANCE_PERCENT) / 100 if low is None else low,
-        high=high or centre * (100 + TOLERANCE_PERCENT) / 100,
+        low=target * (100 - TOLERANCE_PERCENT) / 100 if low is None else low,
+        high=high or target * (100 + TOLERANCE_PERCENT) / 100,
     )
 
 

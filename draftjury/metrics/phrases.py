@@ -8,17 +8,20 @@ from typing import NamedTuple
 from draftjury.metrics.measurements import SlopHit
 from draftjury.metrics.tokens import TOKEN, Tokens
 
-# Every repeat is possessive or bounded, so that an attempt to match never rereads more than a few words.
+# Every repeat is possessive or bounded, so that an attempt to match never reads more than a few words.
 WORD_END = r"(?!'?\w)"
 JOIN = r"""[\s,"'-]++"""
 MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
 WILDCARDS = {"*": f"{JOIN}{TOKEN}", "*?": f"(?:{JOIN}{TOKEN})??", "...": rf"(?:[^\w.!?…]++{TOKEN}){{0,8}}?"}
-NOTATION = (WORD_END, JOIN, MARKS, WILDCARDS)
+SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
+NOTATION = (WORD_END, JOIN, MARKS, WILDCARDS, SENTENCE_BREAK)
 
 
 class Rule(NamedTuple):
     label: str
+    opens_sentence: bool
     slots: tuple[str, ...]
+    """All that follows the first word."""
 
 
 class PhraseFinder:
@@ -27,10 +30,11 @@ class PhraseFinder:
         self._patterns: dict[str, re.Pattern[str]] = {}
         for label, listed in phrases.items():
             for phrase in listed:
-                openings, *rest = re.sub(r"\$(\w+)", lambda name: shorthand[name[1]], phrase).split()
+                spelled_out = re.sub(r"\$(\w+)", lambda name: shorthand[name[1]], phrase)
+                openings, *rest = spelled_out.removeprefix("^").split()
                 for opening in openings.split("|"):
                     first, *others = opening.split("_")
-                    self._rules[first].append(Rule(label, (*others, *rest)))
+                    self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
 
     def find(self, tokens: Tokens) -> Iterator[SlopHit]:
         """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
@@ -39,21 +43,28 @@ class PhraseFinder:
             word, start = tokens.words[index], tokens.starts[index]
             pattern = self._patterns.get(word) or self._compile(word)
             if start >= reached and (match := pattern.match(tokens.text, start + len(word))):
-                reached = match.end()
-                yield SlopHit(
-                    start=start, end=reached, label=self._rules[word][(match.lastindex or 0) - 1].label
-                )
+                rule = self._rules[word][int(str(match.lastgroup).removeprefix("rule"))]
+                if not rule.opens_sentence or _opens_sentence(tokens, index):
+                    reached = match.end()
+                    yield SlopHit(start=start, end=reached, label=rule.label)
 
     def _compile(self, word: str) -> re.Pattern[str]:
         """One pattern for all that may follow a first word, built when that word is first met."""
-        self._patterns[word] = re.compile("|".join(f"({_regex(rule.slots)})" for rule in self._rules[word]))
-        return self._patterns[word]
+        rules = enumerate(self._rules[word])
+        pattern = re.compile("|".join(f"{_regex(rule.slots)}(?P<rule{number}>)" for number, rule in rules))
+        self._patterns[word] = pattern
+        return pattern
+
+
+def _opens_sentence(tokens: Tokens, index: int) -> bool:
+    return not index or bool(
+        re.search(SENTENCE_BREAK, tokens.text[tokens.starts[index - 1] : tokens.starts[index]])
+    )
 
 
 def _regex(slots: Sequence[str]) -> str:
     parts = []
     for position, slot in enumerate(slots):
-        join = "" if position and slots[position - 1] in MARKS else JOIN
         if slot == "," and position == len(slots) - 1:
             parts.append(f"(?={MARKS[slot]})")
         elif slot in MARKS:
@@ -61,6 +72,7 @@ def _regex(slots: Sequence[str]) -> str:
         elif slot in WILDCARDS:
             parts.append(WILDCARDS[slot])
         else:
-            choices = slot.removesuffix("?").replace("_", JOIN)
-            parts.append(f"(?:{join}(?:{choices}){WORD_END})" + ("?" if slot.endswith("?") else ""))
+            join = "" if position and slots[position - 1] == "," else JOIN
+            words = f"{join}(?:{slot.removesuffix('?').replace('_', JOIN)}){WORD_END}"
+            parts.append(f"(?:{words})?" if slot.endswith("?") else words)
     return "".join(parts)

@@ -1,6 +1,6 @@
 """The rubric: what is scored, by whom, and how much it counts."""
 
-import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
@@ -11,6 +11,7 @@ from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
 
 COMPUTED_METRICS = ("length", "slop")
+MAX_WEIGHT = 1_000_000
 
 
 def _not_blank(text: str) -> str:
@@ -19,8 +20,24 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _five_and_distinct(levels: tuple[str, ...]) -> tuple[str, ...]:
+    if len(levels) != 5:
+        raise ValueError(f"there are {len(levels)} levels. Describe exactly five, from worst to best")
+    if len(set(levels)) < 5:
+        raise ValueError("two levels have the same words. Say what sets each apart")
+    return levels
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(
+            'use lower-case letters, digits and "_", starting with a letter, as in "visual_cues"'
+        )
+    return name
+
+
 Text = Annotated[str, AfterValidator(_not_blank)]
-Levels = Annotated[tuple[Text, ...], Field(min_length=5, max_length=5)]
+Levels = Annotated[tuple[Text, ...], AfterValidator(_five_and_distinct)]
 
 
 class Question(Frozen):
@@ -32,8 +49,8 @@ class Question(Frozen):
 
 
 class Metric(Frozen):
-    name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
-    weight: Annotated[float, Field(ge=0)]
+    name: Annotated[str, AfterValidator(_plain_name)]
+    weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT, strict=True)]
     rewards: Text
     levels: Levels
     scored_by: Literal["judges", "code", "both"] = "judges"
@@ -73,7 +90,7 @@ class Rubric(Frozen):
         for name, weight in weights.items():
             if name not in names:
                 raise InputError(f'{source}: unknown metric "{name}". Correct or remove it; {choices}')
-            if not 0 <= weight < math.inf:
-                raise InputError(f'{source}: "{name}" weighs {weight:g}. Give a number, 0 or more; {choices}')
+            if not 0 <= weight <= MAX_WEIGHT:
+                raise InputError(f'{source}: "{name}" weighs {weight:g}. Give 0 to {MAX_WEIGHT:,}; {choices}')
         metrics = [dict(metric, weight=weights.get(metric.name, metric.weight)) for metric in self.metrics]
         return validated(Rubric, dict(self, metrics=metrics), source)
