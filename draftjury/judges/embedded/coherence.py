@@ -1,0 +1,109 @@
+"""Does each part of the draft follow from the one before, with nothing said twice?"""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+
+from draftjury.judges.embedded import fluency, order
+from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, levelled, quote
+from draftjury.judges.embedded.prose import Gram, Sentence, grams, share_in, size_of
+from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.protocol import Quote
+
+_REPEATED_RUN = 6
+
+
+def faults(reading: Reading, order_weights: Mapping[str, float]) -> Faults:
+    return {
+        "disorder": _disorder(reading, order_weights),
+        "looping": _looping(reading),
+        "echoes": _echoes(reading),
+        "cold_opening": _cold_opening(reading),
+        "clipped": _clipped(reading),
+        "choppy": _choppy(reading),
+        "broken": fluency.broken(reading),
+        "keywords": fluency.keywords(reading),
+    }
+
+
+def example(reading: Reading) -> Quote:
+    """The sentence that brings in the most while sharing the least with the three before it."""
+    text = reading.body
+    if len(text) < 2 or order.leans(text[0]):
+        return quote(text[0].span, "The opening, which has to stand alone.")
+
+    def jump(place: int) -> float:
+        before = {term for sentence in text[max(0, place - 3) : place] for term in sentence.terms}
+        terms = set(text[place].terms)
+        return len(terms - before) / (1 + 4 * len(terms & before) + 2 * order.leans(text[place]))
+
+    sharpest = text[max(range(1, len(text)), key=jump)]
+    return quote(sharpest.span, "The sharpest change of subject from the sentences before it.")
+
+
+def _disorder(reading: Reading, weights: Mapping[str, float]) -> Fault:
+    """A few sentences cannot show their order, so the lack of signs counts more as the draft grows."""
+    evidence = sum(weights[name] * sign for name, sign in order.signs(reading).items())
+    doubt = 0.5 - math.atan((evidence - 1) / 3) / math.pi
+    count = len(reading.body)
+    advice = "Few sentences pick up from their neighbours: group related points, and link them."
+    return Fault(doubt * count / (count + 6), advice, (example(reading),))
+
+
+def _repeats(text: list[Sentence], size: int) -> dict[Sentence, float]:
+    """How many words of each sentence were said before, in runs of `size` or as a whole sentence."""
+    seen: set[Gram] = set()
+    repeated = {}
+    for sentence in text:
+        own = grams(sentence.words, size) or [sentence.words]
+        again = 0
+        for gram in own:
+            again += gram in seen
+            seen.add(gram)
+        repeated[sentence] = again / len(own) * len(sentence.words)
+    return repeated
+
+
+def _looping(reading: Reading) -> Fault:
+    repeated = _repeats(reading.sentences, _REPEATED_RUN)
+    worst = max(repeated, key=repeated.__getitem__)
+    quotes = (quote(worst.span, "Repeats an earlier passage."),) if repeated[worst] else ()
+    share = (sum(repeated.values()) + size_of(reading.pasted)) / size_of(reading.sentences)
+    return Fault(levelled(share, 0.35), "It says again what was already said: cut the repeats.", quotes)
+
+
+def _echoes(reading: Reading) -> Fault:
+    repeated = _repeats(reading.sentences, 2)
+    worst = quote(max(repeated, key=repeated.__getitem__).span, "Echoes an earlier phrase.")
+    size = reading.digest * levelled(sum(repeated.values()) / size_of(reading.sentences), 0.12)
+    return Fault(size, "Phrases recur in a short space: merge the sentences that share them.", (worst,))
+
+
+def _cold_opening(reading: Reading) -> Fault:
+    packet, first = reading.task.packet, reading.body[0]
+    if not packet:
+        return NO_FAULT
+    stated = math.fsum(packet.subjects.get(term, 0.0) for term in set(first.terms))
+    opening = quote(first.span, "The opening, which has to stand alone.")
+    return Fault(reading.digest * math.exp(-3 * stated), "Open with the main subject.", (opening,))
+
+
+def _clipped(reading: Reading) -> Fault:
+    packet = reading.task.packet
+    if not packet:
+        return NO_FAULT
+    lifted = [sentence for sentence in reading.body if share_in(sentence, packet.pairs, 2) > 0.7]
+    cut = [sentence for sentence in lifted if sentence.words[-2:] not in packet.endings]
+    quotes = tuple(quote(one.span, "Stops before the packet's sentence does.") for one in cut[:1])
+    advice = "Sentences are lifted from the packet and cut short: check that they keep their context."
+    return Fault(reading.digest * len(cut) / len(reading.body), advice, quotes)
+
+
+def _choppy(reading: Reading) -> Fault:
+    """Sentences that start afresh, with no word that ties them to the last one."""
+    fresh = [later for _, later in pairwise(reading.body) if later.tokens[0].term]
+    quotes = tuple(
+        quote(sentence.span, "Starts with no link to the sentence before.") for sentence in fresh[:1]
+    )
+    advice = "It reads as separate statements: link them."
+    return Fault(reading.digest * levelled(len(fresh), 3), advice, quotes)

@@ -1,0 +1,32 @@
+"""A writer's habits: the things that stay the same when the subject changes."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from draftjury.judges.embedded.english import FUNCTION_WORDS
+from draftjury.judges.embedded.prose import Sentence
+
+
+@dataclass(frozen=True)
+class Habits:
+    size: int
+    sentence_length: float
+    word_length: float
+    small_words: Counter[str]
+    terms: frozenset[str]
+
+    def rate(self, words: frozenset[str]) -> float:
+        return sum(self.small_words[word] for word in words) / self.size
+
+
+def habits_of(text: Sequence[Sentence]) -> Habits:
+    words = [word for sentence in text for word in sentence.words]
+    return Habits(
+        size=len(words),
+        sentence_length=math.exp(math.fsum(math.log(len(sentence.words)) for sentence in text) / len(text)),
+        word_length=sum(map(len, words)) / len(words),
+        small_words=Counter(word for word in words if word in FUNCTION_WORDS),
+        terms=frozenset(term for sentence in text for term in sentence.terms),
+    )

@@ -1,0 +1,149 @@
+"""Signs that sentences were put in this order on purpose. Each is about 0 for the same sentences shuffled."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import correlation
+
+from draftjury.judges.embedded import english
+from draftjury.judges.embedded.material import Source
+from draftjury.judges.embedded.prose import Sentence
+from draftjury.judges.embedded.reading import Reading
+
+Text = Sequence[Sentence]
+
+_QUOTATION_MARK = re.compile(r"(?P<opens>“|``|(?<![^\s(*_—])\"(?=\S))|”|''|\"")
+_GREETING = re.compile(f" (?:{'|'.join(english.GREETINGS)}) ")
+_FAREWELL = re.compile(f" (?:{'|'.join(english.FAREWELLS)}) ")
+_GENDERED = english.PERSONS["he"] | english.PERSONS["she"]
+_INTRODUCERS = {"a": 1, "an": 1, "named": 1, "called": 1, "the": -1} | dict.fromkeys(
+    english.DEMONSTRATIVES, -1
+)
+
+
+def signs(reading: Reading) -> dict[str, float]:
+    """Each grows with the evidence, as a z-score does."""
+    text = reading.body
+    places = _places(text)
+    names = {token.word for sentence in text for token in sentence.names()}
+    sums = {
+        "near_words": _clustering(places, len(text), reach=1.5),
+        "passage_words": _clustering(places, len(text), reach=max(3.0, len(text) / 12)),
+        "person_and_tense": _steadiness(text),
+        "quotations": -_unpaired_marks(text),
+        "antecedents": _antecedents(text, names),
+        "introductions": _introductions(text, names),
+    }
+    return {name: total / math.sqrt(len(text)) for name, total in sums.items()} | {
+        "signposts": _signposts(text),
+        "named_first": -_pronouns_before_names(text, names),
+        "opening": -float(leans(text[0])),
+        "brief_order": _same_order(reading, reading.task.brief),
+    }
+
+
+def leans(sentence: Sentence) -> bool:
+    return sentence.words[0] in english.LEANING_OPENERS
+
+
+def _places(text: Text) -> list[list[int]]:
+    """For each word that recurs, the sentences that have it."""
+    places = defaultdict(list)
+    for place, sentence in enumerate(text):
+        for key in dict.fromkeys(token.term or token.word for token in sentence.tokens):
+            places[key].append(place)
+    return [found for found in places.values() if len(found) > 1]
+
+
+def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
+    """How much closer together the uses of each word are than chance would put them."""
+    decay = math.exp(-1 / reach)
+    by_chance = sum((count - gap) * decay**gap for gap in range(1, count)) / max(1, math.comb(count, 2))
+    total = 0.0
+    for found in places:
+        warmth = closeness = 0.0
+        for earlier, later in pairwise(found):
+            warmth = (warmth + 1) * decay ** (later - earlier)
+            closeness += warmth
+        total += closeness / (len(found) - 1) - by_chance * len(found) / 2
+    return total / math.sqrt(reach)
+
+
+def _steadiness(text: Text) -> float:
+    """How far neighbouring sentences keep to one person and tense."""
+    classes = [*english.PERSONS.values(), english.PRESENT_VERBS]
+    series = [[not members.isdisjoint(sentence.words) for sentence in text] for members in classes]
+    series.append([any(w in english.PAST_VERBS or w.endswith("ed") for w in one.words) for one in text])
+    return sum(map(_persistence, series))
+
+
+def _persistence(marks: Sequence[bool]) -> float:
+    mean = sum(marks) / len(marks)
+    centred = [mark - mean for mark in marks]
+    lagged = (
+        sum(a * b for a, b in zip(centred, centred[lag:], strict=False)) + mean * (1 - mean) for lag in (1, 2)
+    )
+    return sum(total / lag for lag, total in enumerate(lagged, 1))
+
+
+def _unpaired_marks(text: Text) -> int:
+    opens = [bool(mark["opens"]) for sentence in text for mark in _QUOTATION_MARK.finditer(sentence.text)]
+    return sum(before == after for before, after in pairwise([False, *opens]))
+
+
+def _antecedents(text: Text, names: set[str]) -> float:
+    """How much more often than chance "he" or "she" follows a sentence with someone for it to mean."""
+    total = 0.0
+    for pronouns in (english.PERSONS["he"], english.PERSONS["she"]):
+        people = names | pronouns
+        firsts = [next((word for word in sentence.words if word in people), None) for sentence in text]
+        by_chance = (sum(first is not None for first in firsts) - 1) / len(text)
+        total += sum((a is not None) - by_chance for a, b in pairwise([None, *firsts]) if b in pronouns)
+    return total
+
+
+def _introductions(text: Text, names: set[str]) -> float:
+    """How much more often than later uses a thing's first use has "a", or a person's has a full name."""
+    uses = defaultdict(list)
+    for sentence in text:
+        newness = 0
+        for token in sentence.tokens:
+            if token.term:
+                uses[token.term].append(newness)
+            if token.word in names:
+                newness = 1
+            elif token.word in english.FUNCTION_WORDS or token.word in _INTRODUCERS:
+                newness = _INTRODUCERS.get(token.word, 0)
+    return sum(found[0] - sum(found) / len(found) for found in uses.values())
+
+
+def _signposts(text: Text) -> float:
+    """Greetings belong at the start, and farewells at the end."""
+    total = 0.0
+    for place, sentence in enumerate(text):
+        words = f" {' '.join(sentence.words)} "
+        lateness = bool(_FAREWELL.search(words)) - bool(_GREETING.search(words))
+        total += lateness * (2 * (place + 0.5) / len(text) - 1) ** 3
+    return math.tanh(total)
+
+
+def _pronouns_before_names(text: Text, names: set[str]) -> float:
+    people = names | _GENDERED
+    first = next((word for sentence in text for word in sentence.words if word in people), None)
+    return float(bool(names) and first in _GENDERED)
+
+
+def _same_order(reading: Reading, source: Source | None) -> float:
+    """The correlation of where terms first come in the draft and in the source, scaled by the evidence."""
+    if not source:
+        return 0.0
+    first: dict[str, int] = {}
+    for place, sentence in enumerate(reading.body):
+        for term in sentence.terms:
+            first.setdefault(term, place)
+    places = [first[term] for term in source.spellings if term in first]
+    if len(set(places)) < 2:
+        return 0.0
+    return correlation(range(len(places)), places) * math.log(len(set(places)))

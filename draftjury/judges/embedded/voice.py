@@ -1,0 +1,85 @@
+"""Does the draft have the habits of the reference? Nothing here repeats the reference's words."""
+
+import math
+
+from draftjury.judges.embedded import english, fluency
+from draftjury.judges.embedded.faults import Fault, Faults, levelled, quote
+from draftjury.judges.embedded.habits import Habits, habits_of
+from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.protocol import Quote
+
+_MANNERS = {
+    '"I"': english.PERSONS["I"],
+    '"we"': english.PERSONS["we"],
+    '"you"': english.PERSONS["you"],
+    "contractions": english.CLITICS - {"'s"},
+    "the past tense": english.PAST_VERBS,
+}
+_SURE_AFTER_WORDS = 120
+
+
+def faults(reading: Reading) -> Faults:
+    own = habits_of(reading.body)
+    model = reading.task.voice or own
+    # A few sentences differ from any reference by chance, so their differences count for less.
+    least = min(own.size, model.size)
+    sure = least / (least + _SURE_AFTER_WORDS)
+    gaps = {
+        "sentence_length": _sentence_length(own, model),
+        "word_length": _word_length(own, model),
+        "manner": _manner(own, model),
+        "small_words": _small_words(own, model),
+    }
+    return {name: gap._replace(size=gap.size * sure) for name, gap in gaps.items()} | {
+        "vocabulary": _vocabulary(own, model),
+        "too_short": Fault(
+            1 - sure, "There is too little text, here or in the reference, to compare habits."
+        ),
+        "broken": fluency.broken(reading),
+    }
+
+
+def example(reading: Reading) -> Quote:
+    model = reading.task.voice or habits_of(reading.body)
+    typical = math.log(model.sentence_length)
+    furthest = max(reading.body, key=lambda one: abs(math.log(len(one.words) + 2) - typical))
+    return quote(furthest.span, "The sentence least like the reference's in length.")
+
+
+def _sentence_length(own: Habits, model: Habits) -> Fault:
+    gap = math.log(own.sentence_length / model.sentence_length)
+    advice = f"Its sentences are {'longer' if gap > 0 else 'shorter'} than the reference's."
+    return Fault(levelled(abs(gap), 0.6), advice)
+
+
+def _word_length(own: Habits, model: Habits) -> Fault:
+    gap = own.word_length - model.word_length
+    advice = f"Its words are {'longer' if gap > 0 else 'shorter'} than the reference's."
+    return Fault(levelled(abs(gap), 0.8), advice)
+
+
+def _manner(own: Habits, model: Habits) -> Fault:
+    gaps = {
+        name: math.sqrt(own.rate(words)) - math.sqrt(model.rate(words)) for name, words in _MANNERS.items()
+    }
+    widest = max(gaps, key=lambda name: abs(gaps[name]))
+    advice = f"It uses {widest} {'more' if gaps[widest] > 0 else 'less'} than the reference does."
+    return Fault(levelled(math.hypot(*gaps.values()), 0.25), advice)
+
+
+def _small_words(own: Habits, model: Habits) -> Fault:
+    """The chi-squared distance between the two uses of function words, less what sampling explains."""
+    both = own.small_words + model.small_words
+    share = own.size / (own.size + model.size)
+    excess = math.fsum(
+        (own.small_words[w] - n * share) ** 2 / (n * share * (1 - share)) - 1 for w, n in both.items()
+    )
+    distance = max(0.0, excess) * (1 / own.size + 1 / model.size) / 4
+    return Fault(
+        levelled(distance, 0.15), "It builds its sentences with different linking words and pronouns."
+    )
+
+
+def _vocabulary(own: Habits, model: Habits) -> Fault:
+    shared = len(own.terms & model.terms) / max(1.0, math.sqrt(len(own.terms) * len(model.terms)))
+    return Fault(math.exp(-2 * shared), "It shares few of the reference's words.")
