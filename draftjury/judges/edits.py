@@ -12,6 +12,7 @@ from draftjury.judges.words import Words, is_number
 WORDS_PER_EDIT = 5
 LEAST_SIMILARITY = 0.8
 EDGE_WORDS = 3
+NEGATION_REACH = 4
 
 _NOT = regex.compile(
     r".+n't|not|cannot|(?:do|does|did|is|are|was|were|ca|wo|has|have|had|[cw]ould|should|must|ai)nt"
@@ -25,9 +26,10 @@ _NEGATION = regex.compile(
 _NEGATIVE_WORD = regex.compile(r"un(?!der|til|i[ftvoq])\w{3,}|non\w{3,}|\w{3,}less(?:ly|ness)?")
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis", "mis", "anti", "a", "ab", "de")
 _ENGLISH = frozenset(["the", "and", "you", "your", "that", "this", "with", "it", "they", "our", "from"])
-_DECORATION = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u0640\p{So}\p{Sk}]")
+_ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u0640]")
+_EMOJI = regex.compile(r"\p{So}")
 _SENTENCE_END = regex.compile(r"[.!?。！？؟]")
-_CLAUSE_END = regex.compile(r"[.!?。！？؟,;:()—，、；：،]")
+_CLAUSE_END = regex.compile(r"[,;:()—，、；：،]")
 
 
 class _Change(NamedTuple):
@@ -62,10 +64,12 @@ def is_light_edit(quote: list[str], draft: list[str], first: int, stop: int, *, 
 
 
 def hides_negation(omitted: str) -> bool:
-    """Whether an elision leaves out a negation from a clause that the quote goes on with."""
-    clauses = _CLAUSE_END.split(omitted)
-    joined = [clauses[-1]] if _SENTENCE_END.search(omitted) else [clauses[0], clauses[-1]]
-    return any(_negations(Words(clause).words) for clause in joined)
+    """Whether an elision leaves out a negation of the words with which the quote goes on."""
+    sentence = _SENTENCE_END.split(omitted[-200:])[-1]
+    words = Words(sentence).words
+    if len(words) > NEGATION_REACH:
+        words = Words(_CLAUSE_END.split(sentence)[-1]).words[-NEGATION_REACH:]
+    return bool(_negations(words))
 
 
 def _changes(quote: list[str], passage: list[str], first: int) -> Iterator[_Change]:
@@ -77,10 +81,10 @@ def _changes(quote: list[str], passage: list[str], first: int) -> Iterator[_Chan
 
 
 def _is_respaced(change: _Change) -> bool:
-    """The same letters, but for spaces, accents and emoji."""
+    """The same letters, but for spaces, accents and emoji left out."""
+    kept = [word for word in change.written if not _EMOJI.match(word)]
     quoted, written = (
-        _DECORATION.sub("", unicodedata.normalize("NFD", "".join(words))).replace("\u200d", "")
-        for words in (change.quoted, change.written)
+        _ACCENT.sub("", unicodedata.normalize("NFD", "".join(words))) for words in (change.quoted, kept)
     )
     return quoted == written and not any(map(str.isdigit, quoted))
 

@@ -7,7 +7,6 @@ from draftjury.frozen import Json
 from draftjury.judges import wording
 from draftjury.judges.protocol import POINTS_PER_LEVEL, Answers, Case, Kind
 from draftjury.judges.verdict import read_verdict, verdict_schema
-from draftjury.judges.words import has_words
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import InapplicableError, Rejection
 from draftjury.providers.route import ChatRoute, Prompt
@@ -25,7 +24,7 @@ between them too.
 
 Score each metric by its own description alone. Length earns nothing by itself.
 Answer with one JSON object that has a key for each metric, and nothing else."""
-_REQUEST = "Score this draft on every metric, as one JSON object."
+_REQUEST = "JSON:"
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote exactly from the draft."
 
 
@@ -59,6 +58,8 @@ class _EvidenceCall:
         )
 
     def request(self, rejected: Sequence[Rejection]) -> Json:
+        from draftjury.judges.words import has_words
+
         if not has_words(self.case.draft):
             raise InapplicableError("the draft has no words to quote")
         return self.route.body(self.prompt(rejected))

@@ -1,4 +1,4 @@
-"""A typed judge on any chat model: the chance of each level is that of its digit as the reply's first token."""
+"""A typed judge on a chat model: a level's chance is that of its digit as the reply's first token."""
 
 import math
 import re

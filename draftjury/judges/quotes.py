@@ -44,7 +44,10 @@ class _Draft(Words):
         parts = [Words(part) for part in _ELLIPSIS.split(text) if has_words(part)]
         if len(parts) > 1 and (elided := self._elided(quote, parts)):
             return elided
-        spans = self._nearly(quote)
+        # An ellipsis may also be the draft's own.
+        spans = [
+            span for span in self._nearly(quote) if len(parts) == 1 or _ELLIPSIS.search(self.text, *span)
+        ]
         return self._quote(quote, spans[0], "near") if spans else None
 
     def _same_words(self, quote: Words) -> list[Span]:
@@ -100,7 +103,7 @@ class _Draft(Words):
 
         def distance(run: tuple[int, int]) -> tuple[int, int]:
             passage = self.words[run[0] : run[1]]
-            return Levenshtein.distance(quote, passage), Levenshtein.distance(letters, "".join(passage))
+            return Levenshtein.distance(letters, "".join(passage)), Levenshtein.distance(quote, passage)
 
         firsts = range(max(first - slack, 0), first + slack + 1)
         stops = range(max(stop - slack, 1), min(stop + slack, len(self.words)) + 1)

@@ -32,7 +32,7 @@ def make_judge(settings: JudgeSettings, questions: Sequence[Question], env: Mapp
 
 
 def read_stored(settings: JudgeSettings, case: Case, replies: Sequence[str]) -> Answers:
-    """A judgment's answers from its accepted replies, one for each call and in order, or `UnusableReplyError`.
+    """A judgment's answers from its accepted replies, one a call and in order, or `UnusableReplyError`.
 
     It builds no prompt, and needs no key, network or plugin.
     """

@@ -3,7 +3,7 @@
 import json
 import re
 
-from pydantic import JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from draftjury.judges.protocol import Kind
 from draftjury.providers.settings import RouteSettings
@@ -17,13 +17,13 @@ KINDS: dict[str, tuple[Kind, ...]] = {
 }
 """The kinds of judge that each built-in provider offers, the usual one first."""
 
-_SECRET_OPTION = re.compile(r'["_-](api_?key|token|authorization|secret|password)":', re.I)
+_SECRET_OPTION = re.compile(r'["_-](api_?key|token|authorization|secret|password)":', re.IGNORECASE)
 
 
 class JudgeSettings(RouteSettings):
     kind: Kind | None = None
     """None only for a plugin, which states its own kind."""
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     """A plugin's own settings."""
 
     @model_validator(mode="before")

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 from draftjury.frozen import Json
 from draftjury.judges.protocol import Answers, Case, EvidenceAnswer, Quote
-from draftjury.judges.quotes import locate
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import UnusableReplyError
 from draftjury.providers.faults import storable
@@ -98,6 +97,8 @@ def _quotes(texts: object, case: Case) -> tuple[Quote, ...]:
 
 
 def _located(text: str, number: int, case: Case) -> Quote:
+    from draftjury.judges.quotes import locate  # its patterns take a tenth of a second to load
+
     quote = locate(text, case.draft)
     if quote and quote.match != "near":
         return quote

@@ -42,7 +42,7 @@ def background_parts(case: Case) -> list[str]:
 
 
 def fenced(draft: str, request: str) -> list[str]:
-    """The draft, and then what is asked about it. No text can hold its own hash, so none can end its fence."""
+    """The draft, then what is asked about it. No text can hold its own hash, so none can end its fence."""
     tag = f"draft-{hash_text(draft)[:24]}"
     return [f"<{tag}>\n", draft, f"\n</{tag}>\n\n{request}"]
 

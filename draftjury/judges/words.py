@@ -13,10 +13,12 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _LETTER = rf"[\p{{L}}--{UNSPACED}]"
 _HIDDEN = r"*\u00ad\u200b-\u200f\u2060"  # emphasis and invisible characters may sit inside a word
 _SIGN = r"(?<![\p{L}\p{N}\-.,%)])[\-−–](?=\p{Sc}?\.?\d)"
-_MARKUP = r"\]\([^()\s]{1,500}\)|</?(?:b|i|u|em|strong|span|a|p|br|mark|code)\b[^<>]{0,200}>|&#?\w{2,6};"
+_MARKUP = r"\]\([^()\s]{1,500}\)|</?(?:b|i|u|em|strong|span|a|p|br|mark|code)\b[^<>]{0,200}>|&\#?\w{2,6};"
 _WORD = regex.compile(
-    rf"""(?:{_MARKUP})(*SKIP)(*FAIL) | (
-        {_LETTER}++ (?: \p{{M}}++{_LETTER}*+ | [{_HIDDEN}'’‘`´]{{1,3}}{_LETTER}++ )*+
+    rf"""(
+        [A-Za-z]++(?=[ ,.])  # most words end here, which triples the speed
+      | (?:{_MARKUP})(*SKIP)(*FAIL)
+      | {_LETTER}++ (?: \p{{M}}++{_LETTER}*+ | [{_HIDDEN}'’‘`´]{{1,3}}{_LETTER}++ )*+
       | (?:(?<![\w.])\.)? \d++ (?:[.,:/٫٬]\d++)*+
       | {_SIGN} | [\p{{Sc}}%‰≠≤≥±×] | (?=[\p{{L}}\p{{N}}\p{{So}}])\X
     )""",
@@ -35,8 +37,8 @@ _NUMERAL = r"[\d〇零一二两兩三四五六七八九十百千万萬亿億兆]
 _NUMBER = regex.compile(
     rf"""(?:zero|{_ONES}|{_TEENS}|{_TENS}|{_SCALES}|{_ORDINALS})(?:th)?(?:s|fold)?
       | (?:twen|thir|for|fif|six|seven|eigh|nine)tie(?:s|ths?) | twelfths? | half | halve[ds]? | quarters?
-      | once | twice | thrice | (?:doub|trip|quadrup)l(?:e[ds]?|ing) | percent | minus | x{{0,3}}(?:i[ivx]|iii|vi{{1,3}})
-      | [\-\p{{Sc}}%‰≠≤≥±×] | .*{_NUMERAL}.*""",
+      | once | twice | thrice | (?:doub|trip|quadrup)l(?:e[ds]?|ing) | percent | minus
+      | x{{0,3}}(?:i[ivx]|iii|vi{{1,3}}) | [\-\p{{Sc}}%‰≠≤≥±×] | .*{_NUMERAL}.*""",
     regex.VERBOSE,
 )
 _JOIN = r"[\-‐‑–\s*]{1,3}"
@@ -101,7 +103,7 @@ def occurrences(text: str, part: str, start: int = 0) -> Iterator[int]:
 
 
 class Words:
-    """The folded words of a text, and where each came from. In a script without spaces, each character is one."""
+    """A text's folded words, and where each came from. In a script without spaces, each character is one."""
 
     def __init__(self, text: str) -> None:
         self.text = text
