@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
-_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp932 gb18030 cp949"
 _LITTER = re.compile(
     r"\.|~\$|.*(?:~|\.(?:bak|tmp|swp|wbk)|[:\uf03a]Zone\.Identifier)\Z|(?:thumbs\.db|desktop\.ini|__macosx|icon\r)\Z",
     re.IGNORECASE,
@@ -86,14 +85,16 @@ def encoding_of(data: bytes, source: str) -> str:
     # Nearly every file is UTF-8, which needs neither a guess nor the import.
     if b"\0" not in data[:64] and (data.isascii() or data.decode(errors="ignore").encode() == data):
         return "utf-8-sig"
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(data, cp_isolation=_ENCODINGS.split()).best()
-    if best is None:
+    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+    try:
+        data.decode(encoding or "binary")
+    except (LookupError, UnicodeError):
         raise InputError(
-            f"{source}: this is a binary file, or text in an unusual encoding. Save it as UTF-8 text."
-        )
-    return best.encoding
+            f"{source}: this is a binary file, or text in a damaged encoding. Save it as UTF-8 text."
+        ) from None
+    return str(encoding)
 
 
 def decode(data: bytes, source: str) -> str:

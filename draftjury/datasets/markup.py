@@ -27,12 +27,18 @@ _FOOTNOTE = re.compile(r"\[\^\w{1,20}\](?::.*)?")
 _LINE_MARKER = re.compile(r"\n[ \t]*+(?:>[> \t]*+|[-+•*][ \t]++(?:\[[ xX]\])?|\d{1,2}[.)][ \t])++")
 # Marks inside a word, as in f**k or snake_case, are part of it.
 _EMPHASIS = re.compile(r"[*_`~\\](?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?![^\W_]))")
+_DECORATION = re.compile(r"\A[^\w(\[\"“'‘]+")
 
 
 def blank(text: str) -> str:
     if "\n" not in text:
         return " " * len(text)
     return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def plain(text: str) -> str:
+    """A line's words without the emphasis, emoji and space around them. Offsets do not hold."""
+    return _DECORATION.sub("", text.replace("*", "")).strip("_ \t")
 
 
 def blank_matches(pattern: re.Pattern[str], text: str) -> str:

@@ -25,8 +25,13 @@ _HEADER = Header(
             for name in ("task", "writer", "draft", "judge")
             for suffix in ("id", "name")
         },
-        "draft_number": "draft", "rater": "judge", "reviewer": "judge", "criterion": "metric",
-        "author": "writer", "model": "writer", "scores": "score",
+        "draft_number": "draft",
+        "rater": "judge",
+        "reviewer": "judge",
+        "criterion": "metric",
+        "author": "writer",
+        "model": "writer",
+        "scores": "score",
     },
 )
 _UNNAMED = {"draft": "1", "judge": "", "metric": "score"}

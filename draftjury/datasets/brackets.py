@@ -1,0 +1,71 @@
+"""Blank the cues that stand between brackets, parentheses or asterisks, and keep a writer's own asides."""
+
+import re
+
+from draftjury.datasets import cues
+from draftjury.datasets.markup import blank, blank_matches, plain
+
+# A cue may run over several lines and hold one more pair, but never spans paragraphs.
+_SQUARE = re.compile(r"\[(?:[^\[\]\n]|\n(?!\n)|\[[^\[\]\n]{0,200}+\]){0,1500}+\]|【[^【】\n]{0,500}+】")
+_ROUND = re.compile(r"\((?:[^()\n]|\n(?!\n)|\([^()\n]{0,200}+\)){0,1000}+\)|（[^（）\n]{0,500}+）")
+_STARRED = re.compile(r"\*(?<![\w*]\*)[^*\n]{1,300}+\*(?![\w*])")
+_LINE_START = re.compile(r"(?:\A|\n)[^\w\n]*+\Z")
+_LINE_END = re.compile(r"[^\w\n\[(]{0,20}+(?:[\n\[(]|\Z)")
+_SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
+
+
+def count_cues(text: str) -> int:
+    """How many bracketed passages are surely cues, counting no further than it takes to know a script."""
+    found = 0
+    for pattern in (_SQUARE, _ROUND):
+        for match in pattern.finditer(text):
+            found += _is_cue(match) or (pattern is _SQUARE and _stands_alone(match))
+            if found > 1:
+                return found
+    return found
+
+
+def without_cues(text: str, *, is_script: bool) -> str:
+    def square(match: re.Match[str]) -> str:
+        return _blank_if(is_script or _is_cue(match) or _is_between_sentences(match), match)
+
+    def aside(match: re.Match[str]) -> str:
+        return _blank_if(_is_cue(match) or (is_script and _is_direction(match)), match)
+
+    text = _ROUND.sub(aside, _SQUARE.sub(square, text))
+    return _STARRED.sub(aside, text) if is_script else text
+
+
+def without_asides(text: str) -> str:
+    """In a screenplay's dialogue, whatever is in brackets of either kind is a direction."""
+    return blank_matches(_ROUND, blank_matches(_SQUARE, text))
+
+
+def _blank_if(unspoken: bool, match: re.Match[str]) -> str:
+    return blank(match[0]) if unspoken else match[0]
+
+
+def _is_cue(match: re.Match[str]) -> bool:
+    return cues.BRACKETED_CUE.match(plain(match[0][1:-1]).replace("’", "'")) is not None
+
+
+def _is_direction(match: re.Match[str]) -> bool:
+    """In a script: parentheses on a line of their own, or an aside between sentences that speaks of production."""
+    if match[0][0] != "*" and _stands_alone(match):
+        return True
+    return _opens(_SENTENCE_START, match) and cues.PRODUCTION_WORD.search(match[0]) is not None
+
+
+def _stands_alone(match: re.Match[str]) -> bool:
+    return _LINE_END.match(match.string, match.end()) is not None and _opens(_LINE_START, match)
+
+
+def _is_between_sentences(match: re.Match[str]) -> bool:
+    """Unlike the brackets of "she [the mayor] said" and "[He] agreed"."""
+    following = match.string[match.end() : match.end() + 4].lstrip(" *_")
+    return _opens(_SENTENCE_START, match) and not following[:1].islower()
+
+
+def _opens(start: re.Pattern[str], match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 12) : match.start()]
+    return start.search(before) is not None
