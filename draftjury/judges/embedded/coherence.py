@@ -4,13 +4,15 @@ import math
 from collections.abc import Mapping
 from itertools import pairwise
 
-from draftjury.judges.embedded import fluency, order
+from draftjury.judges.embedded import coverage, fluency, order
 from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, levelled, quote
 from draftjury.judges.embedded.prose import Gram, Sentence, grams, share_in, size_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 
 _REPEATED_RUN = 6
+_USUAL_DOUBT = 0.3
+_OPENING = "The opening, which has to stand alone."
 
 
 def faults(reading: Reading, order_weights: Mapping[str, float]) -> Faults:
@@ -21,6 +23,8 @@ def faults(reading: Reading, order_weights: Mapping[str, float]) -> Faults:
         "cold_opening": _cold_opening(reading),
         "clipped": _clipped(reading),
         "choppy": _choppy(reading),
+        "asides": coverage.asides(reading),
+        "thin": coverage.thin(reading),
         "broken": fluency.broken(reading),
         "keywords": fluency.keywords(reading),
     }
@@ -30,7 +34,7 @@ def example(reading: Reading) -> Quote:
     """The sentence that brings in the most while sharing the least with the three before it."""
     text = reading.body
     if len(text) < 2 or order.leans(text[0]):
-        return quote(text[0].span, "The opening, which has to stand alone.")
+        return quote(text[0].span, _OPENING)
 
     def jump(place: int) -> float:
         before = {term for sentence in text[max(0, place - 3) : place] for term in sentence.terms}
@@ -42,12 +46,17 @@ def example(reading: Reading) -> Quote:
 
 
 def _disorder(reading: Reading, weights: Mapping[str, float]) -> Fault:
-    """A few sentences cannot show their order, so the lack of signs counts more as the draft grows."""
+    """A few sentences cannot show their order, so they are given the doubt that is usual for sound texts."""
     evidence = sum(weights[name] * sign for name, sign in order.signs(reading).items())
     doubt = 0.5 - math.atan((evidence - 1) / 3) / math.pi
-    count = len(reading.body)
+    sure = len(reading.body) / (len(reading.body) + 6)
     advice = "Few sentences pick up from their neighbours: group related points, and link them."
-    return Fault(doubt * count / (count + 6), advice, (example(reading),))
+    return Fault(
+        sure * doubt + (1 - sure) * _USUAL_DOUBT * (1 - reading.digest),
+        advice,
+        (example(reading),),
+        _USUAL_DOUBT,
+    )
 
 
 def _repeats(text: list[Sentence], size: int) -> dict[Sentence, float]:
@@ -68,8 +77,10 @@ def _looping(reading: Reading) -> Fault:
     repeated = _repeats(reading.sentences, _REPEATED_RUN)
     worst = max(repeated, key=repeated.__getitem__)
     quotes = (quote(worst.span, "Repeats an earlier passage."),) if repeated[worst] else ()
-    share = (sum(repeated.values()) + size_of(reading.pasted)) / size_of(reading.sentences)
-    return Fault(levelled(share, 0.35), "It says again what was already said: cut the repeats.", quotes)
+    share = sum(repeated.values()) / size_of(reading.sentences)
+    return Fault(
+        levelled(share, 0.35), "It says again what was already said: cut the repeats.", quotes, usual=0.05
+    )
 
 
 def _echoes(reading: Reading) -> Fault:
@@ -83,9 +94,11 @@ def _cold_opening(reading: Reading) -> Fault:
     packet, first = reading.task.packet, reading.body[0]
     if not packet:
         return NO_FAULT
-    stated = math.fsum(packet.subjects.get(term, 0.0) for term in set(first.terms))
-    opening = quote(first.span, "The opening, which has to stand alone.")
-    return Fault(reading.digest * math.exp(-3 * stated), "Open with the main subject.", (opening,))
+    terms = set(first.terms)
+    focus = packet.covered_by(terms) / math.sqrt(len(terms) + 1)
+    presumes = order.leans(first) or first.words[0] in ("the", "it", "this")
+    size = reading.digest * (0.8 * math.exp(-10 * focus) + 0.2 * presumes)
+    return Fault(size, "Open by naming the main subject.", (quote(first.span, _OPENING),))
 
 
 def _clipped(reading: Reading) -> Fault:

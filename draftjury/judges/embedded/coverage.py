@@ -1,7 +1,6 @@
 """Does the draft take up the subjects of its task, and develop them?"""
 
 import math
-from collections import Counter
 
 from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, listed, quote
 from draftjury.judges.embedded.material import PASTED_RUN, Source
@@ -19,7 +18,8 @@ def faults(reading: Reading) -> Faults:
         "off_topic": _off_topic(reading),
         "brief_gaps": _gaps(reading, reading.task.brief, "brief"),
         "packet_gaps": _gaps(reading, reading.task.packet, "packet"),
-        "thin": _thin(reading),
+        "asides": asides(reading),
+        "thin": thin(reading),
         "pasted_brief": _pasted_brief(reading),
         "pasted_packet": _pasted_packet(reading),
     }
@@ -35,11 +35,7 @@ def _sources(reading: Reading) -> list[Source]:
 
 def _closest(reading: Reading) -> Sentence:
     sources = _sources(reading)
-    return max(reading.body, key=lambda one: sum(_covered(source, Counter(one.terms)) for source in sources))
-
-
-def _covered(source: Source, terms: Counter[str]) -> float:
-    return math.fsum(weight for term, weight in source.subjects.items() if term in terms)
+    return max(reading.body, key=lambda one: sum(source.covered_by(set(one.terms)) for source in sources))
 
 
 def _off_topic(reading: Reading) -> Fault:
@@ -52,7 +48,7 @@ def _off_topic(reading: Reading) -> Fault:
     if not matches:
         return NO_FAULT
     size = math.exp(-4 * sum(matches) / len(matches))
-    return Fault(size, "Little of the draft is about the task's subjects.", (example(reading),))
+    return Fault(size, "Little of the draft is about the task's subjects.", (example(reading),), usual=0.25)
 
 
 def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
@@ -60,13 +56,26 @@ def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
         return _USUAL_GAP
     missing = [source.spellings[term] for term in source.subjects if term not in reading.terms]
     advice = f"Words that the {name} stresses and the draft does not take up: {listed(missing[:4])}."
-    return Fault(max(0.0, 1 - _covered(source, reading.terms)), advice if missing else "")
+    return Fault(max(0.0, 1 - source.covered_by(reading.terms)), advice if missing else "", usual=0.1)
 
 
-def _thin(reading: Reading) -> Fault:
-    size = math.exp(-2.5 * len(reading.terms) / reading.task.expected_terms)
+def thin(reading: Reading) -> Fault:
+    """Counts halvings of the expected substance: one costs little, and five leave nothing."""
+    halvings = math.log2(1 + (reading.task.expected_terms / (len(reading.terms) + 1)) ** 2) / 2
     ending = quote(reading.sentences[-1].span, "The draft stops here.")
-    return Fault(size, "It says little: develop its points with specifics.", (ending,))
+    return Fault(
+        min(1.0, halvings / 5), "It says little: develop its points with specifics.", (ending,), usual=0.15
+    )
+
+
+def asides(reading: Reading) -> Fault:
+    packet = reading.task.packet
+    if not packet:
+        return NO_FAULT
+    remoteness = {one: math.exp(-8 * packet.covered_by(set(one.terms))) for one in reading.body}
+    furthest = quote(max(remoteness, key=remoteness.__getitem__).span, "Furthest from the main subject.")
+    size = reading.digest * sum(remoteness.values()) / len(remoteness)
+    return Fault(size, "It spends its few sentences on side points.", (furthest,))
 
 
 def _pasted_brief(reading: Reading) -> Fault:

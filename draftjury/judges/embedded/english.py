@@ -77,7 +77,10 @@ INSTRUCTION_WORDS = _listed(
     narrate narration narrative narrator news note open outline outro packet paragraph piece please plot post
     produce prompt reader reference research roughly script second section sentence short source spoken start
     story style summarise summarize summary talk target task text title tone topic tutorial video viewer visual
-    voice voiceover word write writer written youtube"""
+    voice voiceover word write writer written youtube
+
+    adults bracket casual curious energetic formal funny general informal informative jargon listener
+    playful punchy square teenagers upbeat witty com http https org www"""
 )
 
 # A first word that leans on something said before it.

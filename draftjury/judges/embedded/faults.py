@@ -15,6 +15,8 @@ class Fault(NamedTuple):
     size: float
     advice: str = ""
     quotes: tuple[Quote, ...] = ()
+    usual: float = 0.0
+    """The size found in sound drafts too, which is not worth a remark."""
 
 
 Faults = dict[str, Fault]

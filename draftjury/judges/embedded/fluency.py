@@ -27,9 +27,11 @@ _NEVER_BEFORE = [
 ]
 _IMPOSSIBLE = frozenset(
     (left, right) for lefts, rights in _NEVER_BEFORE for left in lefts for right in rights
-)
+) - {("the", "us"), ("a", "us"), ("of", "at"), ("the", "it"), ("an", "it")}  # US, "of at least", IT
 _NEVER_LAST = _DETERMINERS | {"and", "or", "but", "than", "because"}
+_COMPOUND_MARKS = frozenset("-./")
 _WINDOW = 40
+_ONE_BREATH = 35
 
 
 def faults(reading: Reading) -> Faults:
@@ -37,6 +39,7 @@ def faults(reading: Reading) -> Faults:
         "broken": broken(reading),
         "keywords": keywords(reading),
         "stutter": _stutter(reading),
+        "run_on": _run_on(reading),
         "monotony": _monotony(reading),
         "unfinished": _unfinished(reading),
         "spliced": grounding.spliced(reading),
@@ -51,29 +54,31 @@ def example(reading: Reading) -> Quote:
 def broken(reading: Reading) -> Fault:
     slips = [(sentence, span) for sentence in reading.body for span in _slips(sentence)]
     quotes = tuple(
-        quote(
-            one.span,
-            f"{listed([one.text[start - one.span.start : end - one.span.start]])} does not fit here.",
-        )
-        for one, (start, end) in slips[:3]
+        quote(one.span, f"{listed([one.text_at(span)])} does not fit here.") for one, span in slips[:3]
     )
     size = levelled(len(slips) / (size_of(reading.body) + 30), 0.035)
-    return Fault(
-        size, "Some words are in an order that English does not allow: reread these sentences.", quotes
-    )
+    return Fault(size, "Some words seem out of order or missing: reread these sentences.", quotes)
 
 
 def _slips(sentence: Sentence) -> Iterator[Span]:
-    for left, right in pairwise(sentence.tokens):
-        if (left.word, right.word) in _IMPOSSIBLE and sentence.between(left, right).isspace():
-            # A letter ("plan A is") or part of a compound ("the to-do list") is not the small word.
-            written = sentence.written(left)
-            is_letter = written == "A" and left is not sentence.tokens[0]
-            if not is_letter and written.isalpha() and "-" not in sentence.written(right):
-                yield Span(left.start, right.end)
+    for place, (left, right) in enumerate(pairwise(sentence.tokens)):
+        if (left.word, right.word) in _IMPOSSIBLE and not _excused(sentence, place):
+            yield Span(left.start, right.end)
     last = sentence.tokens[-1]
     if sentence.written(last) in _NEVER_LAST and sentence.text.endswith((".", "!", "?")):
         yield Span(last.start, last.end)
+
+
+def _excused(sentence: Sentence, place: int) -> bool:
+    """Punctuation between the two, a letter ("plan A is"), a compound ("the to-do list") or "am I a"."""
+    left, right = sentence.tokens[place : place + 2]
+    return (
+        not sentence.between(left, right).isspace()
+        or not sentence.written(left).isalpha()
+        or (place > 0 and sentence.written(left) == "A")
+        or not _COMPOUND_MARKS.isdisjoint(sentence.written(right))
+        or (place > 0 and left.word in english.SUBJECTS and sentence.words[place - 1] in {*_VERBS, "not"})
+    )
 
 
 def keywords(reading: Reading) -> Fault:
@@ -91,6 +96,12 @@ def _stutter(reading: Reading) -> Fault:
     return Fault(reading.digest * levelled(rate, 0.15), "Words recur within a sentence: recast it.", (worst,))
 
 
+def _run_on(reading: Reading) -> Fault:
+    excess = sum(max(0, len(sentence.words) - _ONE_BREATH) for sentence in reading.body)
+    size = levelled(excess / (size_of(reading.body) + 100), 0.4)
+    return Fault(size, "Some sentences run on: split them.", (example(reading),))
+
+
 def _monotony(reading: Reading) -> Fault:
     """The share of repeats in a fixed-size draw of the draft's terms, which is fair to every length."""
     total = reading.terms.total()
@@ -101,7 +112,8 @@ def _monotony(reading: Reading) -> Fault:
     term, uses = reading.terms.most_common(1)[0]
     sentence, word = _first_use(reading.body, term)
     advice = f"A few words do much of the work ({listed([word])} {uses} times): vary or trim them."
-    return Fault(max(0.0, 1 - distinct / drawn), advice, (quote(sentence.span, "Has the most used word."),))
+    quotes = (quote(sentence.span, "Has the most used word."),)
+    return Fault(max(0.0, 1 - distinct / drawn), advice, quotes, usual=0.12)
 
 
 def _chance_drawn(count: int, total: int, drawn: int) -> float:

@@ -1,19 +1,24 @@
 """Can the draft's figures, names and claims be found in the packet?"""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, levelled, listed, quote
-from draftjury.judges.embedded.prose import Sentence, Token, share_in, size_of
+from draftjury.judges.embedded.figures import figures
+from draftjury.judges.embedded.prose import Sentence, grams, share_in, words_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 
-Mention = tuple[Sentence, Token]
+
+class Mention(NamedTuple):
+    sentence: Sentence
+    written: str
 
 
 def faults(reading: Reading) -> Faults:
     return {
-        "figures": _unsourced(reading, _figures(reading), "Figures", patience=3),
-        "names": _unsourced(reading, _names(reading), "Names", patience=6),
+        "figures": _figures(reading),
+        "names": _names(reading),
         "unrelated": _unrelated(reading),
         "added": _added(reading),
         "spliced": spliced(reading),
@@ -39,26 +44,35 @@ def _unknown(reading: Reading, terms: Iterable[str]) -> list[str]:
     ]
 
 
-def _figures(reading: Reading) -> list[Mention]:
-    """Spelled numbers are left out: most count the draft's own points, or are a piece of a longer number."""
-    return [(one, token) for one in reading.body for token in one.tokens if token.word[0].isdigit()]
+def _figures(reading: Reading) -> Fault:
+    """Small numbers in words mostly count the draft's own points, so they are not checked."""
+    stated = {
+        figure.value: Mention(sentence, sentence.text_at(figure.span))
+        for sentence in reversed(reading.body)
+        for figure in figures(sentence)
+        if figure.value > 10 or sentence.text_at(figure.span)[0].isdigit()
+    }
+    sources = [source for source in (reading.task.brief, reading.task.packet) if source]
+    missing = [found for value, found in stated.items() if all(value not in one.figures for one in sources)]
+    return _unsourced("Figures", missing, len(stated) + 3)
 
 
-def _names(reading: Reading) -> list[Mention]:
-    return [(sentence, token) for sentence in reading.body for token in sentence.names()]
+def _names(reading: Reading) -> Fault:
+    stated = {
+        token.term: Mention(sentence, sentence.written(token))
+        for sentence in reversed(reading.body)
+        for token in sentence.names()
+    }
+    return _unsourced("Names", [stated[term] for term in _unknown(reading, stated)], len(stated) + 6)
 
 
-def _unsourced(reading: Reading, mentions: list[Mention], kind: str, patience: int) -> Fault:
-    firsts: dict[str, Mention] = {}
-    for sentence, token in mentions:
-        firsts.setdefault(token.term, (sentence, token))
-    missing = [firsts[term] for term in _unknown(reading, firsts)]
+def _unsourced(kind: str, missing: list[Mention], out_of: int) -> Fault:
     if not missing:
         return NO_FAULT
-    shown = {sentence.written(token): sentence for sentence, token in missing[:4]}
-    quotes = tuple(quote(one.span, f"{listed([word])} is not in the packet.") for word, one in shown.items())
-    size = levelled(len(missing) / (len(firsts) + patience), 0.5)
-    return Fault(size, f"{kind} to check, as the packet lacks them: {listed(shown)}.", quotes)
+    shown = sorted(dict.fromkeys(missing), key=lambda mention: mention.sentence.span)[:4]
+    quotes = tuple(quote(one.span, f"{listed([written])} is not in the packet.") for one, written in shown)
+    advice = f"{kind} to check, as the packet lacks them: {listed(mention.written for mention in shown)}."
+    return Fault(levelled(len(missing) / out_of, 0.5), advice, quotes)
 
 
 def _new_share(reading: Reading) -> float:
@@ -81,10 +95,10 @@ def spliced(reading: Reading) -> Fault:
     packet = reading.task.packet
     if not packet:
         return NO_FAULT
-    seams = {one: (1 - share_in(one, packet.pairs, 2)) * (len(one.words) - 1) for one in reading.body}
-    worst = max(seams, key=seams.__getitem__)
+    copied = [gram in packet.triples for gram in grams(words_of(reading.body), 3)]
+    worst = min(reading.body, key=lambda sentence: share_in(sentence, packet.triples, 3))
     return Fault(
-        reading.digest * levelled(sum(seams.values()) / size_of(reading.body), 0.25),
+        reading.digest * levelled(copied.count(False) / max(1, len(copied)), 0.3),
         "It joins pieces of the packet in new ways: check that they still read well and mean the same.",
         (quote(worst.span, "Departs most from the packet's wording."),),
     )

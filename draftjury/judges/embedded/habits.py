@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from draftjury.judges.embedded.english import FUNCTION_WORDS
-from draftjury.judges.embedded.prose import Sentence
+from draftjury.judges.embedded.prose import Sentence, words_of
 
 
 @dataclass(frozen=True)
 class Habits:
     size: int
+    sentences: int
     sentence_length: float
-    word_length: float
     small_words: Counter[str]
     terms: frozenset[str]
 
@@ -22,11 +22,11 @@ class Habits:
 
 
 def habits_of(text: Sequence[Sentence]) -> Habits:
-    words = [word for sentence in text for word in sentence.words]
+    words = words_of(text)
     return Habits(
         size=len(words),
+        sentences=len(text),
         sentence_length=math.exp(math.fsum(math.log(len(sentence.words)) for sentence in text) / len(text)),
-        word_length=sum(map(len, words)) / len(words),
         small_words=Counter(word for word in words if word in FUNCTION_WORDS),
         terms=frozenset(term for sentence in text for term in sentence.terms),
     )

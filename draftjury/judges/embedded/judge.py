@@ -19,7 +19,7 @@ from draftjury.providers.calls import InapplicableError
 # Raise this whenever a change to this package can change an answer.
 FEATURES_VERSION = 1
 
-_WORTH_SAYING = 0.2  # of a level
+_WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
 
@@ -104,7 +104,9 @@ def find_faults(metric: str, reading: Reading, order_weights: Mapping[str, float
 
 def _answer(metric: str, reading: Reading, faults: Faults, scale: Scale) -> TypedAnswer:
     """The explanation names the faults that cost the most, so it cannot disagree with the score."""
-    lost = {name: scale.costs[name] * fault.size for name, fault in faults.items() if fault.advice}
+    lost = {
+        name: scale.costs[name] * (fault.size - fault.usual) for name, fault in faults.items() if fault.advice
+    }
     costliest = sorted(lost, key=lost.__getitem__, reverse=True)[:_MOST_REMARKS]
     named = [faults[name] for name in costliest if lost[name] >= _WORTH_SAYING]
     quotes = list(dict.fromkeys(quote for fault in named for quote in fault.quotes))

@@ -34,16 +34,23 @@ class Sentence:
     words: tuple[str, ...]
     terms: tuple[str, ...]
 
+    def text_at(self, span: tuple[int, int]) -> str:
+        return self.text[span[0] - self.span.start : span[1] - self.span.start]
+
     def written(self, token: Token) -> str:
-        return self.text[token.start - self.span.start : token.end - self.span.start]
+        return self.text_at((token.start, token.end))
 
     def between(self, left: Token, right: Token) -> str:
-        return self.text[left.end - self.span.start : right.start - self.span.start]
+        return self.text_at((left.end, max(left.end, right.start)))
 
     def names(self) -> Iterator[Token]:
         """Words with a capital that their place does not explain."""
         for before, token in zip(self.tokens, self.tokens[1:], strict=False):
-            if token.term and self.written(token).istitle() and self.between(before, token) in (" ", ", "):
+            if (
+                token.term.isalpha()
+                and self.written(token).istitle()
+                and self.between(before, token) in (" ", ", ")
+            ):
                 yield token
 
 
@@ -96,6 +103,10 @@ def share_in(sentence: Sentence, known: frozenset[Gram], size: int) -> float:
     """How many of the sentence's runs of `size` words are known, from 0 to 1."""
     own = grams(sentence.words, size)
     return sum(gram in known for gram in own) / len(own) if own else 0.0
+
+
+def words_of(text: Iterable[Sentence]) -> list[str]:
+    return [word for sentence in text for word in sentence.words]
 
 
 def size_of(text: Iterable[Sentence]) -> int:

@@ -10,8 +10,9 @@ from draftjury.judges.embedded.material import PASTED_RUN, Material
 from draftjury.judges.embedded.prose import Sentence, parse, share_in, size_of
 
 _PASTED_SHARE = 0.7
-_LIST_RUN = 9
-_DIGEST_WORDS = 170
+_GLUE = frozenset(word for word in FUNCTION_WORDS if len(word) <= 4)
+_LIST_OF_WORDS = 12
+_LIST_OF_SENTENCES = 6
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,27 @@ def read(speech: str, task: Material) -> Reading | None:
 
 def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
     found = []
-    for bare, group in groupby(sentences, key=lambda sentence: FUNCTION_WORDS.isdisjoint(sentence.words)):
+    for bare, group in groupby(
+        sentences, key=lambda one: len(one.words) <= 3 and _GLUE.isdisjoint(one.words)
+    ):
         run = list(group)
-        found += run if bare and len(run) >= 4 else [sentence for sentence in run if _is_list(sentence)]
+        found += run if bare and len(run) >= _LIST_OF_SENTENCES else filter(_is_list, run)
     return found
 
 
 def _is_list(sentence: Sentence) -> bool:
-    if len(sentence.terms) < max(_LIST_RUN, 0.8 * len(sentence.words)):
+    """A long run of words with nothing to join them, or a shorter sentence of little but commas."""
+    if len(sentence.words) < _LIST_OF_WORDS / 2:
         return False
-    runs = groupby(sentence.tokens, key=lambda token: token.word in FUNCTION_WORDS)
-    return any(not small and len({token.start for token in run}) >= _LIST_RUN for small, run in runs)
+    if _GLUE.isdisjoint(sentence.words) and sentence.text.count(",") >= max(4, len(sentence.words) / 2.5):
+        return True
+    runs = groupby(sentence.tokens, key=lambda token: token.word in _GLUE or token.word[0].isdigit())
+    longest = max(0 if glue else len({token.start for token in run}) for glue, run in runs)
+    return longest >= _LIST_OF_WORDS and _glue_share(sentence) < 0.15
+
+
+def _glue_share(sentence: Sentence) -> float:
+    return sum(word in _GLUE for word in sentence.words) / len(sentence.words)
 
 
 def _digest(body: Sequence[Sentence], task: Material) -> float:
@@ -70,4 +81,8 @@ def _digest(body: Sequence[Sentence], task: Material) -> float:
         return 0.0
     size = size_of(body)
     copied = sum(share_in(sentence, task.packet.pairs, 2) * len(sentence.words) for sentence in body) / size
-    return min(1.0, copied / 0.5) ** 2 / (1 + (size / _DIGEST_WORDS) ** 6)
+    return _ramp(copied, 0.3, 0.6) * _ramp(task.packet.size / size, 1.2, 2.2) * _ramp(size, 220, 110)
+
+
+def _ramp(value: float, none: float, full: float) -> float:
+    return min(1.0, max(0.0, (value - none) / (full - none)))

@@ -16,6 +16,7 @@ _MANNERS = {
     "the past tense": english.PAST_VERBS,
 }
 _SURE_AFTER_WORDS = 120
+_SPREAD_OF_LENGTHS = 0.6  # the usual standard deviation of a sentence's log length
 
 
 def faults(reading: Reading) -> Faults:
@@ -26,14 +27,13 @@ def faults(reading: Reading) -> Faults:
     sure = least / (least + _SURE_AFTER_WORDS)
     gaps = {
         "sentence_length": _sentence_length(own, model),
-        "word_length": _word_length(own, model),
         "manner": _manner(own, model),
         "small_words": _small_words(own, model),
     }
     return {name: gap._replace(size=gap.size * sure) for name, gap in gaps.items()} | {
         "vocabulary": _vocabulary(own, model),
         "too_short": Fault(
-            1 - sure, "There is too little text, here or in the reference, to compare habits."
+            1 - sure, "There is too little text, here or in the reference, to compare habits.", usual=0.55
         ),
         "broken": fluency.broken(reading),
     }
@@ -49,13 +49,8 @@ def example(reading: Reading) -> Quote:
 def _sentence_length(own: Habits, model: Habits) -> Fault:
     gap = math.log(own.sentence_length / model.sentence_length)
     advice = f"Its sentences are {'longer' if gap > 0 else 'shorter'} than the reference's."
-    return Fault(levelled(abs(gap), 0.6), advice)
-
-
-def _word_length(own: Habits, model: Habits) -> Fault:
-    gap = own.word_length - model.word_length
-    advice = f"Its words are {'longer' if gap > 0 else 'shorter'} than the reference's."
-    return Fault(levelled(abs(gap), 0.8), advice)
+    by_chance = _SPREAD_OF_LENGTHS * math.sqrt(1 / own.sentences + 1 / model.sentences)
+    return Fault(levelled(max(0.0, abs(gap) - by_chance), 0.5), advice)
 
 
 def _manner(own: Habits, model: Habits) -> Fault:
@@ -82,4 +77,4 @@ def _small_words(own: Habits, model: Habits) -> Fault:
 
 def _vocabulary(own: Habits, model: Habits) -> Fault:
     shared = len(own.terms & model.terms) / max(1.0, math.sqrt(len(own.terms) * len(model.terms)))
-    return Fault(math.exp(-2 * shared), "It shares few of the reference's words.")
+    return Fault(math.exp(-2 * shared), "It shares few of the reference's words.", usual=0.7)
