@@ -21,6 +21,9 @@ def faults(reading: Reading, order_weights: Mapping[str, float]) -> Faults:
         "looping": _looping(reading),
         "echoes": _echoes(reading),
         "cold_opening": _cold_opening(reading),
+        "leaning_opening": _leaning_opening(reading),
+        "leaps": _leaps(reading),
+        "scraps": fluency.scraps(reading),
         "clipped": _clipped(reading),
         "choppy": _choppy(reading),
         "asides": coverage.asides(reading),
@@ -96,9 +99,29 @@ def _cold_opening(reading: Reading) -> Fault:
         return NO_FAULT
     terms = set(first.terms)
     focus = packet.covered_by(terms) / math.sqrt(len(terms) + 1)
+    advice = "Open by naming the main subject."
+    return Fault(reading.digest * math.exp(-10 * focus), advice, (quote(first.span, _OPENING),), usual=0.25)
+
+
+def _leaning_opening(reading: Reading) -> Fault:
+    first = reading.body[0]
     presumes = order.leans(first) or first.words[0] in ("the", "it", "this")
-    size = reading.digest * (0.8 * math.exp(-10 * focus) + 0.2 * presumes)
-    return Fault(size, "Open by naming the main subject.", (quote(first.span, _OPENING),))
+    advice = "The opening refers to something not yet introduced."
+    return Fault(reading.digest * presumes, advice, (quote(first.span, _OPENING),))
+
+
+def _leaps(reading: Reading) -> Fault:
+    packet = reading.task.packet
+    if not packet or not reading.digest:
+        return NO_FAULT
+    places = [(sentence, packet.origin(sentence)) for sentence in reading.body]
+    leaps = [later for (_, start), (later, end) in pairwise(places) if not 0 <= end - start <= 1]
+    quotes = tuple(
+        quote(one.span, "From another part of the packet than the sentence before.") for one in leaps[:1]
+    )
+    return Fault(
+        reading.digest * levelled(len(leaps), 3), "It leaps about the packet: bridge the gaps.", quotes
+    )
 
 
 def _clipped(reading: Reading) -> Fault:

@@ -30,6 +30,7 @@ _IMPOSSIBLE = frozenset(
 ) - {("the", "us"), ("a", "us"), ("of", "at"), ("the", "it"), ("an", "it")}  # US, "of at least", IT
 _NEVER_LAST = _DETERMINERS | {"and", "or", "but", "than", "because"}
 _COMPOUND_MARKS = frozenset("-./")
+_SCRAP = 10
 _WINDOW = 40
 _ONE_BREATH = 35
 
@@ -40,6 +41,7 @@ def faults(reading: Reading) -> Faults:
         "keywords": keywords(reading),
         "stutter": _stutter(reading),
         "run_on": _run_on(reading),
+        "scraps": scraps(reading),
         "monotony": _monotony(reading),
         "unfinished": _unfinished(reading),
         "spliced": grounding.spliced(reading),
@@ -94,6 +96,13 @@ def _stutter(reading: Reading) -> Fault:
     rate = sum(map(repeats, reading.body)) / max(1, sum(len(sentence.terms) for sentence in reading.body))
     worst = quote(max(reading.body, key=repeats).span, "Uses the same word more than once.")
     return Fault(reading.digest * levelled(rate, 0.15), "Words recur within a sentence: recast it.", (worst,))
+
+
+def scraps(reading: Reading) -> Fault:
+    short = [sentence for sentence in reading.body if len(sentence.words) < _SCRAP]
+    quotes = tuple(quote(sentence.span, "Says little by itself.") for sentence in short[:1])
+    advice = "Some sentences are scraps of longer ones: make them whole."
+    return Fault(reading.digest * len(short) / len(reading.body), advice, quotes)
 
 
 def _run_on(reading: Reading) -> Fault:

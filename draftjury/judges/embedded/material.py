@@ -18,6 +18,7 @@ PASTED_RUN = 5
 
 _INSTRUCTION_TERMS = frozenset(map(stem, INSTRUCTION_WORDS))
 _NOT_SUBJECTS = {("do", "not"), ("must", "not"), ("style", "of"), ("voice", "of"), ("aimed", "at")}
+_PLACES_KEPT = 8
 _KEY_TERMS = 30
 _LEAD_TERMS = 30
 _FULL_PIECE_TERMS = 200
@@ -45,10 +46,16 @@ class Source:
 @dataclass(frozen=True)
 class Packet(Source):
     size: int
-    pairs: frozenset[Gram]
+    pairs: dict[Gram, list[int]]
+    """For each run of two words, the first few sentences that have it."""
     triples: frozenset[Gram]
     """Runs of three words, across sentence ends too."""
     endings: frozenset[Gram]
+
+    def origin(self, sentence: Sentence) -> int:
+        """The place in the packet of the sentence most like this one."""
+        votes = Counter(place for pair in grams(sentence.words, 2) for place in self.pairs.get(pair, ()))
+        return min(votes, key=lambda place: (-votes[place], place), default=0)
 
 
 @dataclass(frozen=True)
@@ -102,10 +109,19 @@ def _packet(text: Sequence[Sentence]) -> Packet:
         runs=grams_in(text, PASTED_RUN),
         figures=fair_forms(text),
         size=size_of(text),
-        pairs=grams_in(text, 2),
+        pairs=_pair_places(text),
         triples=frozenset(grams(words_of(text), 3)),
         endings=frozenset(sentence.words[-2:] for sentence in text),
     )
+
+
+def _pair_places(text: Sequence[Sentence]) -> dict[Gram, list[int]]:
+    places: dict[Gram, list[int]] = {}
+    for place, sentence in enumerate(text):
+        for pair in dict.fromkeys(grams(sentence.words, 2)):
+            if len(found := places.setdefault(pair, [])) < _PLACES_KEPT:
+                found.append(place)
+    return places
 
 
 def _weights(terms: Sequence[str]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -99,7 +99,7 @@ def grams_in(text: Iterable[Sentence], size: int) -> frozenset[Gram]:
     return frozenset(gram for sentence in text for gram in grams(sentence.words, size))
 
 
-def share_in(sentence: Sentence, known: frozenset[Gram], size: int) -> float:
+def share_in(sentence: Sentence, known: Container[Gram], size: int) -> float:
     """How many of the sentence's runs of `size` words are known, from 0 to 1."""
     own = grams(sentence.words, size)
     return sum(gram in known for gram in own) / len(own) if own else 0.0

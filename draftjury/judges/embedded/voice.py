@@ -27,7 +27,6 @@ def faults(reading: Reading) -> Faults:
     sure = least / (least + _SURE_AFTER_WORDS)
     gaps = {
         "sentence_length": _sentence_length(own, model),
-        "manner": _manner(own, model),
         "small_words": _small_words(own, model),
     }
     return {name: gap._replace(size=gap.size * sure) for name, gap in gaps.items()} | {
@@ -53,13 +52,12 @@ def _sentence_length(own: Habits, model: Habits) -> Fault:
     return Fault(levelled(max(0.0, abs(gap) - by_chance), 0.5), advice)
 
 
-def _manner(own: Habits, model: Habits) -> Fault:
-    gaps = {
-        name: math.sqrt(own.rate(words)) - math.sqrt(model.rate(words)) for name, words in _MANNERS.items()
-    }
+def _advice_on_manner(own: Habits, model: Habits) -> str:
+    gaps = {name: own.rate(words) ** 0.5 - model.rate(words) ** 0.5 for name, words in _MANNERS.items()}
     widest = max(gaps, key=lambda name: abs(gaps[name]))
-    advice = f"It uses {widest} {'more' if gaps[widest] > 0 else 'less'} than the reference does."
-    return Fault(levelled(math.hypot(*gaps.values()), 0.25), advice)
+    if abs(gaps[widest]) < 0.05:
+        return "It builds its sentences with other linking words than the reference's."
+    return f"It uses {widest} {'more' if gaps[widest] > 0 else 'less'} than the reference does."
 
 
 def _small_words(own: Habits, model: Habits) -> Fault:
@@ -70,9 +68,7 @@ def _small_words(own: Habits, model: Habits) -> Fault:
         (own.small_words[w] - n * share) ** 2 / (n * share * (1 - share)) - 1 for w, n in both.items()
     )
     distance = max(0.0, excess) * (1 / own.size + 1 / model.size) / 4
-    return Fault(
-        levelled(distance, 0.15), "It builds its sentences with different linking words and pronouns."
-    )
+    return Fault(levelled(distance, 0.15), _advice_on_manner(own, model))
 
 
 def _vocabulary(own: Habits, model: Habits) -> Fault:
