@@ -1,0 +1,49 @@
+"""A panel of judges scores drafts, and every score traces to its evidence.
+
+Each name loads on first use, so that importing this package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from draftjury.api.project import Project as Project
+    from draftjury.api.project import open_project as open_project
+    from draftjury.api.records import Records as Records
+    from draftjury.api.records import open_bundle as open_bundle
+    from draftjury.api.scores import score as score
+    from draftjury.api.starters import demo as demo
+    from draftjury.api.starters import init as init
+    from draftjury.api.tables import rank as rank
+    from draftjury.audit.trace import Trace as Trace
+    from draftjury.audit.verify import Verification as Verification
+    from draftjury.errors import DraftjuryError as DraftjuryError
+    from draftjury.errors import IncompleteError as IncompleteError
+    from draftjury.errors import InputError as InputError
+    from draftjury.scoring.board import Board as Board
+    from draftjury.scoring.scorecard import Scorecard as Scorecard
+
+_MODULES = {
+    "api.project": ("Project", "open_project"),
+    "api.records": ("Records", "open_bundle"),
+    "api.scores": ("score",),
+    "api.starters": ("demo", "init"),
+    "api.tables": ("rank",),
+    "audit.trace": ("Trace",),
+    "audit.verify": ("Verification",),
+    "errors": ("DraftjuryError", "IncompleteError", "InputError"),
+    "scoring.board": ("Board",),
+    "scoring.scorecard": ("Scorecard",),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from draftjury.cli.app import main
+
+main()

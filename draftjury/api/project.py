@@ -1,0 +1,114 @@
+"""A project: the jobs that change it, on top of the records that anyone can read.
+
+The modules that judge and rank are imported on use, so that reading a board does not wait for them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from draftjury.api.records import Records
+from draftjury.errors import InputError
+from draftjury.providers.lanes import Estimate, LaneProgress, RunReport
+from draftjury.scoring.scorecard import Scorecard
+from draftjury.versions.folder import CONFIG_FILE, database_location, is_project
+
+if TYPE_CHECKING:
+    from draftjury.api.results import PendingChanges, RunResult, VersionSummary
+
+OnProgress = Callable[[LaneProgress], None] | None
+Text = str | Path
+"""A `Path` is a file to read, and a `str` is the text itself."""
+
+
+@dataclass(frozen=True, repr=False)
+class Project(Records):
+    """Each call reads the folder afresh, so it sees edits made since the last one."""
+
+    folder: Path
+
+    def run(
+        self, *, budget: float | None = None, batch: bool = False, on_progress: OnProgress = None
+    ) -> "RunResult":
+        """Judge what is missing and publish a board, or raise `IncompleteError` and keep what was judged."""
+        from draftjury.api import jobs
+
+        return jobs.run(self.folder, self.location, jobs.Spending(budget, batch, on_progress))
+
+    def estimate_run(self, *, batch: bool = False) -> Estimate:
+        """The calls that `run` would make, and their cost. It makes none."""
+        from draftjury.api import jobs
+
+        return jobs.estimate_run(self.folder, self.location, batch=batch)
+
+    def generate(
+        self, *, budget: float | None = None, batch: bool = False, on_progress: OnProgress = None
+    ) -> RunReport:
+        """Have the model writers write their missing drafts. The report lists any that failed."""
+        from draftjury.api import jobs
+
+        return jobs.generate(self.folder, self.location, jobs.Spending(budget, batch, on_progress))
+
+    def estimate_generation(self, *, batch: bool = False) -> Estimate:
+        from draftjury.api import jobs
+
+        return jobs.estimate_generation(self.folder, self.location, batch=batch)
+
+    def score(
+        self,
+        draft: Text,
+        *,
+        task: str | None = None,
+        brief: Text | None = None,
+        research: Text | None = None,
+        reference: Text | None = None,
+        target_words: int | None = None,
+    ) -> Scorecard:
+        """Score a draft for one of the project's tasks, or for the brief, packet and reference given."""
+        return self.score_all(
+            [draft], task=task, brief=brief, research=research, reference=reference, target_words=target_words
+        )[0]
+
+    def score_all(
+        self,
+        drafts: Sequence[Text],
+        *,
+        task: str | None = None,
+        brief: Text | None = None,
+        research: Text | None = None,
+        reference: Text | None = None,
+        target_words: int | None = None,
+        budget: float | None = None,
+        on_progress: OnProgress = None,
+    ) -> list[Scorecard]:
+        from draftjury.api import scores
+
+        wanted = scores.TaskChoice(task, brief, research, reference, target_words)
+        return scores.in_project(
+            self.folder, self.location, drafts, wanted, scores.Spending(budget, False, on_progress)
+        )
+
+    def pending_changes(self, *, batch: bool = False) -> "PendingChanges":
+        """What has changed since the newest version, what will be redone, and what that will cost."""
+        from draftjury.api import jobs
+
+        return jobs.pending_changes(self.folder, self.location, batch=batch)
+
+    def bump(self, note: str) -> "VersionSummary":
+        """Start the next version from the settings on disk. The last board stays current until `run` ends."""
+        from draftjury.api import jobs
+
+        jobs.bump(self.folder, self.location, note)
+        return self.versions()[-1]
+
+
+def open_project(folder: Path | str = ".") -> Project:
+    path = Path(folder)
+    if not is_project(path):
+        raise InputError(
+            f"There is no {CONFIG_FILE} in {path.resolve()}. Give the project's folder with --project, "
+            "start one with `draftjury init`, or try `draftjury demo`."
+        )
+    path = path if path.is_absolute() else Path.cwd() / path
+    return Project(database_location(path), is_bundle=False, folder=path)

@@ -1,0 +1,167 @@
+"""Reading what is stored. None of it needs a key, a network, or the tasks and drafts on disk."""
+
+import tempfile
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from draftjury.audit import exports
+from draftjury.audit.leaderboard import Leaderboard, leaderboard
+from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
+from draftjury.errors import InputError
+from draftjury.frozen import Json
+from draftjury.scoring.board import Board
+from draftjury.scoring.history import board_entries, board_row, load_version, read_board
+from draftjury.store import queries
+from draftjury.store.bundle import write_bundle
+from draftjury.store.database import Database, connect
+from draftjury.store.tables import BoardRow, VersionRow
+from draftjury.versions.changes import changes
+
+if TYPE_CHECKING:
+    from draftjury.api.results import VersionComparison, VersionSummary
+    from draftjury.audit.verify import Verification
+
+_ROWS = {"scores": exports.score_rows, "judgments": exports.judgment_rows, "drafts": exports.draft_rows}
+
+
+@dataclass(frozen=True)
+class Records:
+    """A project's or a bundle's boards and evidence.
+
+    Where a method takes `version` and `board`, it reads the newest board, the newest of that version, or the
+    board with that number.
+    """
+
+    location: Path | str
+    is_bundle: bool
+
+    def __repr__(self) -> str:
+        # A database's URL may hold a password.
+        return f"<draftjury {type(self).__name__}>"
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        # A project that has never run reads as empty, and gains no file.
+        unused = isinstance(self.location, Path) and not self.location.exists()
+        with (
+            connect(None if unused else self.location, create=not self.is_bundle) as database,
+            database.snapshot(),
+        ):
+            yield database
+
+    def board(self, *, version: int | None = None, board: int | None = None) -> Board:
+        with self.reading() as database:
+            return read_board(database, board_row(database, version=version, number=board)).board
+
+    def trace(
+        self,
+        writer: str,
+        task: str | None = None,
+        draft: str | int | None = None,
+        *,
+        version: int | None = None,
+        board: int | None = None,
+        raw: bool = False,
+    ) -> Trace:
+        """A writer's row and cells. A task adds games, a draft its scorecard, and `raw` its calls."""
+        writer = unicodedata.normalize("NFC", writer)
+        task, draft = (
+            None if name is None else unicodedata.normalize("NFC", str(name)) for name in (task, draft)
+        )
+        with self.reading() as database:
+            if version is None and board is None:
+                stored = board_for(database, writer)
+            else:
+                stored = read_board(database, board_row(database, version=version, number=board))
+            return trace_writer(database, stored, writer, task, draft, raw=raw)
+
+    def trace_score(self, number: int, *, raw: bool = False) -> Trace:
+        """The evidence for a draft that was scored by itself."""
+        with self.reading() as database:
+            return trace_score(database, number, raw=raw)
+
+    def verify(self, *, root: str | None = None) -> "Verification":
+        """Recompute everything from the stored replies. `root` is a root hash that was kept elsewhere."""
+        from draftjury.audit.verify import verify
+
+        with self.reading() as database:
+            return verify(database, root=root, is_bundle=self.is_bundle)
+
+    def versions(self) -> list["VersionSummary"]:
+        from draftjury.api.results import VersionSummary
+
+        with self.reading() as database:
+            rows = queries.rows(database, VersionRow)
+            versions = [load_version(database, row.number) for row in rows]
+            return [
+                VersionSummary(
+                    number=row.number,
+                    hash=row.hash,
+                    created=row.created,
+                    note=row.note,
+                    rubric=version.rubric.name,
+                    judges=tuple(seat.name for seat in version.panel),
+                    boards=tuple(queries.column(database, BoardRow, "number", version=row.number)),
+                    changes=tuple(changes(previous, version)),
+                )
+                for row, previous, version in zip(rows, versions[:1] + versions, versions, strict=False)
+            ]
+
+    def compare_versions(self, old: int, new: int) -> "VersionComparison":
+        from draftjury.api.results import VersionComparison
+        from draftjury.audit.movement import moves
+
+        with self.reading() as database:
+            found = tuple(changes(load_version(database, old), load_version(database, new)))
+            rows = [queries.newest(database, BoardRow, version=number) for number in (old, new)]
+            sides = [(read_board(database, row), board_entries(database, row.number)) for row in rows if row]
+            moved = tuple(moves(*sides[0], *sides[1])) if all(rows) else None
+            return VersionComparison(old=old, new=new, changes=found, moves=moved)
+
+    def rows(
+        self,
+        what: Literal["scores", "judgments", "drafts"],
+        *,
+        version: int | None = None,
+        board: int | None = None,
+    ) -> Iterator[Json]:
+        """A board's scores, judgments or drafts, one flat row at a time."""
+        with self.reading() as database:
+            yield from _ROWS[what](
+                database, read_board(database, board_row(database, version=version, number=board))
+            )
+
+    def leaderboard(self, *, version: int | None = None, board: int | None = None) -> Leaderboard:
+        """A board with only what is safe to publish."""
+        with self.reading() as database:
+            return leaderboard(read_board(database, board_row(database, version=version, number=board)))
+
+    def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
+        """One file for `open_bundle`. Tasks' texts and raw requests stay out unless `with_private` is set."""
+        with self.reading() as database, self.replacing(Path(path)) as partial:
+            if not queries.newest(database, VersionRow):
+                raise InputError("There is nothing to bundle yet. Run `draftjury run` first.")
+            write_bundle(database, partial, None if with_private else exports.evidence_texts(database))
+
+    @contextmanager
+    def replacing(self, path: Path) -> Iterator[Path]:
+        """A file to write, which takes the place of `path` only once it is whole."""
+        if isinstance(self.location, Path) and path.resolve() == self.location.resolve():
+            raise InputError(f"{path} is the database itself. Choose another name for the export.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draftjury-") as folder:
+            yield Path(folder, path.name)
+            Path(folder, path.name).replace(path)
+
+
+def open_bundle(path: Path | str) -> Records:
+    if not Path(path).is_file():
+        raise InputError(
+            f"There is no bundle {path}. Check the path, or make one with `draftjury export bundle`."
+        )
+    return Records(Path(path), is_bundle=True)

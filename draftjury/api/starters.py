@@ -1,0 +1,121 @@
+"""New projects: an empty one from a preset, or the bundled example."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from draftjury.api.project import Project, open_project
+from draftjury.errors import InputError, unknown_name
+from draftjury.metrics.load import preset_names
+from draftjury.versions.folder import CONFIG_FILE, DATABASE_FILE, is_project
+from draftjury.versions.setup import environment
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "demo"
+_PRIVATE_FILES = (".env", f"{DATABASE_FILE}*", f".{DATABASE_FILE}.lock")
+
+
+@dataclass(frozen=True)
+class _Starter:
+    key: str
+    settings: Mapping[str, str]
+
+
+_EMBEDDED = {"name": "embedded", "provider": "embedded"}
+_PANEL = (
+    _Starter(
+        "ANTHROPIC_API_KEY",
+        {
+            "name": "opus",
+            "provider": "anthropic",
+            "model": "claude-opus-5-5",
+            "lab": "anthropic",
+            "effort": "medium",
+        },
+    ),
+    _Starter(
+        "OPENAI_API_KEY",
+        {"name": "sol", "provider": "openai", "model": "gpt-6.1-sol", "lab": "openai", "effort": "medium"},
+    ),
+    _Starter(
+        "ZAI_API_KEY",
+        {
+            "name": "glm",
+            "provider": "compatible",
+            "model": "glm-5.3-flash",
+            "lab": "zai",
+            "effort": "high",
+            "base_url": "https://api.z.ai/api/paas/v4",
+            "api_key_env": "ZAI_API_KEY",
+        },
+    ),
+    _Starter(
+        "TYPESAFE_API_KEY", {"name": "jev", "provider": "typesafe", "model": "jev-1.14.0", "lab": "typesafe"}
+    ),
+)
+
+
+@dataclass(frozen=True)
+class NewProject:
+    project: Project
+    judges: tuple[str, ...]
+    missing_keys: tuple[str, ...]
+    """Needed by the judges on the panel, and not set yet."""
+
+
+def init(folder: Path | str = ".", *, preset: str = "offline") -> NewProject:
+    """Start a project. A hosted panel gets the judges whose keys are set, or all of them if none is."""
+    path = Path(folder)
+    if preset not in preset_names():
+        raise unknown_name("preset", preset, "in this release", preset_names())
+    if is_project(path):
+        raise InputError(
+            f"{path.resolve()} is a project already. Edit its {CONFIG_FILE}, or choose another folder."
+        )
+    env = environment(path)
+    panel = () if preset == "offline" else _PANEL
+    seated = [judge for judge in panel if judge.key in env] or panel
+    tables = [_table(judge.settings) if judge in seated else _benched(judge) for judge in panel] or [
+        _table(_EMBEDDED)
+    ]
+    for name in ("tasks", "drafts"):
+        if not (path / f"{name}.jsonl").exists():
+            (path / name).mkdir(parents=True, exist_ok=True)
+    _ignore_private_files(path)
+    (path / CONFIG_FILE).write_text("\n".join([f'rubric = "{preset}"\n', *tables]), encoding="utf-8")
+    names = tuple(judge.settings["name"] for judge in seated) or (_EMBEDDED["name"],)
+    return NewProject(open_project(path), names, tuple(judge.key for judge in seated if judge.key not in env))
+
+
+def demo(folder: Path | str = "draftjury-demo") -> Project:
+    """Copy the bundled example, unless the folder holds it already. No file is ever overwritten."""
+    path = Path(folder)
+    marker = path / "README.md"
+    if not (
+        is_project(path) and marker.is_file() and marker.read_bytes() == (EXAMPLE / "README.md").read_bytes()
+    ):
+        if path.exists() and any(path.iterdir()):
+            raise InputError(f"{path.resolve()} is not empty. Give the demo a new folder.")
+        # Copying the modes too would leave a read-only project where the package is read-only.
+        for source in filter(Path.is_file, EXAMPLE.rglob("*")):
+            target = path / source.relative_to(EXAMPLE)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+    return open_project(path)
+
+
+def _table(settings: Mapping[str, str]) -> str:
+    return "[[judges]]\n" + "".join(f'{key} = "{value}"\n' for key, value in settings.items())
+
+
+def _benched(judge: _Starter) -> str:
+    lines = [
+        f"To seat this judge, set {judge.key} and remove the # from these lines.",
+        *_table(judge.settings).splitlines(),
+    ]
+    return "".join(f"# {line}\n" for line in lines)
+
+
+def _ignore_private_files(folder: Path) -> None:
+    with (folder / ".gitignore").open("a", encoding="utf-8") as file:
+        file.write("".join(["\n" if file.tell() else "", *(f"{name}\n" for name in _PRIVATE_FILES)]))

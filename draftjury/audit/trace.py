@@ -1,0 +1,171 @@
+"""From a board's row down to the quotes and raw replies, using only what is stored."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import stdev
+
+from draftjury.audit.games import Game, games_of
+from draftjury.elo.standings import Standing
+from draftjury.errors import InputError, unknown_name
+from draftjury.frozen import Frozen, Json
+from draftjury.scoring.assignment import Assignment, assign
+from draftjury.scoring.board import WriterCard
+from draftjury.scoring.entries import Entry
+from draftjury.scoring.evidence import on_board, scorecard, single_score
+from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
+from draftjury.scoring.scorecard import Scorecard
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.tables import AttemptRow
+from draftjury.store.texts import load_request, text_or_none
+
+
+class DraftLine(Frozen):
+    draft: str
+    score: float | None
+    metrics: dict[str, float]
+    failure: str | None
+
+
+class Cell(Frozen):
+    task: str
+    score: float | None
+    sd: float | None
+    drafts: tuple[DraftLine, ...]
+
+
+class Exchange(Frozen):
+    """One attempt. A request or reply is None where there was none, or a bundle withholds it."""
+
+    by: str
+    started: str
+    seconds: float
+    model: str | None
+    usage: dict[str, int] | None
+    cost: float | None
+    failure: str | None
+    request: Json | None
+    reply: str | None
+
+
+class Trace(Frozen):
+    version: int
+    board: int | None = None
+    """None, like the writer and its cells, for a single score."""
+    task: str | None = None
+    draft: str | None = None
+    row: Standing | None = None
+    unranked: str | None = None
+    writer: WriterCard | None = None
+    cells: tuple[Cell, ...] = ()
+    games: tuple[Game, ...] = ()
+    """Given for one task."""
+    scorecard: Scorecard | None = None
+    """Given for one draft."""
+    exchanges: tuple[Exchange, ...] = ()
+    """Given on request."""
+
+
+def board_for(database: Database, writer: str) -> StoredBoard:
+    """The current board or, for a writer who no longer has scores there, the last one that had."""
+    number = queries.last_board_scoring(database, writer)
+    stored = read_board(database, board_row(database))
+    is_current = (
+        any(card.writer == writer for card in stored.board.writers) and writer not in stored.inputs.retired
+    )
+    if is_current or number in (None, stored.number):
+        return stored
+    return read_board(database, board_row(database, number=number))
+
+
+def trace_writer(
+    database: Database, stored: StoredBoard, writer: str, task: str | None, draft: str | None, *, raw: bool
+) -> Trace:
+    board = stored.board
+    entries = board_entries(database, stored.number, writer=writer)
+    if not entries:
+        known = [card.writer for card in board.writers]
+        raise unknown_name("writer", writer, f"on board {stored.number}", known)
+    entries = _narrowed(entries, task, draft)
+    row = next((row for row in board.rows if row.writer == writer), None)
+    card = next(card for card in board.writers if card.writer == writer)
+    one = entries[0] if task is not None and len(entries) == 1 else None
+    if raw and one is None:
+        raise InputError(
+            "Raw requests and replies are shown for one draft. Name its task and its number too."
+        )
+    assignment = assign(stored.version, stored.inputs.tasks[entries[0].id.task])
+    scored = one and on_board(stored, one)
+    return Trace(
+        version=stored.version_number,
+        board=stored.number,
+        task=task,
+        draft=draft,
+        row=row,
+        unranked=next((each.reason for each in board.unranked if each.writer == writer), None),
+        writer=card,
+        cells=_cells(entries, card),
+        games=games_of(database, stored, writer, task) if row and task is not None and draft is None else (),
+        scorecard=scored and scorecard(database, board.version, assignment, scored),
+        exchanges=_exchanges(database, _jobs(assignment, one)) if raw and one else (),
+    )
+
+
+def trace_score(database: Database, number: int, *, raw: bool) -> Trace:
+    row, assignment, draft = single_score(database, number)
+    card = scorecard(database, row.version, assignment, draft).model_copy(update={"number": number})
+    exchanges = _exchanges(database, assignment.judgment_keys(draft.text, draft.judges)) if raw else ()
+    return Trace(version=row.version, scorecard=card, exchanges=exchanges)
+
+
+def _narrowed(entries: Sequence[Entry], task: str | None, draft: str | None) -> Sequence[Entry]:
+    writer = entries[0].id.writer
+    if task is not None:
+        known = {entry.id.task for entry in entries}
+        if task not in known:
+            raise unknown_name("task", task, f'among the drafts of "{writer}"', known)
+        entries = [entry for entry in entries if entry.id.task == task]
+    if draft is not None:
+        known = {entry.id.draft for entry in entries}
+        if draft not in known:
+            raise unknown_name("draft", draft, f'by "{writer}" for "{task}"', known)
+        entries = [entry for entry in entries if entry.id.draft == draft]
+    return entries
+
+
+def _cells(entries: Sequence[Entry], card: WriterCard) -> tuple[Cell, ...]:
+    lines = defaultdict(list)
+    for entry in entries:
+        score, metrics = (entry.scored.score, dict(entry.scored.metrics)) if entry.scored else (None, {})
+        line = DraftLine(draft=entry.id.draft, score=score, metrics=metrics, failure=entry.failure)
+        lines[entry.id.task].append(line)
+    cells = []
+    for task, drafts in lines.items():
+        scores = [line.score for line in drafts if line.score is not None]
+        spread = stdev(scores) if len(scores) > 1 else None
+        cells.append(Cell(task=task, score=card.tasks.get(task), sd=spread, drafts=tuple(drafts)))
+    return tuple(cells)
+
+
+def _jobs(assignment: Assignment, entry: Entry) -> dict[str, str]:
+    writing = {f"the writer {entry.id.writer}": entry.generated_by} if entry.generated_by else {}
+    return writing | (assignment.judgment_keys(entry.text) if entry.text else {})
+
+
+def _exchanges(database: Database, jobs: dict[str, str]) -> tuple[Exchange, ...]:
+    return tuple(
+        Exchange(
+            by=name,
+            started=row.started,
+            seconds=row.seconds,
+            model=row.model,
+            usage=json.loads(row.usage) if row.usage else None,
+            cost=row.cost,
+            failure=row.failure,
+            request=load_request(database, row.request),
+            reply=text_or_none(database, row.reply),
+        )
+        for name, job in jobs.items()
+        for row in queries.rows(database, AttemptRow, job=job)
+    )

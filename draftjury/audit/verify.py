@@ -1,0 +1,158 @@
+"""Checking everything that is stored, offline: first the hashes, then the arithmetic."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import Field
+
+from draftjury.audit.difference import MismatchError, expect_same
+from draftjury.audit.replay import Claim, Replay
+from draftjury.datasets.model import DraftId
+from draftjury.elo.settings import RATING_VERSION
+from draftjury.elo.standings import Standings
+from draftjury.errors import IncompleteError, InputError
+from draftjury.frozen import Frozen, Json
+from draftjury.metrics.measure import MEASURE_VERSION
+from draftjury.scoring.assignment import assign_all
+from draftjury.scoring.board import Board
+from draftjury.scoring.calibrate import as_lines
+from draftjury.scoring.combine import DraftScore, combine
+from draftjury.scoring.entries import Entry
+from draftjury.scoring.evidence import single_score
+from draftjury.scoring.history import (
+    StoredBoard,
+    board_entries,
+    board_row,
+    frozen_lines,
+    load_version,
+    read_board,
+)
+from draftjury.scoring.marks import load_marks
+from draftjury.scoring.results import compute, data_hash, result_hash
+from draftjury.store import queries
+from draftjury.store.chain import first_break
+from draftjury.store.database import Database
+from draftjury.store.integrity import count_withheld, first_damaged_text
+from draftjury.store.tables import BoardRow, ScoreRow, VersionRow
+
+
+class Verification(Frozen):
+    ok: bool
+    problem: str | None = None
+    """The first thing that differs."""
+    boards: dict[int, str] = Field(default_factory=dict)
+    """The root hash of each board that was checked, by number."""
+    scores: int = 0
+    judgments: int = 0
+    notes: tuple[str, ...] = ()
+
+
+def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verification:
+    if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
+        raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
+    try:
+        _check_hashes(database, root, is_bundle)
+        replay = Replay(database)
+        boards = {
+            number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
+        }
+        scores = queries.column(database, ScoreRow, "number")
+        for number in scores:
+            _check_single_score(replay, number)
+    except MismatchError as error:
+        return Verification(ok=False, problem=str(error))
+    if not boards and not scores:
+        raise IncompleteError("There is no board or score to verify. Run `draftjury run` first.")
+    notes = tuple(_limits(database, root))
+    return Verification(
+        ok=True, boards=boards, scores=len(scores), judgments=len(replay.judgments), notes=notes
+    )
+
+
+def _check_hashes(database: Database, root: str | None, is_bundle: bool) -> None:
+    if problem := first_break(database) or first_damaged_text(database, may_withhold=is_bundle):
+        raise MismatchError(problem)
+    if root and queries.label_of_link(database, root) is None:
+        raise MismatchError(
+            f"No record has the root hash {root}: the history was rewritten, cut or is another's."
+        )
+    for row in queries.rows(database, VersionRow):
+        expect_same(f"The hash of version {row.number}", row.hash, load_version(database, row.number).hash)
+
+
+def _check_board(replay: Replay, number: int) -> str:
+    database = replay.database
+    stored = read_board(database, board_row(database, number=number))
+    entries = board_entries(database, number)
+    assignments = assign_all(stored.version, stored.inputs.tasks)
+    scored = [entry for entry in entries if not entry.failure]
+    replay.check([Claim(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
+    frozen = frozen_lines(database, stored.version, before_board=number)
+    results = compute(
+        stored.version, stored.inputs, entries, load_marks(database, assignments, entries), frozen
+    )
+    lines = {f"{each.line.judge} on {each.line.metric}": each.line for each in results.board.calibration}
+    kept = {
+        f"{each.judge} on {each.metric}": each
+        for each in frozen_lines(database, stored.version, before_board=number + 1)
+    }
+    expect_same(
+        "The calibration",
+        *({name: line.model_dump() for name, line in each.items()} for each in (kept, lines)),
+    )
+    for was, now in zip(entries, results.entries, strict=True):
+        _expect_score(f"The score of {was.id} on board {number}", was.scored, now.scored)
+    expect_same(f"Board {number}", _comparable(stored, stored.board), _comparable(stored, results.board))
+    published = stored.published
+    hashes = [stored.version.hash, data_hash(stored.inputs, entries), result_hash(stored.board)]
+    expect_same(
+        f"The hashes of board {number}",
+        [published.version_hash, published.data_hash, published.result_hash],
+        hashes,
+    )
+    return published.root_hash
+
+
+def _comparable(stored: StoredBoard, board: Board) -> Json:
+    """Without wording, which a later release may improve, and spending, which is no part of a score."""
+    fields: dict[str, Any] = {"calibration": True, "failed": True, "unranked": {"__all__": {"writer"}}}
+    fields |= {"writers": {"__all__": {"writer", "drafts", "score", "tasks", "metrics"}}}
+    if stored.version.rating_method == RATING_VERSION:
+        fields |= dict.fromkeys(Standings.model_fields.keys() - {"notes"}, True)
+    return board.model_dump(include=fields)
+
+
+def _check_single_score(replay: Replay, number: int) -> None:
+    database = replay.database
+    _, assignment, draft = single_score(database, number)
+    what = f"Single score {number}, of {draft.name}"
+    replay.check([Claim(draft.name, assignment, draft.text, draft.judges)])
+    if not set(draft.lines) <= set(frozen_lines(database, assignment.version)):
+        raise MismatchError(f"{what}: its calibration is not the frozen one.")
+    entry = Entry(DraftId(draft.task.id, draft.name, ""), draft.text)
+    marks = load_marks(database, {draft.task.id: assignment}, [entry])[entry.id]
+    _expect_score(
+        what, DraftScore(draft.score, draft.metrics), combine(marks.only(draft.judges), as_lines(draft.lines))
+    )
+
+
+def _expect_score(what: str, stored: DraftScore | None, recomputed: DraftScore | None) -> None:
+    if stored != recomputed:
+        expect_same(what, stored and asdict(stored), recomputed and asdict(recomputed))
+
+
+def _limits(database: Database, root: str | None) -> Iterator[str]:
+    for number in queries.column(database, VersionRow, "number"):
+        version = load_version(database, number)
+        if version.measures != MEASURE_VERSION:
+            yield f"Version {number} has another release's word counts; only their hashes were checked."
+        if version.rating_method != RATING_VERSION:
+            yield f"Version {number} has another release's ratings; only their hashes were checked."
+    if withheld := count_withheld(database):
+        yield f"This bundle withholds {withheld:,} private texts. No score depends on reading them."
+    if root:
+        yield f"The root hash that you gave is that of the {queries.label_of_link(database, root)}."
+    else:
+        yield "To rule out a history rewritten from end to end, pass a root hash kept elsewhere with --root."

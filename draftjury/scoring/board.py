@@ -1,0 +1,59 @@
+"""A board, as it is stored and shown."""
+
+from draftjury.calibration.line import ShownLine
+from draftjury.elo.standings import Standings
+from draftjury.frozen import Frozen
+
+
+class Unranked(Frozen):
+    writer: str
+    reason: str
+
+
+class FailedDraft(Frozen):
+    task: str
+    writer: str
+    draft: str
+    reason: str
+
+
+class Spend(Frozen):
+    """What a model writer's drafts took to write, failed attempts included. It affects no score."""
+
+    cost: float | None
+    """US dollars. None is unknown."""
+    seconds: float
+    drafts: int
+
+
+class WriterCard(Frozen):
+    """Means are over each cell's drafts, then over tasks."""
+
+    writer: str
+    drafts: int
+    score: float | None
+    """None for a writer who lacks a task, whose mean would not compare with the others."""
+    tasks: dict[str, float]
+    metrics: dict[str, float]
+    spend: Spend | None = None
+
+
+class Provenance(Frozen):
+    number: int
+    created: str
+    rubric: str
+    version_hash: str
+    data_hash: str
+    result_hash: str
+    root_hash: str = ""
+    """The chain's link at this board. It covers the board, so it is filled in on reading."""
+
+
+class Board(Standings):
+    version: int | None = None
+    """None, like `published`, for a board made from an outside table."""
+    published: Provenance | None = None
+    unranked: tuple[Unranked, ...]
+    failed: tuple[FailedDraft, ...]
+    writers: tuple[WriterCard, ...] = ()
+    calibration: tuple[ShownLine, ...] = ()

@@ -1,0 +1,107 @@
+"""Reading a project's tasks and drafts into the store, so that a run holds hashes and not texts."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from draftjury.datasets.drafts import read_drafts
+from draftjury.datasets.model import Task
+from draftjury.datasets.tasks import read_tasks
+from draftjury.errors import InputError
+from draftjury.scoring.assignment import StoredTask
+from draftjury.scoring.entries import Entry, Inputs, entry_order, store_task
+from draftjury.scoring.generation import NOT_GENERATED, generated_entries
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.texts import Texts, save_texts
+from draftjury.versions.folder import CONFIG_FILE
+from draftjury.versions.setup import Setup
+
+EMPTY = "The draft is empty."
+_DRAFTS_PER_COMMIT = 200
+
+
+@dataclass(frozen=True)
+class Cohort:
+    inputs: Inputs
+    entries: Sequence[Entry]
+
+
+def project_tasks(setup: Setup) -> dict[str, Task]:
+    return read_tasks(setup.data_path("tasks", setup.config.data.tasks))
+
+
+def save_tasks(database: Database, tasks: Mapping[str, Task]) -> dict[str, StoredTask]:
+    texts = Texts()
+    stored = {name: store_task(tasks[name], texts) for name in sorted(tasks)}
+    with database.writing():
+        save_texts(database, texts)
+    return stored
+
+
+def gather(database: Database, setup: Setup) -> Cohort:
+    config = setup.config
+    tasks = save_tasks(database, project_tasks(setup))
+    from_files = list(_file_entries(database, setup, tasks))
+    generated = generated_entries(database, setup, tasks)
+    _check_names(database, setup, from_files, generated)
+    given_up = {draft.id: draft.reason for draft in config.failed}
+    entries = [
+        replace(entry, failure=given_up[entry.id]) if entry.id in given_up else entry
+        for entry in sorted(from_files + generated, key=entry_order)
+    ]
+    retired = {writer: f"Retired: {reason}" for writer, reason in config.retired.items()}
+    inputs = Inputs(
+        tasks=tasks,
+        barred=_short_of_drafts([entry for entry in generated if entry.failure]) | retired,
+        retired=tuple(sorted(retired)),
+        writer_labs={writer.name: writer.lab for writer in config.writers if writer.lab} | config.labs,
+        judge_labs={judge.name: judge.lab for judge in config.judges if judge.lab},
+    )
+    return Cohort(inputs, entries)
+
+
+def _file_entries(database: Database, setup: Setup, tasks: Collection[str]) -> Iterator[Entry]:
+    path = setup.data_path("drafts", setup.config.data.drafts)
+    if setup.config.writers and setup.config.data.drafts is None and not path.exists():
+        return
+    drafts = read_drafts(path, tasks)
+    while chunk := list(islice(drafts, _DRAFTS_PER_COMMIT)):
+        texts = Texts()
+        for draft in chunk:
+            yield Entry(draft.id, texts.add(draft.text), failure=None if draft.text.strip() else EMPTY)
+        with database.writing():
+            save_texts(database, texts)
+
+
+def _short_of_drafts(failed: Sequence[Entry]) -> dict[str, str]:
+    """A model is not ranked on only the drafts that it managed to finish."""
+    reasons: dict[str, str] = {}
+    for entry in sorted(failed, key=lambda entry: entry.failure == NOT_GENERATED):
+        reasons.setdefault(
+            entry.id.writer, f"Draft {entry.id.draft} of {entry.id.task} is missing. {entry.failure}"
+        )
+    return reasons
+
+
+def _check_names(
+    database: Database, setup: Setup, from_files: Sequence[Entry], generated: Sequence[Entry]
+) -> None:
+    source, config = setup.folder / CONFIG_FILE, setup.config
+    filed = {entry.id.writer for entry in from_files}
+    models = {writer.name for writer in config.writers}
+    if both := sorted(filed & models):
+        raise InputError(
+            f'{source}: "{both[0]}" is under [[writers]] and also has drafts in files. Rename one.'
+        )
+    for writer in config.retired:
+        if writer not in filed | models and queries.last_board_scoring(database, writer) is None:
+            raise InputError(
+                f'{source}: [retired] names "{writer}", who is not a writer. Correct or remove it.'
+            )
+    known = {entry.id for entry in (*from_files, *generated)}
+    for draft in config.failed:
+        if draft.id not in known:
+            raise InputError(
+                f"{source}: [[failed]] names {draft.id}, which is not a draft. Correct or remove it."
+            )

@@ -1,0 +1,79 @@
+"""Scorecards from the store, for drafts on a board and for drafts scored by themselves."""
+
+from collections.abc import Sequence
+
+from draftjury.calibration.line import FrozenLine
+from draftjury.errors import IncompleteError, InputError
+from draftjury.frozen import Frozen
+from draftjury.metrics.measurements import Measurements
+from draftjury.scoring.answers import load_answers
+from draftjury.scoring.assignment import Assignment, StoredTask, assign
+from draftjury.scoring.calibrate import as_lines
+from draftjury.scoring.combine import DraftScore
+from draftjury.scoring.entries import Entry
+from draftjury.scoring.history import StoredBoard, load_version
+from draftjury.scoring.scorecard import Scorecard, build_scorecard
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.tables import JudgmentRow, MeasurementRow, ScoreRow
+from draftjury.store.texts import load_text
+
+
+class ScoredDraft(Frozen):
+    """All that is needed to find one score's evidence. This is what `score` stores."""
+
+    name: str
+    task: StoredTask
+    text: str
+    judges: tuple[str, ...]
+    lines: tuple[FrozenLine, ...]
+    score: float
+    metrics: dict[str, float]
+
+
+def on_board(stored: StoredBoard, entry: Entry) -> ScoredDraft | None:
+    if entry.scored is None or entry.text is None:
+        return None
+    return ScoredDraft(
+        name=str(entry.id),
+        task=stored.inputs.tasks[entry.id.task],
+        text=entry.text,
+        judges=tuple(seat.name for seat in stored.version.panel),
+        lines=tuple(shown.line for shown in stored.board.calibration),
+        score=entry.scored.score,
+        metrics=dict(entry.scored.metrics),
+    )
+
+
+def scorecard(
+    database: Database, version: int | None, assignment: Assignment, draft: ScoredDraft
+) -> Scorecard:
+    keys = assignment.judgment_keys(draft.text, draft.judges)
+    judgments = {
+        row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", keys.values())
+    }
+    measured = queries.newest(database, MeasurementRow, key=assignment.measurement_key(draft.text))
+    if measured is None or len(judgments) < len(keys):
+        raise IncompleteError(
+            f"Evidence for {draft.name} is missing from the database. Run `draftjury verify`."
+        )
+    return build_scorecard(
+        draft.name,
+        version,
+        assignment,
+        load_text(database, draft.text),
+        Measurements.model_validate_json(measured.content),
+        {judge: load_answers(judgments[key]) for judge, key in keys.items()},
+        as_lines(draft.lines),
+        DraftScore(draft.score, draft.metrics),
+    )
+
+
+def single_score(database: Database, number: int) -> tuple[ScoreRow, Assignment, ScoredDraft]:
+    rows: Sequence[ScoreRow] = queries.rows(database, ScoreRow, number=number)
+    if not rows:
+        raise InputError(
+            f"There is no score {number}. `draftjury score` prints the number of each one that it keeps."
+        )
+    draft = ScoredDraft.model_validate_json(rows[0].content)
+    return rows[0], assign(load_version(database, rows[0].version), draft.task), draft

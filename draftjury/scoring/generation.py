@@ -1,0 +1,120 @@
+"""Closed-book drafts from model writers: one prompt for all, and never the reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from draftjury.datasets.documents import check_text
+from draftjury.datasets.model import DraftId
+from draftjury.errors import InputError
+from draftjury.frozen import Json
+from draftjury.hashing import hash_json
+from draftjury.providers.calls import InapplicableError, Job, Rejection, UnusableReplyError
+from draftjury.providers.lanes import Lane
+from draftjury.providers.route import ChatRoute, Prompt
+from draftjury.providers.routes import chat_route
+from draftjury.providers.settings import RouteSettings
+from draftjury.scoring.assignment import StoredTask
+from draftjury.scoring.entries import Entry
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.ledger import StoreLedger
+from draftjury.store.tables import FailureRow, GeneratedRow
+from draftjury.store.texts import Texts, load_text
+from draftjury.versions.setup import Setup
+from draftjury.versions.version import Version
+
+NOT_GENERATED = "It has not been generated yet."
+
+
+@dataclass(frozen=True)
+class _Writing:
+    route: ChatRoute
+    prompt: Prompt
+
+    def request(self, rejected: Sequence[Rejection]) -> Json:
+        return self.route.body(self.prompt)
+
+    def read(self, reply: str) -> str:
+        try:
+            return check_text(self.route.text(reply), "The reply")
+        except (UnusableReplyError, InputError) as error:
+            # Asking again until a writer succeeds would hide its failures.
+            raise InapplicableError(str(error)) from None
+
+
+def generated_entries(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Entry]:
+    """Every draft that the model writers owe, written or not."""
+    owed = {
+        key: draft for writer in setup.config.writers for key, draft in _owed(setup, writer, tasks).items()
+    }
+    written = {row.job: row.text for row in queries.rows_among(database, GeneratedRow, "job", owed)}
+    reasons = {row.job: row.reason for row in queries.rows_among(database, FailureRow, "job", owed)}
+    return [
+        Entry(draft, written.get(key), key, None if key in written else reasons.get(key, NOT_GENERATED))
+        for key, draft in owed.items()
+    ]
+
+
+def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Lane[str]]:
+    """A lane for each writer who is not retired, holding the drafts that it has yet to write."""
+    entries = generated_entries(database, setup, tasks)
+    prompt = cache(lambda task: _prompt(database, setup.version, tasks[task]))
+
+    def lane(writer: RouteSettings) -> Lane[str]:
+        route = _route(setup, writer)
+
+        def calls(task: str) -> list[_Writing]:
+            return [_Writing(route, prompt(task))]
+
+        jobs: list[Job[str]] = [
+            Job(entry.generated_by, f"generation of {entry.id}", entry.id.task, partial(calls, entry.id.task))
+            for entry in entries
+            if entry.id.writer == writer.name and entry.generated_by and entry.text is None
+        ]
+        name = hash_json(["writer", writer.name, route.identity])
+        return Lane(writer.name, route, jobs, StoreLedger(database, name, _finished, subject=lambda key: ""))
+
+    return [lane(writer) for writer in setup.config.writers if writer.name not in setup.config.retired]
+
+
+def _route(setup: Setup, writer: RouteSettings) -> ChatRoute:
+    shared = setup.config.generation.model_dump(include={"effort", "temperature"})
+    unset = {name: value for name, value in shared.items() if getattr(writer, name) is None}
+    return chat_route(writer.model_copy(update=unset), setup.env)
+
+
+def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) -> dict[str, DraftId]:
+    version = setup.version
+    conditions = hash_json(
+        [
+            _route(setup, writer).identity,
+            version.generation.prompt,
+            version.prompt_layout,
+            version.style_guide,
+        ]
+    )
+    owed = {}
+    for task in tasks.values():
+        for number in range(1, version.generation.drafts + 1):
+            draft = DraftId(task.id, writer.name, str(number))
+            owed[hash_json([conditions, draft, task.brief, task.research, _length(task)])] = draft
+    return owed
+
+
+def _length(task: StoredTask) -> str:
+    return f"Length: {task.word_range} spoken words. " if task.word_range else ""
+
+
+def _prompt(database: Database, version: Version, task: StoredTask) -> Prompt:
+    sections = {
+        "style_guide": version.style_guide,
+        "brief": task.brief and load_text(database, task.brief),
+        "research_packet": task.research and load_text(database, task.research),
+    }
+    shared = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
+    return Prompt(version.generation.prompt, shared, [f"{_length(task)}Write it now."])
+
+
+def _finished(key: str, attempts: str, results: Sequence[str], texts: Texts) -> GeneratedRow:
+    return GeneratedRow(job=key, attempts=attempts, text=texts.add(results[0]))

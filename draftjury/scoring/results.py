@@ -1,0 +1,118 @@
+"""The whole of a board's arithmetic, with no store: `run` publishes it, and `verify` does it again."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from draftjury.calibration.line import FrozenLine, ShownLine
+from draftjury.datasets.model import DraftId
+from draftjury.hashing import hash_json
+from draftjury.scoring.board import Board, WriterCard
+from draftjury.scoring.calibrate import as_lines, calibrate
+from draftjury.scoring.combine import DraftScore, Lines, Marks, combine
+from draftjury.scoring.entries import Entry, Inputs
+from draftjury.scoring.ranking import rank_drafts
+from draftjury.scoring.scorecard import version_notes
+from draftjury.versions.version import Version
+
+_NAMES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Results:
+    version: Version
+    inputs: Inputs
+    entries: Sequence[Entry]
+    marks: Mapping[DraftId, Marks]
+    """Of the scored entries."""
+    lines: Lines
+    board: Board
+
+
+def data_hash(inputs: Inputs, entries: Sequence[Entry]) -> str:
+    return hash_json([inputs.model_dump(), [[entry.id, entry.text, entry.failure] for entry in entries]])
+
+
+def result_hash(board: Board) -> str:
+    return hash_json(board.model_dump(include={"rows", "unranked"}))
+
+
+def compute(
+    version: Version,
+    inputs: Inputs,
+    entries: Sequence[Entry],
+    marks: Mapping[DraftId, Marks],
+    frozen: Sequence[FrozenLine],
+) -> Results:
+    """Each entry that has not failed must have the whole panel's marks."""
+    marks = {entry.id: marks[entry.id] for entry in entries if not entry.failure}
+    calibration = calibrate(version, marks.values(), frozen)
+    lines = as_lines(shown.line for shown in calibration)
+    scored = {draft: combine(known, lines) for draft, known in marks.items()}
+    entries = [replace(entry, scored=scored.get(entry.id)) for entry in entries]
+    board = rank_drafts(
+        {draft: each.score for draft, each in scored.items()},
+        {entry.id: entry.failure for entry in entries if entry.failure},
+        version.rating,
+        barred=inputs.barred,
+        notes=[
+            *version_notes(version),
+            *_task_notes(inputs, entries, marks),
+            *_calibration_notes(calibration),
+        ],
+    )
+    board = board.model_copy(update={"writers": _cards(entries, inputs), "calibration": tuple(calibration)})
+    return Results(version, inputs, entries, marks, lines, board)
+
+
+def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str, float]]:
+    """Each cell's mean, by writer and then by task."""
+    cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for draft, value in values:
+        cells[draft.writer][draft.task].append(value)
+    return {writer: {task: fmean(cell) for task, cell in tasks.items()} for writer, tasks in cells.items()}
+
+
+def _cards(entries: Sequence[Entry], inputs: Inputs) -> tuple[WriterCard, ...]:
+    tasks = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred}
+    by_writer: dict[str, dict[DraftId, DraftScore]] = {entry.id.writer: {} for entry in entries}
+    for entry in entries:
+        if entry.scored:
+            by_writer[entry.id.writer][entry.id] = entry.scored
+    return tuple(_card(writer, by_writer[writer], tasks) for writer in sorted(by_writer))
+
+
+def _card(writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str]) -> WriterCard:
+    cells = writer_means((draft, each.score) for draft, each in scored.items()).get(writer, {})
+    metrics = {}
+    for name in dict.fromkeys(name for each in scored.values() for name in each.metrics):
+        values = ((draft, each.metrics[name]) for draft, each in scored.items() if name in each.metrics)
+        metrics[name] = fmean(writer_means(values)[writer].values())
+    score = fmean(cells[task] for task in tasks) if tasks <= cells.keys() else None
+    return WriterCard(writer=writer, drafts=len(scored), score=score, tasks=cells, metrics=metrics)
+
+
+def _task_notes(inputs: Inputs, entries: Sequence[Entry], marks: Mapping[DraftId, Marks]) -> Iterator[str]:
+    drafted = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred}
+    if idle := [task for task in inputs.tasks if task not in drafted]:
+        yield f"Not on this board, for lack of drafts: {_some(idle)}."
+    lacking: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for task, assignment in {draft.task: each.assignment for draft, each in marks.items()}.items():
+        for metric, why in assignment.left_out.items():
+            lacking[metric, why].append(task)
+    for (metric, why), tasks in lacking.items():
+        yield f"The metric {metric} is left out of {_some(tasks)}, and the other weights are rescaled. {why}"
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= _NAMES_SHOWN else f"{names[0]} and {len(names) - 1} others"
+
+
+def _calibration_notes(calibration: Sequence[ShownLine]) -> Iterator[str]:
+    shifted: dict[str, list[str]] = defaultdict(list)
+    for shown in calibration:
+        if shown.line.shifted_only:
+            shifted[shown.line.judge].append(shown.line.metric)
+    for judge, metrics in shifted.items():
+        yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {_some(metrics)}.'

@@ -1,0 +1,172 @@
+"""One draft's score with all of its arithmetic and evidence."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+from draftjury.calibration.line import Line
+from draftjury.frozen import Frozen
+from draftjury.judges.protocol import Answer, Answers, Kind, TypedAnswer
+from draftjury.metrics.length import WordRange
+from draftjury.metrics.measurements import Measurements
+from draftjury.metrics.rubric import Metric
+from draftjury.scoring.assignment import Assignment
+from draftjury.scoring.combine import DraftScore, Lines, Marks, calibrated, code_marks
+from draftjury.versions.version import Version
+
+SURFACE_ONLY = (
+    "The embedded judge checks the surface of a text, such as coverage, support and repetition. "
+    "It is not an editor's taste."
+)
+PROVISIONAL = (
+    "Provisional: the typed judges have no calibration yet, so only the evidence judges scored this. "
+    "The first `draftjury run` fits it."
+)
+NOT_ENGLISH = "The slop list is English, and this draft is not."
+_CONTEXT = 60
+
+
+class Passage(Frozen):
+    """`text` is the draft's own `[start:end]`, counted in code points."""
+
+    start: int
+    end: int
+    text: str
+    before: str
+    after: str
+    match: str = "exact"
+    note: str = ""
+
+
+class JudgeScore(Frozen):
+    kind: Kind
+    raw: float
+    calibrated: float
+    line: Line | None
+    probabilities: tuple[float, ...] | None
+    source: str | None
+    explanation: str
+    quotes: tuple[Passage, ...]
+
+
+class MetricScore(Frozen):
+    score: float
+    weight: float
+    share: float
+    """This metric's part of the Writing Score, from 0 to 1."""
+    judged: float | None
+    """The mean of the judges' calibrated scores."""
+    code: float | None
+    judges: dict[str, JudgeScore]
+
+
+class Scorecard(Frozen):
+    name: str
+    task: str
+    rubric: str
+    version: int | None
+    """None outside a project."""
+    version_hash: str
+    number: int | None = None
+    """For `trace --score`. None for a draft on a board, and outside a project."""
+    score: float
+    provisional: bool
+    spoken_words: int
+    word_range: WordRange | None
+    metrics: dict[str, MetricScore]
+    left_out: dict[str, str]
+    slop_rate: float | None
+    """Hits per 1,000 spoken words."""
+    slop: tuple[Passage, ...]
+    copied_share: float | None
+    copied: tuple[Passage, ...]
+    notes: tuple[str, ...]
+    text: str
+
+
+def version_notes(version: Version) -> list[str]:
+    return [SURFACE_ONLY] if any(seat.settings["provider"] == "embedded" for seat in version.panel) else []
+
+
+def marks_from(assignment: Assignment, measurements: Measurements, answers: Mapping[str, Answers]) -> Marks:
+    raw = {judge: {name: answer.raw for name, answer in given.items()} for judge, given in answers.items()}
+    return Marks(assignment, measurements.spoken_words, code_marks(assignment, measurements), raw)
+
+
+def build_scorecard(
+    name: str,
+    version_number: int | None,
+    assignment: Assignment,
+    text: str,
+    measurements: Measurements,
+    answers: Mapping[str, Answers],
+    lines: Lines,
+    scored: DraftScore,
+) -> Scorecard:
+    marks = marks_from(assignment, measurements, answers)
+    metrics = marks.metrics
+    total_weight = sum(metric.weight for metric in metrics)
+
+    def metric_score(metric: Metric) -> MetricScore:
+        values = calibrated(metric, marks, lines)
+        return MetricScore(
+            score=scored.metrics[metric.name],
+            weight=metric.weight,
+            share=metric.weight / total_weight,
+            judged=fmean(values.values()) if values else None,
+            code=marks.code.get(metric.name),
+            judges={
+                judge: _judge_score(text, answers[judge][metric.name], value, lines.get((judge, metric.name)))
+                for judge, value in values.items()
+            },
+        )
+
+    slop, copied = measurements.slop, measurements.copied
+    provisional = len(answers) < len(assignment.panel)
+    unscored = {
+        metric.name: NOT_ENGLISH for metric in assignment.metrics if metric.name not in scored.metrics
+    }
+    half_scored = slop is None and any(each.name == "slop" and each.scored_by == "both" for each in metrics)
+    return Scorecard(
+        name=name,
+        task=assignment.task.id,
+        rubric=assignment.version.rubric.name,
+        version=version_number,
+        version_hash=assignment.version.hash,
+        score=scored.score,
+        provisional=provisional,
+        spoken_words=measurements.spoken_words,
+        word_range=assignment.task.word_range,
+        metrics={metric.name: metric_score(metric) for metric in metrics},
+        left_out={**assignment.left_out, **unscored},
+        slop_rate=slop.rate if slop else None,
+        slop=tuple(_passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
+        copied_share=copied.share if copied else None,
+        copied=tuple(_passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
+        notes=(
+            *([PROVISIONAL] if provisional else []),
+            *([f"{NOT_ENGLISH} The judges alone score slop."] if half_scored else []),
+            *version_notes(assignment.version),
+        ),
+        text=text,
+    )
+
+
+def _judge_score(text: str, answer: Answer, value: float, line: Line | None) -> JudgeScore:
+    typed = answer if isinstance(answer, TypedAnswer) else None
+    return JudgeScore(
+        kind=answer.kind,
+        raw=answer.raw,
+        calibrated=value,
+        line=line and Line(slope=line.slope, intercept=line.intercept, shifted_only=line.shifted_only),
+        probabilities=typed.probabilities if typed else None,
+        source=typed.source if typed else None,
+        explanation=answer.explanation,
+        quotes=tuple(_passage(text, each.start, each.end, each.match, each.note) for each in answer.quotes),
+    )
+
+
+def _passage(text: str, start: int, end: int, match: str = "exact", note: str = "") -> Passage:
+    before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+    return Passage(
+        start=start, end=end, text=text[start:end], before=before, after=after, match=match, note=note
+    )

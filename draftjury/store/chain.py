@@ -1,0 +1,88 @@
+"""The hash chain: adding records to it, and finding where it breaks."""
+
+import heapq
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Table, select
+from sqlmodel import SQLModel
+
+from draftjury.frozen import Json
+from draftjury.hashing import hash_text
+from draftjury.store.database import Database
+from draftjury.store.tables import RECORDS, ChainRow, Record
+
+_PAGE = 2000
+
+
+def table_of(model: type[SQLModel]) -> Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]
+
+
+CHAIN = table_of(ChainRow)
+_TAIL = select(CHAIN.c.seq, CHAIN.c.link).order_by(CHAIN.c.seq.desc()).limit(1)
+
+
+def link_after(previous: str, kind: str, label: str, values: Mapping[str, Any]) -> str:
+    # Empty columns are left out, so that a migration can add one without breaking old links.
+    present = {column: value for column, value in values.items() if value is not None}
+    # `repr` stands in for a value that someone changed to a type that is never stored.
+    return hash_text(json.dumps([previous, kind, label, present], sort_keys=True, default=repr))
+
+
+def append(database: Database, labelled: Sequence[tuple[str, Record]]) -> int:
+    """Add records inside `database.writing()`, and give the last one's `seq`."""
+    seq, link = database.connection.execute(_TAIL).first() or (0, "")
+    rows: dict[Table, list[Json]] = defaultdict(list)
+    for label, record in labelled:
+        seq += 1
+        table = table_of(type(record))
+        values = record.model_dump() | {"seq": seq}
+        link = link_after(link, table.name, label, values)
+        rows[table].append(values)
+        rows[CHAIN].append({"seq": seq, "kind": table.name, "label": label, "link": link})
+    for table, added in rows.items():
+        database.connection.execute(table.insert(), added)
+    return int(seq)
+
+
+def scan(database: Database, table: Table) -> Iterator[Json]:
+    """Every row in key order, a page at a time."""
+    key = next(iter(table.primary_key))
+    first_page = table.select().order_by(key).limit(_PAGE)
+    query = first_page
+    while page := database.connection.execute(query).mappings().all():
+        yield from map(dict, page)
+        query = first_page.where(key > page[-1][key.name])
+
+
+def first_break(database: Database) -> str | None:
+    """The first record that was changed, deleted or slipped in, in words."""
+    previous, expected_seq = "", 1
+    for seq, rows in _rows_by_seq(database):
+        entry = rows.pop(CHAIN.name, None)
+        if entry is None:
+            return f"Record {seq} in {next(iter(rows))} is not in the chain."
+        if seq != expected_seq:
+            return f"Record {expected_seq}, just before the {entry['label']}, was deleted with its link."
+        values = rows.pop(entry["kind"], None)
+        if values is None:
+            return f"The {entry['label']} was deleted (record {seq} in {entry['kind']})."
+        if rows:
+            return f"Record {seq} in {next(iter(rows))} is not in the chain."
+        if link_after(previous, entry["kind"], entry["label"], values) != entry["link"]:
+            return f"The {entry['label']} was changed (record {seq} in {entry['kind']})."
+        previous, expected_seq = entry["link"], seq + 1
+    return None
+
+
+def _rows_by_seq(database: Database) -> Iterator[tuple[int, dict[str, Json]]]:
+    def named(table: Table) -> Iterator[tuple[int, str, Json]]:
+        return ((row["seq"], table.name, row) for row in scan(database, table))
+
+    merged = heapq.merge(named(CHAIN), *(named(table_of(record)) for record in RECORDS.values()))
+    for seq, rows in groupby(merged, key=lambda item: item[0]):
+        yield seq, {name: row for _, name, row in rows}

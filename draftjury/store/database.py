@@ -1,0 +1,147 @@
+"""A connection to SQLite or PostgreSQL, with its transactions and its one-run-at-a-time lock."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, NullPool, create_engine, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlmodel import SQLModel
+
+from draftjury.errors import DraftjuryError, IncompleteError, InputError
+from draftjury.store.tables import REVISION
+
+# PostgreSQL's advisory locks are named by number.
+_WRITE_LOCK = 0x646A_0001
+_RUN_LOCK = 0x646A_0002
+_BUSY = "Another run is working on this project. Wait for it to finish; what it judges will be reused."
+
+
+@dataclass(frozen=True)
+class Database:
+    connection: Connection
+    file: Path | None
+
+    @property
+    def is_postgres(self) -> bool:
+        return self.connection.dialect.name == "postgresql"
+
+    def execute(self, sql: str) -> None:
+        self.connection.exec_driver_sql(sql)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing, and one writer at a time, so that the chain cannot fork."""
+        with self._transaction("BEGIN" if self.is_postgres else "BEGIN IMMEDIATE"):
+            if self.is_postgres:
+                self.execute(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads that see one moment, while a run goes on elsewhere."""
+        with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ" if self.is_postgres else "BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        try:
+            self.execute(begin)
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            # The driver's rollback is silent where a full disk has already ended the transaction.
+            if not self.connection.invalidated:
+                self.connection.connection.rollback()
+            raise
+
+    @contextmanager
+    def sole_run(self) -> Iterator[None]:
+        """Keeps two runs from paying for the same call. The lock dies with its process."""
+        if self.file is None:
+            if not self.connection.exec_driver_sql(f"SELECT pg_try_advisory_lock({_RUN_LOCK})").scalar():
+                raise IncompleteError(_BUSY)
+            yield
+            return
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.file.with_name(f".{self.file.name}.lock"), blocking=False):
+                # A write-ahead log makes a commit one write, and lets others read during a long run.
+                self.execute("PRAGMA journal_mode = WAL")
+                yield
+        except Timeout:
+            raise IncompleteError(_BUSY) from None
+
+
+@contextmanager
+def connect(location: Path | str | None, *, create: bool = True) -> Iterator[Database]:
+    """Open a SQLite file, a PostgreSQL URL or, for None, a database in memory; make or migrate its tables."""
+    url = _postgres_url(location) if isinstance(location, str) else _sqlite_url(location)
+    name = location if isinstance(location, Path) else f'the database "{url.database}"'
+    options = {} if isinstance(location, str) else {"timeout": 120, "check_same_thread": False}
+    try:
+        engine = create_engine(
+            url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=options, hide_parameters=True
+        )
+    except ModuleNotFoundError:
+        raise InputError('`database` needs a driver. Install draftjury with its "postgres" extra.') from None
+    try:
+        with engine.connect() as connection:
+            database = Database(connection, location if isinstance(location, Path) else None)
+            if location is None:
+                SQLModel.metadata.create_all(connection)
+            elif (revision := _revision(connection)) != REVISION:
+                if revision is None and not create:
+                    raise InputError(
+                        f"{name} is not a draftjury bundle. Make one with `draftjury export bundle`."
+                    )
+                _migrate(database, str(name))
+            yield database
+    except DBAPIError as error:
+        raise _explained(error, str(name)) from None
+
+
+def _sqlite_url(file: Path | None) -> URL:
+    return URL.create("sqlite", database=str(file) if file else None)
+
+
+def _postgres_url(location: str) -> URL:
+    try:
+        return make_url(location).set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        raise InputError("`database` is not a URL. Write it as postgresql://user@host/name.") from None
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _migrate(database: Database, name: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": database.connection})
+    config.set_main_option("script_location", "draftjury.store:migrations")
+    try:
+        with database.writing():
+            command.upgrade(config, "head")
+    except CommandError:
+        raise InputError(f"A newer release made {name}. Upgrade draftjury to open it.") from None
+
+
+def _explained(error: DBAPIError, name: str) -> DraftjuryError:
+    cause = str(error.orig).partition("\n")[0]
+    if getattr(error.orig, "sqlite_errorcode", None) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        return InputError(
+            f"{name} is damaged or is not a draftjury database ({cause}). Restore a copy of it."
+        )
+    return IncompleteError(
+        f"Cannot use {name}: {cause}. Nothing that was saved is lost. "
+        "Check its free space, permissions and connection, then try again."
+    )

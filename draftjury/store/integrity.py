@@ -1,0 +1,67 @@
+"""Whether every text is there and still matches its hash."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, select
+
+from draftjury.hashing import hash_text
+from draftjury.store.chain import CHAIN, scan, table_of
+from draftjury.store.database import Database
+from draftjury.store.queries import label_at
+from draftjury.store.tables import AttemptRow, BoardRow, EntryRow, GeneratedRow, Record, ScoreRow
+from draftjury.store.texts import TEXTS, references
+
+_USES: list[tuple[type[Record], str, str]] = [
+    (EntryRow, "text", "The draft behind the"),
+    (GeneratedRow, "text", "The draft from the"),
+    (AttemptRow, "reply", "The reply to the"),
+    (AttemptRow, "request", "The request of the"),
+]
+_MENTIONS: list[tuple[type[Record], str, str]] = [
+    (BoardRow, "inputs", "A task's text behind the"),
+    (ScoreRow, "content", "A text behind the"),
+]
+
+
+def first_damaged_text(database: Database, *, may_withhold: bool) -> str | None:
+    present, parts = set(), {}
+    for row in scan(database, TEXTS):
+        name, body = row["hash"], row["body"]
+        present.add(name)
+        if body is None and may_withhold:
+            continue
+        if not isinstance(body, str) or hash_text(body) != name:
+            return f"{_described(database, name)} was changed (text {name[:12]})."
+        if found := references(body):
+            parts[name] = found
+
+    def needs(name: str) -> Iterator[str]:
+        yield name
+        for part in parts.get(name, ()):
+            yield from needs(part)
+
+    for record, column, words in _USES:
+        table = table_of(record)
+        for seq, name in database.connection.execute(
+            select(table.c.seq, table.c[column]).order_by(table.c.seq)
+        ):
+            if name and not present.issuperset(needs(name) if column == "request" else [name]):
+                return f"{words} {label_at(database, seq)} was deleted, in whole or in part."
+    return None
+
+
+def count_withheld(database: Database) -> int:
+    return int(database.connection.scalar(select(func.count()).where(TEXTS.c.body.is_(None))) or 0)
+
+
+def _described(database: Database, name: str) -> str:
+    for record, column, words in [*_USES, *_MENTIONS]:
+        table = table_of(record)
+        query = (
+            select(CHAIN.c.label)
+            .join(table, table.c.seq == CHAIN.c.seq)
+            .where(table.c[column].contains(name))
+        )
+        if label := database.connection.scalar(query.order_by(CHAIN.c.seq).limit(1)):
+            return f"{words} {label}"
+    return "A stored piece of a request"

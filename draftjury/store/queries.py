@@ -1,0 +1,87 @@
+"""Reads. Rows come back as plain result rows, which have their table's fields and cost far less to build."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, TypeVar, cast
+
+from sqlalchemy import Row, func, select
+
+from draftjury.store.chain import CHAIN, table_of
+from draftjury.store.database import Database
+from draftjury.store.tables import AttemptRow, EntryRow, JudgmentRow, Record
+
+R = TypeVar("R", bound=Record)
+_KEYS_PER_QUERY = 500
+
+
+def rows(database: Database, record: type[R], **equal: object) -> Sequence[R]:
+    """The matching records, oldest first."""
+    table = table_of(record)
+    query = table.select().filter_by(**equal).order_by(table.c.seq)
+    return cast(Sequence[R], database.connection.execute(query).all())
+
+
+def newest(database: Database, record: type[R], **equal: object) -> R | None:
+    table = table_of(record)
+    query = table.select().filter_by(**equal).order_by(table.c.seq.desc()).limit(1)
+    return cast(R | None, database.connection.execute(query).first())
+
+
+def rows_among(database: Database, record: type[R], column: str, keys: Collection[object]) -> Iterator[R]:
+    """The records whose `column` is one of `keys`; oldest first for any one key."""
+    return cast(Iterator[R], _among(database, record, column, keys, list(table_of(record).c.keys())))
+
+
+def absent(database: Database, record: type[Record], column: str, keys: Collection[str]) -> list[str]:
+    present = {key for (key,) in _among(database, record, column, keys, [column])}
+    return [key for key in keys if key not in present]
+
+
+def raw_scores(database: Database, jobs: Collection[str]) -> dict[str, str]:
+    """The `scores` of each of these jobs that has a judgment."""
+    return {row.job: row.scores for row in _among(database, JudgmentRow, "job", jobs, ["job", "scores"])}
+
+
+def costs(database: Database, jobs: Collection[str]) -> Iterator[tuple[str, float | None, float]]:
+    """The job, cost and seconds of each attempt."""
+    attempts = _among(database, AttemptRow, "job", jobs, ["job", "cost", "seconds"])
+    return ((job, cost, seconds) for job, cost, seconds in attempts)
+
+
+def next_number(database: Database, record: type[Record]) -> int:
+    return int(database.connection.scalar(select(func.max(table_of(record).c.number))) or 0) + 1
+
+
+def link_at(database: Database, seq: int) -> str:
+    return str(database.connection.scalar(select(CHAIN.c.link).where(CHAIN.c.seq == seq)))
+
+
+def label_at(database: Database, seq: int) -> str:
+    return str(database.connection.scalar(select(CHAIN.c.label).where(CHAIN.c.seq == seq)))
+
+
+def label_of_link(database: Database, start: str) -> str | None:
+    """The record whose link starts with these characters."""
+    query = select(CHAIN.c.label).where(CHAIN.c.link.startswith(start, autoescape=True))
+    return cast(str | None, database.connection.scalar(query))
+
+
+def column(database: Database, record: type[Record], name: str, **equal: object) -> Sequence[Any]:
+    table = table_of(record)
+    return database.connection.scalars(select(table.c[name]).filter_by(**equal).order_by(table.c.seq)).all()
+
+
+def last_board_scoring(database: Database, writer: str) -> int | None:
+    entries = table_of(EntryRow)
+    query = select(func.max(entries.c.board)).where(entries.c.writer == writer, entries.c.score.is_not(None))
+    return cast(int | None, database.connection.scalar(query))
+
+
+def _among(
+    database: Database, record: type[Record], column: str, keys: Collection[object], wanted: Sequence[str]
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    table = table_of(record)
+    query = select(*(table.c[name] for name in wanted)).order_by(table.c.seq)
+    distinct = list(dict.fromkeys(keys))
+    for start in range(0, len(distinct), _KEYS_PER_QUERY):
+        chunk = distinct[start : start + _KEYS_PER_QUERY]
+        yield from database.connection.execute(query.where(table.c[column].in_(chunk))).all()

@@ -1,0 +1,96 @@
+"""Long texts, stored once under their hash; and requests, stored as references to them."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import bindparam, select, text
+
+from draftjury.errors import IncompleteError
+from draftjury.frozen import Json
+from draftjury.hashing import hash_text
+from draftjury.store.chain import table_of
+from draftjury.store.database import Database
+from draftjury.store.tables import TextRow
+
+TEXTS = table_of(TextRow)
+_INSERT = text("INSERT INTO texts (hash, body) VALUES (:hash, :body) ON CONFLICT DO NOTHING")
+_BODY = select(TEXTS.c.body).where(TEXTS.c.hash == bindparam("hash"))
+
+_WORTH_SHARING = 256
+_PIECES = "$draftjury:pieces"
+_JSON = "$draftjury:json"
+_REFERENCE = re.compile(r'\{"\$draftjury:\w+": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
+
+
+class Texts(dict[str, str]):
+    """Texts waiting to be saved, by hash."""
+
+    def add(self, body: str) -> str:
+        name = hash_text(body)
+        self[name] = body
+        return name
+
+
+def save_texts(database: Database, texts: Mapping[str, str]) -> None:
+    if texts:
+        database.connection.execute(_INSERT, [{"hash": name, "body": body} for name, body in texts.items()])
+
+
+def text_or_none(database: Database, name: str | None) -> str | None:
+    """None for no text, and for one that a bundle withholds."""
+    return None if name is None else database.connection.execute(_BODY, {"hash": name}).scalar()
+
+
+def texts_among(database: Database, names: Collection[str]) -> dict[str, str]:
+    """For up to a few thousand names. Withheld texts are left out."""
+    query = TEXTS.select().where(TEXTS.c.hash.in_(list(names)), TEXTS.c.body.is_not(None))
+    return {row.hash: row.body for row in database.connection.execute(query)}
+
+
+def load_text(database: Database, name: str) -> str:
+    body = text_or_none(database, name)
+    if body is None:
+        raise IncompleteError(f"The text {name[:12]} is missing from the database. Restore a copy of it.")
+    return body
+
+
+def pack_request(request: Json, subject: str, texts: Texts) -> str:
+    """Add a request to `texts` in shared pieces, cut around the draft (`subject`), and give its hash."""
+
+    def pack(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: pack(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [pack(item) for item in value]
+        if isinstance(value, str) and len(value) >= _WORTH_SHARING and "\0" not in value:
+            pieces: Iterable[str] = value.partition(subject) if subject else [value]
+            return {_PIECES: [texts.add(piece) for piece in pieces if piece]}
+        return value
+
+    def share(value: Any) -> Any:
+        # The answer's schema is the same in every request, and is most of what is left.
+        encoded = json.dumps(value)
+        return {_JSON: texts.add(encoded)} if len(encoded) >= 4 * _WORTH_SHARING else value
+
+    return texts.add(json.dumps({field: share(pack(value)) for field, value in request.items()}))
+
+
+def load_request(database: Database, name: str) -> Json | None:
+    """The request as it was sent, or None where a bundle withholds it."""
+
+    def unpack(value: Json) -> Any:
+        if _PIECES in value:
+            return "".join(load_text(database, piece) for piece in value[_PIECES])
+        if _JSON in value:
+            return json.loads(load_text(database, value[_JSON]), object_hook=unpack)
+        return value
+
+    packed = text_or_none(database, name)
+    return None if packed is None else dict(json.loads(packed, object_hook=unpack))
+
+
+def references(packed: str) -> list[str]:
+    """The hashes that a packed request, or a shared part of one, points to."""
+    return [name for found in _REFERENCE.findall(packed) for name in re.findall("[0-9a-f]{64}", found)]
