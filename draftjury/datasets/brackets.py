@@ -15,14 +15,12 @@ _SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
 
 
 def count_cues(text: str) -> int:
-    """How many bracketed passages are surely cues, counting no further than it takes to know a script."""
-    found = 0
-    for pattern in (_SQUARE, _ROUND):
-        for match in pattern.finditer(text):
-            found += _is_cue(match) or (pattern is _SQUARE and _stands_alone(match))
-            if found > 1:
-                return found
-    return found
+    """How many passages in brackets of either kind are surely cues."""
+    return count_square_cues(text) + sum(map(_is_cue, _ROUND.finditer(text))) if _has_brackets(text) else 0
+
+
+def count_square_cues(text: str) -> int:
+    return sum(_is_cue(match) or _stands_alone(match) for match in _SQUARE.finditer(text))
 
 
 def without_cues(text: str, *, is_script: bool) -> str:
@@ -32,7 +30,8 @@ def without_cues(text: str, *, is_script: bool) -> str:
     def aside(match: re.Match[str]) -> str:
         return _blank_if(_is_cue(match) or (is_script and _is_direction(match)), match)
 
-    text = _ROUND.sub(aside, _SQUARE.sub(square, text))
+    if _has_brackets(text):
+        text = _ROUND.sub(aside, _SQUARE.sub(square, text))
     return _STARRED.sub(aside, text) if is_script else text
 
 
@@ -41,12 +40,20 @@ def without_asides(text: str) -> str:
     return blank_matches(_ROUND, blank_matches(_SQUARE, text))
 
 
+def _has_brackets(text: str) -> bool:
+    return any(bracket in text for bracket in "[(【（")
+
+
 def _blank_if(unspoken: bool, match: re.Match[str]) -> str:
     return blank(match[0]) if unspoken else match[0]
 
 
 def _is_cue(match: re.Match[str]) -> bool:
-    return cues.BRACKETED_CUE.match(plain(match[0][1:-1]).replace("’", "'")) is not None
+    content = plain(match[0][1:-1]).replace("’", "'")
+    return bool(
+        cues.BRACKETED_CUE.match(content)
+        or (cues.TIMING.fullmatch(content) and _opens(_SENTENCE_START, match))
+    )
 
 
 def _is_direction(match: re.Match[str]) -> bool:
@@ -63,9 +70,8 @@ def _stands_alone(match: re.Match[str]) -> bool:
 def _is_between_sentences(match: re.Match[str]) -> bool:
     """Unlike the brackets of "she [the mayor] said" and "[He] agreed"."""
     following = match.string[match.end() : match.end() + 4].lstrip(" *_")
-    return _opens(_SENTENCE_START, match) and not following[:1].islower()
+    return _opens(_SENTENCE_START, match) and (match[0].isupper() or not following[:1].islower())
 
 
 def _opens(start: re.Pattern[str], match: re.Match[str]) -> bool:
-    before = match.string[max(0, match.start() - 12) : match.start()]
-    return start.search(before) is not None
+    return start.search(match.string[max(0, match.start() - 12) : match.start()]) is not None

@@ -16,26 +16,27 @@ _CLOCK = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 _UNIT = r" ?(?:s|secs?|seconds?|mins?|minutes?)\b"
 _TO = r" ?(?:[-–—]|to) ?"
 _SECONDS = r"\d{1,3}(?:\.\d)?"
-TIME_RANGE = rf"(?:{_CLOCK}{_TO}(?:{_CLOCK}|end\b)|{_SECONDS}(?:{_UNIT})?{_TO}{_SECONDS}{_UNIT})"
-TIMING = _compile(
-    rf"{TIME_RANGE}|{_CLOCK}|(?:~|approx\.? |about )?{_SECONDS}{_UNIT}|(?:~|approx\.? |about )?[\d,]+ words"
-)
+_CLOCK_RANGE = rf"{_CLOCK}{_TO}(?:{_CLOCK}|end\b)"
+_SECONDS_RANGE = rf"{_SECONDS}(?:{_UNIT})?{_TO}{_SECONDS}{_UNIT}"
+_TIMING = rf"(?:{_CLOCK_RANGE}|{_SECONDS_RANGE}|{_CLOCK}|(?:~|approx\.? |about )?(?:{_SECONDS}{_UNIT}|[\d,]+ words))"
+TIMING = _compile(_TIMING)
 LEADING_TIMING = _compile(
-    rf" *+(?:[(\[](?:{TIMING.pattern})[)\]]|(?P<bare>{TIME_RANGE}|(?P<clock>{_CLOCK}))(?! ?[ap]\.?m\b))(?![\w,])[ :|–—-]*+"
+    rf"[*_• \t-]*+(?=[\d(\[])(?:[(\[]{_TIMING}[)\]]|{_SECONDS_RANGE}(?=[* ]*+(?:[:|–—-]|\Z))"
+    rf"|(?:{_CLOCK_RANGE}|(?P<clock>{_CLOCK}))(?! ?[ap]\.?m\b))(?![\w,])[ :|–—-]*+"
 )
-TRAILING_TIMING = _compile(rf"[(\[|–—-] ?(?:{TIMING.pattern})(?:[,;|][^()\[\]]*)?[)\]]?:?\Z")
+TRAILING_TIMING = _compile(rf"[(\[|–—-] ?{_TIMING}(?:[,;|][^()\[\]]*)?[)\]]?:?\Z")
 
 _NUMBERED = r"(?: ?#?(?:\d{1,3}[a-z]?|[ivx]{1,4}|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
 _SURE_CUES = _any(
     "visuals?, visual cues?, [ab] roll, sfx, vfx, gfx, fx, bgm, ost, sound effects?, sound cue, music cue, "
     "on screen(?: (?:text|graphics?|visuals?|action))?, text on screen, screen text, text overlay, lower third, "
     "title card, end (?:card|screen), cut to, cutaway, fade (?:in|out|to), smash cut, dissolve to, chyron, "
-    "screen (?:recording|capture|share), (?:wide|medium|establishing|opening|closing|final) shot, "
+    "screen (?:recording|capture|share), (?:wide|medium|establishing) shot, "
     "background music, stage directions?, (?:production|director'?s?|camera|delivery) notes?, notes? to editor"
 )
 # These also open ordinary sentences, so they count only in brackets or in a script.
 _LIKELY_CUES = _any(
-    "video, music, sound, graphics?, animation, camera, shot, scene, setting, transition, text, overlay, super, "
+    "video, music, sound, graphics?, animation, camera, (?:\\w+ )?shot, scene, setting, transition, text, overlay, super, "
     "caption, image, footage, clip, screen, screenshot, slide, montage, background, insert, cue, direction, "
     "close up, pov, editor(?:'?s? notes?)?, edit, props?, lighting, cut, pron"
 )
@@ -57,8 +58,14 @@ BEAT = _compile(
     + _any("beat, act, part, section, segment, chapter, scene")
     + _NUMBERED
 )
-SCRIPT_BEAT = _compile(
-    rf"\b(?:{_any('hook, intro, outro, cold open, cta, call to action')}\b|{TIME_RANGE}|0:\d\d)"
+_SCRIPT_BEATS = _any("hook, intro, outro, cold open, cta, call to action")
+SCRIPT_BEAT = _compile(rf"\b(?:{_SCRIPT_BEATS}\b|{_CLOCK_RANGE}|{_SECONDS_RANGE}|0:\d\d)")
+_INNER_LABELS = _any(
+    r"narrator, narration, host, voice over, v\.?o\.?, audio, visuals?, b roll, sfx, on screen text, (?-i:MUSIC)"
+)
+# The space before a label that follows a sentence on the same line.
+INNER_LABEL = _compile(
+    rf" (?<=\D[.!?|\"”)\]] )(?=\**+(?-i:(?=[A-Z])){_INNER_LABELS}(?: \([^()]{{1,30}}\))?\**+:)"
 )
 SURE_METADATA = _compile(
     _any(
@@ -84,7 +91,7 @@ SPOKEN_LEAD = _compile(
 )
 NOTES_HEADING = _compile(
     _any(
-        "(?:post )?production(?: (?:notes?|tasks|checklist|details))?, (?:video |seo |video seo )?metadata, "
+        "(?:post )?production (?:notes?|tasks|checklist|details), (?:video |seo )+metadata, "
         "(?:editor|editing|director|delivery|filming|script)(?:'?s)? notes?, notes? (?:for|to) (?:the )?editors?, "
         "shot list, b roll (?:list|ideas|suggestions), (?:thumbnail|title) (?:ideas?|options|suggestions), "
         "(?:video|youtube) description, version history, related videos, works cited, bibliography"
@@ -92,7 +99,7 @@ NOTES_HEADING = _compile(
 )
 LIKELY_NOTES_HEADING = _compile(
     _any(
-        "notes, sources, references, description, tags, hashtags, thumbnail, cast, characters, learning objectives"
+        "notes, metadata, sources, references, description, tags, hashtags, thumbnail, cast, characters, learning objectives"
     )
 )
 SCRIPT_HEADING = _compile(_any("(?:the |full |video |final |voice over )?(?:script|transcript)"))
@@ -104,7 +111,7 @@ _DELIVERY = _any(
 )
 # What stands between brackets, when it is a cue wherever it is found.
 BRACKETED_CUE = _compile(
-    rf"(?:{_DELIVERY}|{TIMING.pattern})[.!]?\Z|{_SURE_CUES}(?:\b(?! [a-z])|(?<=to) |(?<=roll) |(?<=shot) )"
+    rf"(?:{_DELIVERY}|{_CLOCK_RANGE}|00?:\d\d(?::\d\d)?)[.!]?\Z|{_SURE_CUES}(?:\b(?! [a-z])|(?<=to) |(?<=roll) |(?<=shot) )"
     rf"|{_LIKELY_CUES}{_NUMBERED}? ?(?::|[–—-] )|word count\b|(?:\w+ ){{0,3}}music (?:plays|playing|fades|swells|starts|stops)"
 )
 PRODUCTION_WORD = _compile(

@@ -5,17 +5,20 @@ text has another layout.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from draftjury.datasets import cues
-from draftjury.datasets.markup import blank, blank_matches, plain
+from draftjury.datasets import brackets, cues
+from draftjury.datasets.markup import blank, blank_matches, blank_start, plain
+from draftjury.datasets.script_lines import Kind, classify
 
 Lines = list[str]
 
 _CAPTION_TIMING = re.compile(r" *(?:\d+:)?\d\d?:\d\d[.,]\d{1,3} *--> *\d|\d:\d\d:\d\d\.\d{3},\d:\d\d:")
 _CAPTION_EXTRAS = re.compile(
-    r"<[^<>]*+>|\{\\[^{}]*+\}|[(\[（][^()\[\]（）]*+[)\]）]|[♪♫][^♪♫]*+[♪♫]?|^(?:- ?|>> ?)?(?:[A-Z][A-Z .]{1,30}:)?",
+    r"<[^<>]*+>|\{\\[^{}]*+\}|[(\[（][^()\[\]（）]*+[)\]）]|[♪♫][^♪♫\n]*+[♪♫]?|"
+    r"^(?:- ?|>> ?)?(?:[A-Z][A-Z .]{1,30}:)?",
     re.MULTILINE,
 )
 
@@ -34,7 +37,8 @@ def captions(lines: Lines) -> Lines | None:
 
 _SLIDE_BREAK = re.compile(r"-{2,} *\Z|[#* ]*+(?i:slide \d)")
 _NOTES = re.compile(
-    r"[#*_ ]*+(?:(?i:(?:speaker|presenter) notes?)[*_]*+(?::|\Z)|notes:|(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z"
+    r"[#*_ ]*+(?:(?i:(?:speaker|presenter) notes?)[*_]*+(?::|\Z)|notes:|"
+    r"(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z"
 )
 
 
@@ -42,21 +46,18 @@ def slides(lines: Lines) -> Lines | None:
     breaks = sum(1 for line in lines if _SLIDE_BREAK.match(line))
     if not breaks or sum(1 for line in lines if _NOTES.match(line)) < max(2, breaks / 3):
         return None
-    if any(cues.SPEAKER.fullmatch(plain(line[:40].partition(":")[0])) for line in lines if ":" in line):
+    if any(map(_has_speaker, lines)):
         return None
     kept, speaking = [], False
     for line in lines:
         notes = _NOTES.match(line)
         speaking = bool(notes) or (speaking and not _SLIDE_BREAK.match(line))
         start = (notes.end() if notes else 0) if speaking else len(line)
-        kept.append(line[start:].rjust(len(line)))
+        kept.append(blank_start(line, start))
     return kept
 
 
 _CELL = re.compile(r"(?:\\.|[^|\t\\])++")
-_CELL_BREAK = re.compile(
-    r"<br ?/?>| (?<=[^ ] )(?=(?<=[.!?\"”)\]] )\**+[A-Z][\w ./()-]{1,24}\**:|\**+(?:SFX|MUSIC|VO|NARRATOR)\**:)"
-)
 _TABLE_RULE = re.compile(r"[ |:-]++\Z")
 _AUDIO = re.compile(
     r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|script|spoken|speech|says?|lines?|hear|copy|words)\b"
@@ -67,25 +68,29 @@ _VISUAL = re.compile(
 )
 
 
-def is_table_row(line: str) -> bool:
-    return line.lstrip().startswith("|")
-
-
 def audio_columns(lines: Lines) -> Lines | None:
-    kept: Lines = []
-    heard = elsewhere = 0
-    for tabular, group in groupby(lines, key=lambda line: "|" in line or "\t" in line.rstrip()):
-        block = list(group)
-        audio = _audio_cells(block) if tabular else None
-        kept += audio or [blank(line) for line in block]
-        heard += sum(len(line.split()) for line in audio or ())
-        elsewhere += 0 if audio else sum(len(line.split()) for line in block)
-    return kept if heard and 4 * heard >= elsewhere else None
+    """The audio column of each audio/visual table. A little text around the tables only describes them."""
+    if not any(map(_is_tabular, lines)):
+        return None
+    blocks = [(tabular, list(rows)) for tabular, rows in groupby(lines, key=_is_tabular)]
+    parts = [(rows, _audio_cells(rows) if tabular else None) for tabular, rows in blocks]
+    heard = sum(len(row.split()) for _, audio in parts for row in audio or ())
+    around = sum(len(row.split()) for rows, audio in parts if not audio for row in rows)
+    if not heard:
+        return None
+    return [
+        row if audio or around > 2 * heard or _has_speaker(row) else blank(row)
+        for rows, audio in parts
+        for row in audio or rows
+    ]
 
 
-def with_cell_breaks(text: str) -> str:
-    """Break the line at each `<br>`, and before each label that follows a sentence."""
-    return _CELL_BREAK.sub(lambda gap: "\n".ljust(len(gap[0])), text)
+def _is_tabular(line: str) -> bool:
+    return "|" in line or "\t" in line
+
+
+def _has_speaker(line: str) -> bool:
+    return ":" in line and classify(line).kind is Kind.SPEAKER
 
 
 def _cells(row: str) -> dict[int, re.Match[str]]:
@@ -123,30 +128,46 @@ def _only(column: int, row: str) -> str:
     return cell[0].rjust(cell.end()).ljust(len(row))
 
 
-_CHARACTER = re.compile(r"[A-ZÀ-Þ][A-ZÀ-Þ0-9 .'’#-]{0,30}(?<![.])(?: ?\([^()]{1,30}\)){0,2}")
+_CHARACTER = re.compile(
+    r"(?P<name>[A-ZÀ-Þ][A-ZÀ-Þ0-9 .'’#-]{0,30}(?<![. ]))(?P<manner> ?\([^()]{1,30}\)){0,2}"
+)
+# Action is told in the third person, so a paragraph that addresses someone carries on the speech before it.
+_ADDRESS = re.compile(r"\b(?:I|[Yy]our?|[Ll]et['’]s|[Ww]e(?! see| hear))\b|\?")
 
 
 def screenplay(lines: Lines) -> Lines | None:
-    """Under scene headings, only what follows a character's name is spoken; the rest is action."""
+    """Under scene headings, what follows a character's name is spoken and the rest is action."""
     if not any(cues.SCENE_LINE.fullmatch(plain(line)) for line in lines if "INT" in line or "EXT" in line):
         return None
-    dialogue = set(_dialogue_lines(lines))
-    if not dialogue:
+    if not _has_characters(lines) or brackets.count_square_cues("\n".join(lines)) > 1:
         return None
+    dialogue = set(_dialogue_lines(lines))
     return [line if index in dialogue else blank(line) for index, line in enumerate(lines)]
 
 
+def _has_characters(lines: Lines) -> bool:
+    titles = [title for title in map(plain, lines) if not cues.SCENE_LINE.fullmatch(title)]
+    calls = [call for call in map(_CHARACTER.fullmatch, titles) if call]
+    turns = Counter(call["name"] for call in calls)
+    sure = sum(
+        1
+        for call in calls
+        if turns[call["name"]] > 1 or call["manner"] or cues.SPEAKER.fullmatch(call["name"])
+    )
+    return sure > sum(map(_has_speaker, lines))
+
+
 def _dialogue_lines(lines: Lines) -> Iterator[int]:
-    called = speaking = False
+    called = speaking = spoke = False
     for index, line in enumerate(map(plain, lines)):
         if not line:
             speaking = False
         elif cues.SCENE_LINE.fullmatch(line):
-            called = speaking = False
+            called = speaking = spoke = False
         elif not speaking and _CHARACTER.fullmatch(line):
             called = True
-        elif (called or speaking) and not (line[0] == "(" and line[-1] == ")"):
-            called, speaking = False, True
+        elif line[0] == "(" and line[-1] == ")":
+            called = called or speaking
+        elif called or speaking or (spoke and _ADDRESS.search(line)):
+            called, speaking, spoke = False, True, True
             yield index
-        elif speaking:
-            called = True

@@ -15,7 +15,8 @@ _PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)"
 _IMAGE = re.compile(rf"!\[\[[^\[\]\n]*+\]\]|!\[[^\[\]\n]*+\]{_TARGET}")
 _LINK = re.compile(
-    rf"\[(?:\[(?P<page>[^\[\]\n]*+)\]\]|(?P<label>[^\[\]\n]*+)\](?=\(<?[^\s()]*+>?(?:[()]| \")){_TARGET})"
+    rf"\[(?:\[(?P<page>[^\[\]\n]*+)\]\]|"
+    rf"(?P<label>[^\[\]\n]*+)\](?=\(<?[^\s()]*+>?(?:[()]| \")){_TARGET})"
 )
 _TAGS = (
     "a|b|i|u|s|p|em|br|hr|div|span|font|img|sub|sup|strong|small|center|mark|ul|ol|li|h[1-6]|table|t[rdh]|"
@@ -26,7 +27,7 @@ _ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
 _FOOTNOTE = re.compile(r"\[\^\w{1,20}\](?::.*)?")
 _LINE_MARKER = re.compile(r"\n[ \t]*+(?:>[> \t]*+|[-+•*][ \t]++(?:\[[ xX]\])?|\d{1,2}[.)][ \t])++")
 # Marks inside a word, as in f**k or snake_case, are part of it.
-_EMPHASIS = re.compile(r"[*_`~\\](?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?![^\W_]))")
+_EMPHASIS = re.compile(r"[*_`~\\](?<![*_`~\\].)(?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?![^\W_]))")
 _DECORATION = re.compile(r"\A[^\w(\[\"“'‘]+")
 
 
@@ -34,6 +35,10 @@ def blank(text: str) -> str:
     if "\n" not in text:
         return " " * len(text)
     return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def blank_start(line: str, length: int) -> str:
+    return line[length:].rjust(len(line))
 
 
 def plain(text: str) -> str:
@@ -79,7 +84,7 @@ def _blocks(text: str) -> Iterable[tuple[int, int]]:
 
 
 def _fenced_speech(text: str, start: int, end: int) -> int | None:
-    """Where the opening line ends, if a fence holds no code: a whole draft, or what lies between scene breaks."""
+    """Where the opening line ends, if the fence is around the whole draft or is a scene break."""
     line_end = text.find("\n", start, end)
     if line_end < 0 or text[start:line_end].strip().lower() not in _PROSE_FENCES:
         return None
@@ -89,6 +94,8 @@ def _fenced_speech(text: str, start: int, end: int) -> int | None:
 
 def without_links(text: str) -> str:
     """Blank images, tags and the addresses of links, keeping the words that link."""
+    if not any(mark in text for mark in "[<&"):
+        return text
     text = _LINK.sub(_link_words, blank_matches(_IMAGE, text))
     for pattern in (_TAG, _ENTITY, _FOOTNOTE):
         text = blank_matches(pattern, text)

@@ -1,177 +1,128 @@
 """Blank the headings, labels, cues and notes of a script, and nothing that belongs to prose.
 
 A line such as "Music: the food of love" is a cue in a script and a sentence in an essay, so doubtful lines are
-blanked only in a draft that has the sure marks of a script.
+blanked only in a draft that has two sure marks of a script.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
-from draftjury.datasets import cues
-from draftjury.datasets.layouts import Lines, is_table_row
-from draftjury.datasets.markup import blank, plain
-from draftjury.datasets.script_lines import PLAIN_HEADING_LEVEL, Kind, Line, classify
+from draftjury.datasets import brackets, cues
+from draftjury.datasets.crew_notes import unspoken_lines
+from draftjury.datasets.markup import blank, blank_start, plain, without_links
+from draftjury.datasets.script_lines import Kind, Line, classify, classify_all
 
-_NEVER_SPOKEN = {Kind.HEADING, Kind.RULE, Kind.CUE, Kind.METADATA}
-_UNSPOKEN_IN_SCRIPTS = {Kind.LIKELY_HEADING, Kind.LIKELY_CUE, Kind.LIKELY_METADATA}
-_LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+•]|\d\d?[.)])[ \t]")
+_ORDINARY = (Kind.EMPTY, Kind.PROSE)
+_NEVER_SPOKEN = (Kind.HEADING, Kind.RULE, Kind.CUE, Kind.METADATA)
+_UNSPOKEN_IN_SCRIPTS = (Kind.LIKELY_HEADING, Kind.LIKELY_CUE, Kind.LIKELY_METADATA, Kind.TABLE_ROW)
 _OPENS_QUOTE = re.compile(r"[\s>*_]*+[\"“]")
-_UNDERLINE = re.compile(r"={3,} *\Z")
+_MANNER = re.compile(r"[ *_]*+\([^()]{1,80}+\)")
+_LINE_BREAK_TAG = re.compile(r"<br ?/?>")
 
 
-def script_speech(lines: Lines, bracketed_cues: int) -> tuple[Lines, bool]:
-    """The lines with only their speech left, and whether they are a script."""
-    lines, timings = _without_timings(lines)
-    kinds = [classify(line) for line in lines]
-    cast = _cast(kinds)
-    marks = sum(line.kind in (Kind.SPEAKER, Kind.CUE) for line in kinds)
-    beats = sum(_is_marked_beat(line) for line in kinds)
-    is_script = marks + beats + timings + bracketed_cues >= 2
-    silent = {*_notes(kinds, is_script), *_cue_bodies(lines, kinds, is_script), *_chat(lines, kinds)}
+def script_speech(text: str, *, is_script: bool = False) -> str:
+    """The text with only its speech left. `is_script` is for a layout that has already shown it to be one."""
+    broken = without_links(_with_inner_breaks(text))
+    texts, timings = _without_timings(broken.split("\n"))
+    lines = classify_all(texts)
+    is_script = is_script or timings + _count_marks(lines) + brackets.count_cues(broken) >= 2
+    cast, silent = _cast(lines), unspoken_lines(lines, is_script=is_script)
     kept = [
-        blank(text) if index in silent else _speech(text, line, cast, is_script)
-        for index, (text, line) in enumerate(zip(lines, kinds, strict=True))
+        blank(line.text) if index in silent else _speech(line, cast, is_script)
+        for index, line in enumerate(lines)
     ]
-    return _only_quoted(kept, kinds) or kept, is_script
+    speech = brackets.without_cues("\n".join(_only_quoted(kept, lines) or kept), is_script=is_script)
+    return "\n".join(line.replace("\n", " ") for line in _cut_like(speech, text))
 
 
-def _without_timings(lines: Lines) -> tuple[Lines, int]:
+def _with_inner_breaks(text: str) -> str:
+    """Start a line at each `<br>` and at each label within a line, as in "VO: Hello. SFX: a bell"."""
+    text = _LINE_BREAK_TAG.sub(lambda tag: "\n".ljust(len(tag[0])), text)
+    return "\n".join(cues.INNER_LABEL.sub("\n", line) if ":" in line else line for line in text.split("\n"))
+
+
+def _cut_like(text: str, model: str) -> Iterator[str]:
+    start = 0
+    for line in model.split("\n"):
+        yield text[start : start + len(line)]
+        start += len(line) + 1
+
+
+def _without_timings(texts: list[str]) -> tuple[list[str], int]:
     """Blank the times that open lines. A story may open a line with "3:15", but seldom three of them."""
-    found = {index: timing for index, line in enumerate(lines) if (timing := _leading_timing(line))}
-    clocks = sum(1 for timing in found.values() if timing["clock"])
     found = {
         index: timing
-        for index, timing in found.items()
-        if clocks > 2 or not timing["clock"] or _is_zero(timing)
+        for index, text in enumerate(texts)
+        if text and (timing := cues.LEADING_TIMING.match(text))
     }
-    kept = list(lines)
+    clocks = [timing["clock"] for timing in found.values() if timing["clock"]]
+    if len(clocks) < 3 and not any(clock.startswith(("0:", "00:")) for clock in clocks):
+        found = {index: timing for index, timing in found.items() if not timing["clock"]}
+    kept = list(texts)
     for index, timing in found.items():
-        if classify(lines[index]).kind is not Kind.HEADING:
-            kept[index] = lines[index][timing.end() :].rjust(len(lines[index]))
+        if classify(texts[index]).kind is not Kind.HEADING:
+            kept[index] = blank_start(texts[index], timing.end())
     return kept, len(found)
 
 
-def _leading_timing(line: str) -> re.Match[str] | None:
-    return cues.LEADING_TIMING.match(line, len(line) - len(line.lstrip("*_-• \t")))
+def _count_marks(lines: list[Line]) -> int:
+    marked = [line for line in lines if line.kind not in _ORDINARY]
+    labels = sum(line.kind in (Kind.SPEAKER, Kind.CUE) for line in marked)
+    beats = sum(
+        1 for line in marked if (line.level or line.kind is Kind.BEAT) and cues.SCRIPT_BEAT.search(line.name)
+    )
+    characters = Counter(
+        line.name
+        for line, below in pairwise(lines)
+        if line.level and line.kind is Kind.LIKELY_HEADING and below.kind is Kind.PROSE
+    )
+    return labels + beats + sum(turns for turns in characters.values() if turns > 1)
 
 
-def _is_zero(timing: re.Match[str]) -> bool:
-    return timing["clock"].startswith(("0:", "00:"))
-
-
-def _is_marked_beat(line: Line) -> bool:
-    if line.kind in (Kind.HEADING, Kind.LIKELY_HEADING):
-        return len(line.name) < 200 and bool(cues.SCRIPT_BEAT.search(line.name))
-    return line.kind is Kind.BEAT and bool(cues.SCRIPT_BEAT.search(line.name))
-
-
-def _cast(kinds: list[Line]) -> set[str]:
-    """The names that label speech: those that recur, and those in capitals beside them."""
-    turns = Counter(line.name.lower() for line in kinds if line.kind is Kind.NAME)
+def _cast(lines: list[Line]) -> set[str]:
+    """The names that label speech: those that recur and, beside other speakers, those in capitals or bold."""
+    named = [line for line in lines if line.start and line.kind is Kind.NAME]
+    turns = Counter(line.name.lower() for line in named)
     cast = {name for name, count in turns.items() if count > 1}
-    if cast or any(line.kind is Kind.SPEAKER for line in kinds) or len(turns) > 1:
-        cast |= {line.name.lower() for line in kinds if line.kind is Kind.NAME and line.name.isupper()}
+    has_speakers = bool(cast) or any(line.start and line.kind is Kind.SPEAKER for line in lines)
+    if has_speakers:
+        cast |= {line.name.lower() for line in named if line.text.lstrip().startswith("**")}
+    if has_speakers or len(turns) > 1:
+        cast |= {line.name.lower() for line in named if line.name.isupper()}
     return cast
 
 
-def _speech(text: str, line: Line, cast: set[str], is_script: bool) -> str:
-    if line.kind in _NEVER_SPOKEN or (
-        is_script and (line.kind in _UNSPOKEN_IN_SCRIPTS or is_table_row(text))
+def _speech(line: Line, cast: set[str], is_script: bool) -> str:
+    if line.kind in _NEVER_SPOKEN or (is_script and line.kind in _UNSPOKEN_IN_SCRIPTS):
+        return blank(line.text)
+    if line.start and (
+        line.kind is Kind.SPEAKER or (line.kind is Kind.BEAT and is_script) or line.name.lower() in cast
     ):
-        return blank(text)
-    if line.kind is Kind.SPEAKER or (line.kind is Kind.BEAT and is_script) or line.name.lower() in cast:
-        return _after_label(text, line.start)
-    if line.kind is Kind.NAME and is_script and text.rstrip().endswith(("**:", ":**")):
-        return _after_label(text, line.start)
-    return text
+        return _after_label(line)
+    return line.text
 
 
-_MANNER = re.compile(r"[ *_]*+\([^()]{1,80}+\)")
-
-
-def _after_label(text: str, start: int) -> str:
+def _after_label(line: Line) -> str:
     """What follows a label and any word on how to say it. "AUDIO: SFX: a door" leaves nothing."""
-    manner = _MANNER.match(text, start)
-    rest = text[manner.end() if manner else start :]
-    inner = classify(rest) if ":" in rest[:40] else Line(Kind.PROSE)
+    manner = _MANNER.match(line.text, line.start)
+    rest = blank_start(line.text, manner.end() if manner else line.start)
+    inner = classify(rest)
     if inner.kind in (Kind.CUE, Kind.LIKELY_CUE):
-        return blank(text)
-    return rest[inner.start if inner.kind is Kind.SPEAKER else 0 :].rjust(len(text))
+        return blank(rest)
+    return blank_start(rest, inner.start) if inner.kind is Kind.SPEAKER else rest
 
 
-def _notes(kinds: list[Line], is_script: bool) -> Iterator[int]:
-    """The lines under a heading such as "Production notes", and those above a script's "Script" heading."""
-    starts = [
-        index for index, line in enumerate(kinds) if line.level and cues.SCRIPT_HEADING.fullmatch(line.name)
-    ]
-    if len(starts) == 1 and not any(line.kind is Kind.SPEAKER for line in kinds[: starts[0]]):
-        yield from range(starts[0] if is_script and starts[0] < 0.7 * len(kinds) else 0)
-    level = 0
-    for index, line in enumerate(kinds):
-        if (
-            0 < line.level <= level
-            or line.kind is Kind.SPEAKER
-            or (line.kind is Kind.RULE and level == PLAIN_HEADING_LEVEL)
-        ):
-            level = 0
-        if line.level and not level and _heads_notes(line.name, is_script):
-            level = line.level
-        if level:
-            yield index
-
-
-def _heads_notes(title: str, is_script: bool) -> bool:
-    return bool(
-        cues.NOTES_HEADING.fullmatch(title) or (is_script and cues.LIKELY_NOTES_HEADING.fullmatch(title))
-    )
-
-
-def _cue_bodies(lines: Lines, kinds: list[Line], is_script: bool) -> Iterator[int]:
-    """The list or paragraph under a label that stands alone, such as "VISUAL:"."""
-    labels = {Kind.CUE, Kind.METADATA} | ({Kind.LIKELY_CUE, Kind.LIKELY_METADATA} if is_script else set())
-    waiting = within = False
-    for index, (text, line) in enumerate(zip(lines, kinds, strict=True)):
-        if line.kind in labels:
-            waiting, within = line.start > 0 and not plain(text[line.start :]), False
-        elif line.kind is Kind.EMPTY:
-            within = False
-        elif (
-            (waiting or within)
-            and (line.kind is Kind.PROSE or _LIST_ITEM.match(text))
-            and line.kind is not Kind.SPEAKER
-        ):
-            waiting, within = False, not _OPENS_QUOTE.match(text) or waiting
-            if within:
-                yield index
-        else:
-            waiting = within = False
-        if index and _UNDERLINE.match(text):
-            yield index - 1
-
-
-def _chat(lines: Lines, kinds: list[Line]) -> Iterator[int]:
-    """A chat model's words before its draft and after it."""
-    filled = [index for index, line in enumerate(kinds) if line.kind is not Kind.EMPTY]
-    if len(filled) < 2:
-        return
-    first, last = plain(lines[filled[0]]), plain(lines[filled[-1]])
-    set_apart = first.endswith(":") or kinds[filled[1]].kind in (Kind.RULE, Kind.HEADING)
-    if set_apart and len(first) < 400 and cues.PREAMBLE.fullmatch(first):
-        yield filled[0]
-    if kinds[filled[-2]].kind is Kind.RULE and cues.SIGN_OFF.fullmatch(last):
-        yield filled[-1]
-
-
-def _only_quoted(lines: Lines, kinds: list[Line]) -> Lines | None:
-    """Where a narrator's every speech is in quotation marks, what stands outside them is for the crew."""
-    openings = set(_speech_openings(lines, kinds))
-    if len(openings) < 2 or sum(1 for index in openings if _OPENS_QUOTE.match(lines[index])) < 0.9 * len(
+def _only_quoted(texts: list[str], lines: list[Line]) -> list[str] | None:
+    """Where a narrator's speeches are in quotation marks, what stands outside them is for the crew."""
+    openings = set(_speech_openings(texts, lines))
+    if len(openings) < 2 or sum(1 for index in openings if _OPENS_QUOTE.match(texts[index])) < 0.9 * len(
         openings
     ):
         return None
     kept, quoting = [], False
-    for index, (text, line) in enumerate(zip(lines, kinds, strict=True)):
+    for index, (text, line) in enumerate(zip(texts, lines, strict=True)):
         quoting = quoting and line.kind not in (Kind.SPEAKER, Kind.HEADING)
         spoken = quoting or index in openings or _OPENS_QUOTE.match(text) is not None
         if spoken and (marks := sum(map(text.count, '"“”'))):
@@ -180,10 +131,10 @@ def _only_quoted(lines: Lines, kinds: list[Line]) -> Lines | None:
     return kept
 
 
-def _speech_openings(lines: Lines, kinds: list[Line]) -> Iterator[int]:
+def _speech_openings(texts: list[str], lines: list[Line]) -> Iterator[int]:
     called = False
-    for index, line in enumerate(kinds):
-        called = called or line.kind is Kind.SPEAKER
-        if called and plain(lines[index]):
+    for index, line in enumerate(lines):
+        called = called or (line.start > 0 and line.kind is Kind.SPEAKER)
+        if called and plain(texts[index]):
             called = False
             yield index

@@ -1,6 +1,5 @@
 """Tell what is spoken in a draft from its cues, headings, timings, labels and markup."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from draftjury.datasets import brackets, layouts, markup
@@ -31,26 +30,7 @@ def spoken(text: str) -> Speech:
 
 def _speech(lines: list[str]) -> str:
     if audio := layouts.audio_columns(lines):
-        return _table_speech("\n".join(audio))
+        return script_speech("\n".join(audio), is_script=True)
     if dialogue := layouts.screenplay(lines):
         return brackets.without_asides(markup.without_links("\n".join(dialogue)))
-    return _script("\n".join(layouts.slides(lines) or lines), is_script=False)
-
-
-def _table_speech(text: str) -> str:
-    """A cell holds several lines on one, so it is read with a line break before each, which is then taken out."""
-    speech = _script(layouts.with_cell_breaks(text), is_script=True)
-    return "\n".join(line.replace("\n", " ") for line in _cut_like(speech, text))
-
-
-def _cut_like(text: str, model: str) -> Iterator[str]:
-    start = 0
-    for line in model.split("\n"):
-        yield text[start : start + len(line)]
-        start += len(line) + 1
-
-
-def _script(text: str, *, is_script: bool) -> str:
-    text = markup.without_links(text)
-    lines, is_script = script_speech(text.split("\n"), 2 if is_script else brackets.count_cues(text))
-    return brackets.without_cues("\n".join(lines), is_script=is_script)
+    return script_speech("\n".join(layouts.slides(lines) or lines))

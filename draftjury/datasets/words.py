@@ -59,7 +59,8 @@ _UNFINISHED = _set(
     "the a an of to in on at by for from with and or but as than that is are was were my your our their called"
 )
 _BREAK = re.compile(
-    r"""(?P<stop>[.!?…؟।]++(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
+    r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)"""
+    r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
 )
 _NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")
 _LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
@@ -135,22 +136,21 @@ _FOREIGN = _set(
     "những ang ng mga sa ya wa kwa ni"
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
-_LANGUAGE_SAMPLE = 20_000
+_NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
+_ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
+_SAMPLE_WORDS = 2_000
 
 
 def is_english(text: str) -> bool:
-    """False only on good evidence of another language: short texts and jargon get the benefit of the doubt."""
-    found = _LETTERS.findall(" ".join(text.split())[:_LANGUAGE_SAMPLE])
-    letters = sum(map(len, found))
-    other_script = sum(
-        len(word) for word in found if word[-1] > "\u036f" and not "\u1e00" <= word[-1] < "\u1f00"
+    """False only on good evidence of another language, so short texts and jargon pass."""
+    tokens = text.split(maxsplit=_SAMPLE_WORDS)[:_SAMPLE_WORDS]
+    found = _LETTERS.findall(
+        " ".join(token for token in tokens if token.isalpha() or not _ADDRESS_OR_CODE.search(token))
     )
-    if other_script >= 8 and other_script > 0.3 * letters:
+    letters = "".join(found)
+    if not letters.isascii() and len(_NON_LATIN.findall(letters)) > max(7, 0.3 * len(letters)):
         return False
     english = sum(word.lower() in _ENGLISH for word in found)
-    # Capitalised words are left out, as names are at home in any language.
-    foreign = [word for word in found if word in _FOREIGN]
-    accented = sum(not word.isascii() and word.islower() for word in found)
-    if len(set(foreign)) + accented >= 3 and len(foreign) + accented > max(2 * english, 0.1 * len(found)):
-        return False
-    return True
+    # Capitalised words are no evidence, as names are at home in any language.
+    foreign = [word for word in found if word in _FOREIGN or (not word.isascii() and word.islower())]
+    return len(set(foreign)) < 3 or len(foreign) <= max(2.5 * english, 0.1 * len(found))
