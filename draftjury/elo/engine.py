@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -30,11 +31,22 @@ class Rated:
     """The first board before averaging, which shows the seed's effect: [order, writer]."""
 
 
-def rate(boards: Iterable[Outcomes], count: int, shape: tuple[int, ...], settings: RatingSettings) -> Rated:
-    """Rate `count` boards of `shape` (writers, tasks). They are read as needed, so they need not all fit in memory."""
+def rate(
+    boards: Iterable[Outcomes],
+    count: int,
+    shape: tuple[int, ...],
+    settings: RatingSettings,
+    *,
+    resampled: bool = False,
+) -> Rated:
+    """Rate `count` boards of `shape` (writers, tasks), reading them as needed so that memory stays bounded.
+
+    Large resampled boards are played in single precision, which is twice as fast. Its error is a
+    hundredth of the resampling's own.
+    """
     writers, tasks = shape
     games = tasks * math.comb(writers, 2)
-    play = _play_compiled if games >= COMPILE_FROM_GAMES else _play_in_numpy
+    play = partial(_play_compiled, single=resampled) if games >= COMPILE_FROM_GAMES else _play_in_numpy
     totals, first_by_order = np.zeros((count, writers)), []
     points = np.empty((count, writers), dtype=np.int64)
     for start, log_odds in play(_counted(boards, points), count, writers, games, settings):
@@ -57,7 +69,7 @@ def _counted(boards: Iterable[Outcomes], points: Integers) -> Iterator[Outcomes]
 
 
 def _level_ties(ratings: Floats, points: Integers) -> Floats:
-    """Everyone meets the same field, so only the shuffle parts writers on equal points. Give them their mean."""
+    """Everyone meets the same field, so writers on equal points differ only by the shuffle: average them."""
     _, group, sizes = np.unique(points, return_inverse=True, return_counts=True)
     return (np.bincount(group, ratings) / sizes)[group]
 
@@ -83,30 +95,28 @@ def _play_in_numpy(
 
 
 def _play_compiled(
-    boards: Iterator[Outcomes], count: int, writers: int, games: int, settings: RatingSettings
+    boards: Iterator[Outcomes], count: int, writers: int, games: int, settings: RatingSettings, single: bool
 ) -> Iterator[tuple[int, Floats]]:
     """Boards go in batches that fit in memory, and each thread takes one game order at a time."""
     from draftjury.elo import kernel
 
+    how = kernel.SINGLE if single else kernel.DOUBLE
     affordable = max(1, WORKING_BYTES // (8 * games))
-    batch = min(count, affordable * kernel.LANES)
-    sides = [side.astype(np.uint16) for side in pairs(writers)]
-    words = np.empty((math.ceil(batch / kernel.LANES), games), dtype=np.uint64)
+    batch = min(count, 32 * affordable)
+    sides = np.stack(pairs(writers), axis=1).astype(np.uint16)
+    words = np.empty((math.ceil(batch / how.lanes), games), dtype=how.word)
     step = settings.k / POINTS_PER_LOG_ODDS
 
-    def play(order: int, lanes: int) -> Floats:
+    def play(lanes: int, order: int) -> Floats:
         shuffled = game_order(settings.seed, order, games)
-        used = words[: math.ceil(lanes / kernel.LANES)]
-        return kernel.play_order(used, shuffled, sides, writers, settings.passes, step)[:lanes]
+        blocks = words[: math.ceil(lanes / how.lanes)]
+        return kernel.play_order(blocks, shuffled, sides, settings.passes, step, how)[:lanes]
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, affordable))
-    try:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, affordable)) as pool:
         for start in range(0, count, batch):
             lanes = min(batch, count - start)
             words.fill(0)
             for lane, outcomes in enumerate(islice(boards, lanes)):
                 kernel.pack_into(words, lane, outcomes)
-            for log_odds in pool.map(play, range(settings.orders), [lanes] * settings.orders):
+            for log_odds in pool.map(partial(play, lanes), range(settings.orders)):
                 yield start, log_odds
-    finally:
-        pool.shutdown(cancel_futures=True)

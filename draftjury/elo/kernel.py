@@ -1,11 +1,14 @@
-"""The compiled Elo loop: 32 boards that share a game order are rated at once, as vector lanes.
+"""The compiled Elo loop: boards that share a game order are rated at once, as vector lanes.
 
 It keeps each rating as a strength, 10^(r/400). The expected score is then one division, and an update
-multiplies by the exponential of a small number, for which a short series is exact to rounding.
+multiplies by the exponential of a small number, for which a short series is enough. There is no fast-math:
+every step rounds as IEEE 754 says, so each processor gives the same bits.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numba
 import numpy as np
@@ -14,74 +17,90 @@ from numpy.typing import NDArray
 from draftjury.elo.cells import Floats, Integers
 from draftjury.elo.welch import Outcomes
 
-Words = NDArray[np.uint64]
+# One word for each game, with two bits for each lane's outcome.
+Words = NDArray[np.unsignedinteger]
+Sides = NDArray[np.uint16]
 
-LANES = 32  # At two bits an outcome, a game's lanes fill one 64-bit word.
-_GATHERED = 1024  # Games fetched ahead, so that their cache misses overlap.
 _CACHE_LINE = 64
+_SINGLE_RANGE = 1e35  # 14,000 Elo from the start. Single precision overflows just past it.
+
+
+@dataclass(frozen=True)
+class Precision:
+    real: type[np.floating]
+    word: type[np.unsignedinteger]
+    terms: int
+    """Of the series for exp()."""
+
+    @property
+    def lanes(self) -> int:
+        return 4 * np.dtype(self.word).itemsize
+
+
+DOUBLE = Precision(np.float64, np.uint32, terms=10)
+SINGLE = Precision(np.float32, np.uint64, terms=4)
 
 
 def pack_into(words: Words, lane: int, outcomes: Outcomes) -> None:
     """Store one board's outcomes in its lane of `words`, which start as zeros: [block, game]."""
-    block, place = divmod(lane, LANES)
+    block, place = divmod(lane, 4 * words.itemsize)
     byte, pair_of_bits = divmod(place, 4)
-    words[block].view(np.uint8)[byte::8] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
+    words[block].view(np.uint8)[byte :: words.itemsize] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
 
 
-def play_order(
-    words: Words, order: Integers, sides: Sequence[NDArray[np.uint16]], writers: int, passes: int, step: float
-) -> Floats:
+def play_order(words: Words, order: Integers, sides: Sides, passes: int, step: float, how: Precision) -> Floats:
     """Ratings in natural log-odds, [lane, writer], after playing the games in one order."""
-    strengths = _aligned_ones((len(words), writers, LANES))
-    for block, lanes in zip(words, strengths, strict=True):
-        _play(block, order, *sides, passes, step, lanes)
-    return np.log(strengths).swapaxes(1, 2).reshape(-1, writers)
+    writers = int(sides[-1, 1]) + 1
+    strengths = _aligned_ones((len(words), writers, how.lanes), how.real)
+    series = [how.real((step / 2) ** power / math.factorial(power)) for power in range(how.terms)]
+    _play(words, order, sides, passes, tuple(series[-2::-2]), tuple(series[::-2]), strengths)
+    if how == SINGLE and not 1 / _SINGLE_RANGE < strengths.min() <= strengths.max() < _SINGLE_RANGE:
+        return play_order(words, order, sides, passes, step, replace(DOUBLE, word=how.word))
+    log_odds: Floats = np.log(strengths, dtype=np.float64).swapaxes(1, 2).reshape(-1, writers)
+    # Elo is zero-sum, but cutting the series short lets all the ratings sink together.
+    return log_odds - log_odds.mean(axis=1, keepdims=True)
 
 
-def _aligned_ones(shape: tuple[int, ...]) -> Floats:
+def _aligned_ones(shape: tuple[int, ...], real: type[np.floating]) -> NDArray[np.floating]:
     """A vector that straddles two cache lines is slower to store."""
-    size = math.prod(shape)
-    spare = np.ones(size + _CACHE_LINE)
+    spare = np.ones(math.prod(shape) + _CACHE_LINE, dtype=real)
     start = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
-    return spare[start : start + size].reshape(shape)
+    return spare[start : start + math.prod(shape)].reshape(shape)
 
 
 def _compiled(function: Callable[..., None]) -> Callable[..., None]:
-    def compile_(cache: bool) -> Callable[..., None]:
-        return numba.njit(nogil=True, error_model="numpy", fastmath={"contract"}, cache=cache)(function)
-
     try:
-        return compile_(cache=True)
+        return numba.njit(nogil=True, error_model="numpy", cache=True)(function)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return compile_(cache=False)
+        return numba.njit(nogil=True, error_model="numpy")(function)
 
 
 @_compiled
 def _play(
     words: Words,
     order: Integers,
-    first: NDArray[np.uint16],
-    second: NDArray[np.uint16],
+    sides: Sides,
     passes: int,
-    step: float,
-    strengths: Floats,
+    even_terms: tuple[float, ...],
+    odd_terms: tuple[float, ...],
+    strengths: NDArray[Any],
 ) -> None:
-    # Unsigned indices spare the check for negative ones, which would stop the loop from being vectorised.
-    ahead = np.empty((_GATHERED, 3), dtype=np.uint64)
-    for _ in range(passes):
-        for start in range(0, len(order), _GATHERED):
-            count = min(_GATHERED, len(order) - start)
-            for at in range(count):
-                game = np.uint32(order[start + at])
-                pair = game % np.uint32(len(first))
-                ahead[at, 0], ahead[at, 1], ahead[at, 2] = first[pair], second[pair], words[game]
-            for at in range(count):
-                ours, theirs, word = strengths[ahead[at, 0]], strengths[ahead[at, 1]], ahead[at, 2]
-                for lane in range(LANES):
+    # The lane count comes from a type, so it is a constant. Unsigned indices spare a check for negative ones.
+    lanes, real = np.iinfo(words.dtype).bits // 2, strengths.dtype.type
+    players = np.empty((len(order), 2), dtype=np.uint16)
+    for at, game in enumerate(order):
+        pair = np.uint32(game) % np.uint32(len(sides))
+        players[at, 0], players[at, 1] = sides[pair, 0], sides[pair, 1]
+    for block in range(len(words)):
+        results, board = words[block], strengths[block]
+        for _ in range(passes):
+            for at in range(len(order)):
+                ours, theirs, word = board[players[at, 0]], board[players[at, 1]], results[np.uint64(order[at])]
+                for lane in range(lanes):
                     a, b = ours[lane], theirs[lane]
-                    half_points = np.int64((word >> np.uint64(2 * lane)) & np.uint64(3))
-                    x = step * (0.5 * half_points - a / (a + b))
-                    xx = x * x
-                    cosh = 1 + xx * (1 / 2 + xx * (1 / 24 + xx * (1 / 720 + xx * (1 / 40320))))
-                    sinh = x * (1 + xx * (1 / 6 + xx * (1 / 120 + xx * (1 / 5040 + xx * (1 / 362880)))))
-                    ours[lane], theirs[lane] = a * (cosh + sinh), b * (cosh - sinh)
+                    half_points = real(np.int32((word >> np.uint64(2 * lane)) & np.uint64(3)))
+                    surprise = half_points - (a + a) / (a + b)
+                    even, odd, square = even_terms[0], odd_terms[0], surprise * surprise
+                    for term in range(1, len(even_terms)):
+                        even, odd = even * square + even_terms[term], odd * square + odd_terms[term]
+                    ours[lane], theirs[lane] = a * (even + odd * surprise), b * (even - odd * surprise)

@@ -44,7 +44,8 @@ def point_ratings(variants: Sequence[Cells], settings: RatingSettings) -> list[P
 def rank_writers(cells: Cells, settings: RatingSettings) -> Standings:
     """Rank from each (writer, task) cell's draft scores, on the 0-100 scale. Every cell needs a score."""
     grid = Grid.of(cells)
-    point, seed_errors, spreads = _bootstrap(grid, settings)
+    point, seed_errors = _point_with_seed_errors(grid, settings)
+    spreads = _spreads(grid, point, seed_errors, settings)
     order = np.lexsort((places(point.scores)[0], point.ranks))
     primary = next(iter(spreads), None)
     columns = _result_columns(point) | _interval_columns(spreads, settings)
@@ -74,22 +75,30 @@ def _observed(grid: Grid, settings: RatingSettings) -> Outcomes:
     return outcomes
 
 
-def _bootstrap(grid: Grid, settings: RatingSettings) -> tuple[PointRatings, Floats, dict[Resampled, Spread]]:
-    """Rate the board and all its resamples in one go. Also gives each writer's seed error."""
-    outcomes, kinds = _observed(grid, settings), resamplable(grid)
+def _point_with_seed_errors(grid: Grid, settings: RatingSettings) -> tuple[PointRatings, Floats]:
+    outcomes = _observed(grid, settings)
+    rated = rate([outcomes], 1, grid.sizes.shape, settings)
+    seed_errors = rated.first_by_order.std(axis=0, ddof=1) / np.sqrt(settings.orders)
+    return PointRatings.of(grid, rated.elo[0], outcomes), seed_errors
+
+
+def _spreads(
+    grid: Grid, point: PointRatings, seed_errors: Floats, settings: RatingSettings
+) -> dict[Resampled, Spread]:
+    """Rate all the resamples in one go. The primary kind comes first."""
+    kinds = resamplable(grid)
+    if not kinds:
+        return {}
     resamples: dict[Resampled, Iterator[Outcomes]] = {
         "drafts": with_other_drafts(grid, settings),
-        "tasks": with_other_tasks(outcomes, settings),
+        "tasks": with_other_tasks(point.outcomes, settings),
     }
-    boards = chain([outcomes], *(resamples[kind] for kind in kinds))
-    rated = rate(boards, 1 + len(kinds) * settings.replicates, grid.sizes.shape, settings)
-    elo, replicates = rated.elo[0], rated.elo[1:].reshape(len(kinds), settings.replicates, len(grid.writers))
-    seed_errors = rated.first_by_order.std(axis=0, ddof=1) / np.sqrt(settings.orders)
-    spreads = {
-        kind: spread(grid, elo, seed_errors, ratings, kind, settings)
-        for kind, ratings in zip(kinds, replicates, strict=True)
+    boards = chain.from_iterable(resamples[kind] for kind in kinds)
+    rated = rate(boards, len(kinds) * settings.replicates, grid.sizes.shape, settings, resampled=True)
+    return {
+        kind: spread(grid, point.elo, seed_errors, replicates, kind, settings)
+        for kind, replicates in zip(kinds, np.split(rated.elo, len(kinds)), strict=True)
     }
-    return PointRatings.of(grid, elo, outcomes), seed_errors, spreads
 
 
 def _result_columns(point: PointRatings) -> _Columns:

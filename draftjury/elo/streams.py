@@ -27,7 +27,7 @@ def below(bits: np.random.PCG64, limits: Integers | int, shape: tuple[int, ...])
 
 
 def game_order(seed: int, order: int, games: int) -> Integers:
-    """A shuffle of the games: each one's number replaces the low bits of a random key, and the keys are sorted."""
+    """Shuffle the games by sorting random keys whose low bits hold each game's number."""
     low_bits = np.uint64(2 ** games.bit_length() - 1)
     keys = stream(seed, Purpose.ORDERS, order).random_raw(games)
     keys &= ~low_bits

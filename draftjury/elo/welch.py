@@ -29,35 +29,42 @@ def t_quantile(freedom: Floats | float, confidence: float) -> Floats:
 
 
 def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
-    """Decide every game, [sample, task, pair], for samples of scores laid out as the grid's: [sample, draft]."""
+    """Decide every game, [sample, task, pair], for samples of the grid's scores: [sample, draft]."""
     writers, tasks = grid.sizes.shape
     means, variances = grid.moments(scores)
     errors = variances / grid.sizes
     weights = errors**2 / np.maximum(grid.sizes - 1, 1)
-    # A single draft has no variance: NaN fails every comparison below, which leaves the floor to decide.
+    # A single draft has no variance: NaN fails every comparison, which leaves the floor to decide.
     errors[:, grid.sizes == 1] = np.nan
     by_task = [np.ascontiguousarray(x.swapaxes(1, 2)).reshape(-1, writers) for x in (means, errors, weights)]
     sides = pairs(writers)
+    fewest = grid.sizes.min(where=grid.sizes > 1, initial=grid.sizes.max() + 1)
+    most = float(t_quantile(fewest - 1, settings.confidence)) ** 2
     outcomes = np.empty((len(scores) * tasks, len(sides[0])), dtype=np.uint8)
     step = max(1, GAMES_AT_ONCE // max(1, outcomes.shape[1]))
     for start in range(0, len(outcomes), step):
         rows = slice(start, start + step)
         mean, error, weight = (x[rows] for x in by_task)
-        outcomes[rows] = _decide(mean, error, weight, sides, settings)
+        outcomes[rows] = _decide(mean, error, weight, sides, most, settings)
     return outcomes.reshape(len(scores), tasks, -1)
 
 
 def _decide(
-    means: Floats, errors: Floats, weights: Floats, sides: tuple[Integers, Integers], settings: RatingSettings
+    means: Floats, errors: Floats, weights: Floats, sides: tuple[Integers, Integers], most: float, settings: RatingSettings
 ) -> Outcomes:
     first, second = sides
     gap = means.take(first, axis=1) - means.take(second, axis=1)
     error = errors.take(first, axis=1) + errors.take(second, axis=1)
-    weight = weights.take(first, axis=1) + weights.take(second, axis=1)
-    decided = np.abs(gap) > settings.floor + ROUNDING
-    tested = decided & (error > 0)
-    error = error[tested]
-    decided[tested] = _significant(gap[tested] ** 2 / error, weight[tested] / error**2, settings.confidence)
+    squared = gap * gap
+    # Most games are settled by the least and the most that the quantile can be.
+    least = _squared_quantiles(settings.confidence)[0]
+    decided = (squared > (settings.floor + ROUNDING) ** 2) & ~(squared <= least * error)
+    unsure = np.flatnonzero(decided & (squared <= most * error))
+    row, pair = np.divmod(unsure, len(first))
+    row *= means.shape[1]
+    weight = weights.take(row + first[pair]) + weights.take(row + second[pair])
+    error = error.take(unsure)
+    decided.put(unsure, _significant(squared.take(unsure) / error, weight / error**2, settings.confidence))
     return (decided & (gap > 0)).view(np.uint8) * np.uint8(WIN) + ~decided
 
 

@@ -24,6 +24,8 @@ class LaneProgress(Frozen):
     failed: int
     cost: float | None
     """US dollars in this run. None is unknown."""
+    lost_calls: int = 0
+    """Calls that timed out or broke off. The provider may have charged for them, on top of `cost`."""
     waiting: int = 0
     """Jobs in a batch at the provider."""
 

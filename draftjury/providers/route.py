@@ -3,14 +3,15 @@
 Only `open`, `send`, `close` and the methods of `Batches` need a key, a network or an SDK.
 """
 
+import asyncio
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from draftjury.frozen import Json
 from draftjury.providers.calls import UnusableReplyError, Usage
-from draftjury.providers.faults import CallError, Remedy, storable
+from draftjury.providers.faults import CallError, Remedy, crash_reason, storable
 from draftjury.providers.settings import RouteSettings
 
 
@@ -74,23 +75,20 @@ class Forecast:
 @dataclass(frozen=True)
 class BatchStatus:
     ended: bool
-    size: int
     problem: str | None = None
     """Why the provider turned down the whole batch."""
+    queue_full: bool = False
+    """The problem is the account's limit on queued work, so a smaller batch may pass."""
 
 
 class Batches(Protocol):
-    @property
-    def max_requests(self) -> int: ...
-
-    @property
-    def max_bytes(self) -> int: ...
-
     def body(self, body: Json) -> Json:
         """The form that a request takes in a batch."""
 
-    async def submit(self, name: str, requests: Iterable[tuple[str, Json]]) -> str:
-        """Send (id, body) pairs, and give the provider's id for the batch."""
+    def line(self, request_id: str, body: Json) -> bytes: ...
+
+    async def submit(self, name: str, lines: Sequence[bytes]) -> str:
+        """The provider's id for the new batch."""
 
     async def candidates(self, name: str, size: int, since: float) -> list[str]:
         """The ids of batches that may be the one called `name`, whose submission was never confirmed."""
@@ -139,6 +137,9 @@ class Route(Protocol):
 
     def forecast(self, body: Json) -> Forecast:
         """`CallError` if the request cannot fit the model's context."""
+
+    def capped(self, body: Json, output_tokens: int) -> Json:
+        """The same request with another cap on its output."""
 
     def price(self, usage: Usage, *, batched: bool) -> float | None:
         """US dollars, or None where the price is unknown."""
@@ -201,21 +202,22 @@ class LocalRoute:
         pass
 
     async def send(self, body: Json) -> str:
-        import asyncio
-
         try:
             reply = await asyncio.to_thread(self.answer, body)
             return storable(await reply if inspect.isawaitable(reply) else reply)
         except UnusableReplyError:
             raise
         except (Exception, SystemExit) as error:
-            raise CallError(f"crashed with {type(error).__name__}: {error}", Remedy.FAIL) from error
+            raise CallError(crash_reason(error), Remedy.FAIL) from error
 
     async def close(self) -> None:
         pass
 
     def forecast(self, body: Json) -> Forecast:
         return Forecast(0, 0, 0, Usage())
+
+    def capped(self, body: Json, output_tokens: int) -> Json:
+        return body
 
     def price(self, usage: Usage, *, batched: bool) -> float:
         return 0.0

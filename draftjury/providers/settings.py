@@ -28,7 +28,7 @@ _IDENTITY = {
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _KEY_LIKE = re.compile(r"^(sk-|gsk_|hf_|AIza|xai-|Bearer )|(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{24}")
 _SECRET_FIELD = re.compile(
-    r"(^|[_-])(api_?key|authorization|secret|password|(access|auth|api)[_-]token)$", re.I
+    r"(^|[_-])(api_?key|authorization|secret|password|(access|auth|api)[_-]token)$", re.IGNORECASE
 )
 _RESERVED_FIELDS = {
     *("model", "models", "fallbacks", "messages", "input", "system", "state", "questions", "n", "stream"),
@@ -65,7 +65,7 @@ class RouteSettings(Frozen):
     json_mode: JsonMode | None = None
     long_context: bool = False
     """Lifts TypeSafe's limit on length, at some cost in accuracy."""
-    extra_body: dict[str, JsonValue] = {}
+    extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     max_output_tokens: PositiveInt | None = None
     token_cap_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     context_tokens: PositiveInt | None = None
@@ -73,9 +73,9 @@ class RouteSettings(Frozen):
     requests_per_minute: PositiveFloat | None = None
     timeout: PositiveFloat = 600
     """Seconds for one request."""
-    retries: Annotated[int, Field(ge=0, le=20)] = 4
+    retries: Annotated[int, Field(ge=0, le=20)] = 5
     """Further tries after a rate limit, a server error, a timeout or a dropped connection."""
-    retry_wait: NonNegativeFloat = 1
+    retry_wait: NonNegativeFloat = 0.5
     """Seconds before the first of those tries; each later wait is twice as long."""
     price: Price | Literal["free"] | None = None
 

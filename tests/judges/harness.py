@@ -39,6 +39,9 @@ class Judgment:
         self.attempts += [attempt] if attempt else []
         self.outcome = outcome or self.outcome
 
+    def record_preflight(self, attempt):
+        pass
+
     def accepted(self, job):
         return {attempt.part: attempt.reply for attempt in self.attempts if attempt.failure is None}
 

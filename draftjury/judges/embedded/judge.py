@@ -22,6 +22,7 @@ FEATURES_VERSION = 1
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
+_ONLY_ENGLISH = "English, the only language that the embedded judge reads."
 
 
 class _Wording(NamedTuple):
@@ -81,10 +82,11 @@ class EmbeddedJudge:
 def read_case(case: Case) -> Reading:
     speech = spoken(case.draft).text
     if not is_english(speech):
-        raise InapplicableError(
-            "The draft is not in English, the only language that the embedded judge reads."
-        )
-    reading = read(speech, material_for(case.brief, case.research, case.reference))
+        raise InapplicableError(f"The draft is not in {_ONLY_ENGLISH}")
+    task = material_for(case.brief, case.research, case.reference)
+    if not task.english:
+        raise InapplicableError(f"The brief or the research packet is not in {_ONLY_ENGLISH}")
+    reading = read(speech, task)
     if not reading:
         raise InapplicableError("The draft has no spoken words.")
     return reading

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from draftjury.datasets.speech import spoken
+from draftjury.datasets.words import is_english
 from draftjury.judges.embedded.english import INSTRUCTION_WORDS, stem
 from draftjury.judges.embedded.figures import fair_forms
 from draftjury.judges.embedded.habits import Habits, habits_of
@@ -63,19 +64,24 @@ class Material:
     brief: Source
     packet: Packet | None
     voice: Habits | None
+    """None without a reference that has English speech."""
+    english: bool
+    """Whether the brief and the packet are."""
     expected_terms: float
     """How many different terms a fully developed draft has."""
 
 
 @lru_cache(maxsize=128)
 def material_for(brief: str, research: str | None, reference: str | None) -> Material:
-    sample = parse(spoken(reference).text) if reference else []
+    speech = spoken(reference or "").text
+    sample = parse(speech) if is_english(speech) else []
     voice = habits_of(sample) if sample else None
     packet = _packet(parse(research)) if research else None
     return Material(
         brief=_brief(parse(brief), packet),
         packet=packet,
         voice=voice,
+        english=is_english(brief) and is_english(research or ""),
         expected_terms=_expected_terms(brief, voice),
     )
 
@@ -87,7 +93,8 @@ def _brief(text: Sequence[Sentence], packet: Packet | None) -> Source:
         weights = {
             term: weight * (1 if term in packet.spellings else 0.25) for term, weight in weights.items()
         }
-    return Source(_heaviest(weights), _spellings(text), grams_in(text, PASTED_RUN), fair_forms(text))
+    runs = grams_in(text, PASTED_RUN) | {one.words for one in text if 2 < len(one.words) < PASTED_RUN}
+    return Source(_heaviest(weights), _spellings(text), runs, fair_forms(text))
 
 
 def _wanted_terms(sentence: Sentence) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
-from statistics import correlation
+from statistics import correlation, fmean
 
 from draftjury.judges.embedded import english
 from draftjury.judges.embedded.material import Source
-from draftjury.judges.embedded.prose import Sentence
+from draftjury.judges.embedded.prose import Sentence, grams
 from draftjury.judges.embedded.reading import Reading
 
 Text = Sequence[Sentence]
@@ -26,11 +26,13 @@ _INTRODUCERS = {"a": 1, "an": 1, "named": 1, "called": 1, "the": -1} | dict.from
 def signs(reading: Reading) -> dict[str, float]:
     """Each grows with the evidence, as a z-score does."""
     text = reading.body
-    places = _places(text)
+    places = _places((token.term or token.word for token in sentence.tokens) for sentence in text)
     names = {token.word for sentence in text for token in sentence.names()}
     sums = {
         "near_words": _clustering(places, len(text), reach=1.5),
         "passage_words": _clustering(places, len(text), reach=max(3.0, len(text) / 12)),
+        "near_phrases": _clustering(_places(grams(one.words, 2) for one in text), len(text), reach=2),
+        "handovers": _handovers(text),
         "person_and_tense": _steadiness(text),
         "quotations": -_unpaired_marks(text),
         "antecedents": _antecedents(text, names),
@@ -40,6 +42,7 @@ def signs(reading: Reading) -> dict[str, float]:
         "signposts": _signposts(text),
         "named_first": -_pronouns_before_names(text, names),
         "opening": -float(leans(text[0])),
+        "subject_first": _subject_first(text, reading.task.brief),
         "brief_order": _same_order(reading, reading.task.brief),
     }
 
@@ -48,11 +51,11 @@ def leans(sentence: Sentence) -> bool:
     return sentence.words[0] in english.LEANING_OPENERS
 
 
-def _places(text: Text) -> list[list[int]]:
-    """For each word that recurs, the sentences that have it."""
+def _places(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
+    """For each key that recurs, the sentences that have it."""
     places = defaultdict(list)
-    for place, sentence in enumerate(text):
-        for key in dict.fromkeys(token.term or token.word for token in sentence.tokens):
+    for place, own in enumerate(keys):
+        for key in dict.fromkeys(own):
             places[key].append(place)
     return [found for found in places.values() if len(found) > 1]
 
@@ -69,6 +72,25 @@ def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
             closeness += warmth
         total += closeness / (len(found) - 1) - by_chance * len(found) / 2
     return total / math.sqrt(reach)
+
+
+def _handovers(text: Text) -> float:
+    """How much more often than chance a sentence starts from a term of the one before."""
+    spread = Counter(term for sentence in text for term in set(sentence.terms))
+    total = 0.0
+    for before, sentence in pairwise(text):
+        for term in sentence.terms[:2]:
+            by_chance = (spread[term] - 1) / len(text)
+            total += ((term in before.terms) - by_chance) * (1 - by_chance)
+    return total
+
+
+def _subject_first(text: Text, brief: Source) -> float:
+    """How far the opening sentences stand out for naming the brief's subjects."""
+    named = [brief.covered_by(set(sentence.terms)) for sentence in text]
+    mean = fmean(named)
+    spread = math.sqrt(fmean((share - mean) ** 2 for share in named))
+    return sum((share - mean) / 2**place for place, share in enumerate(named[:8])) / (spread + 0.05)
 
 
 def _steadiness(text: Text) -> float:
@@ -135,10 +157,8 @@ def _pronouns_before_names(text: Text, names: set[str]) -> float:
     return float(bool(names) and first in _GENDERED)
 
 
-def _same_order(reading: Reading, source: Source | None) -> float:
+def _same_order(reading: Reading, source: Source) -> float:
     """The correlation of where terms first come in the draft and in the source, scaled by the evidence."""
-    if not source:
-        return 0.0
     first: dict[str, int] = {}
     for place, sentence in enumerate(reading.body):
         for term in sentence.terms:

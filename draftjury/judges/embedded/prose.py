@@ -13,6 +13,7 @@ from draftjury.judges.embedded.english import CLITICS, EVERYDAY_WORDS, FUNCTION_
 Gram = tuple[str, ...]
 
 _PIECE = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|n't|'(?:s|re|ve|ll|d|m)\b|(?:(?!n't)[^\W\d_])+")
+_LONGEST_WORD = 80
 _SPELLINGS = {"n't": "not", "ca": "can", "wo": "will"}
 
 
@@ -69,7 +70,7 @@ def parse(text: str) -> list[Sentence]:
 
 def _tokens(text: str, spans: Iterable[Span]) -> Iterator[Token]:
     for start, end in spans:
-        written = text[start:end]
+        written = text[start : min(end, start + _LONGEST_WORD)]
         if text[start - 1 : start] in ("'", "’") and f"'{written}" in CLITICS:
             written = f"'{written}"
         for word, term in _pieces(written):
@@ -101,8 +102,8 @@ def grams_in(text: Iterable[Sentence], size: int) -> frozenset[Gram]:
 
 def share_in(sentence: Sentence, known: Container[Gram], size: int) -> float:
     """How many of the sentence's runs of `size` words are known, from 0 to 1."""
-    own = grams(sentence.words, size)
-    return sum(gram in known for gram in own) / len(own) if own else 0.0
+    own = grams(sentence.words, size) or [sentence.words]
+    return sum(gram in known for gram in own) / len(own)
 
 
 def words_of(text: Iterable[Sentence]) -> list[str]:

@@ -7,6 +7,7 @@ from draftjury.judges.embedded.faults import Fault, Faults, levelled, quote
 from draftjury.judges.embedded.habits import Habits, habits_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
+from draftjury.providers.calls import InapplicableError
 
 _MANNERS = {
     '"I"': english.PERSONS["I"],
@@ -21,7 +22,7 @@ _SPREAD_OF_LENGTHS = 0.6  # the usual standard deviation of a sentence's log len
 
 def faults(reading: Reading) -> Faults:
     own = habits_of(reading.body)
-    model = reading.task.voice or own
+    model = _reference(reading)
     # A few sentences differ from any reference by chance, so their differences count for less.
     least = min(own.size, model.size)
     sure = least / (least + _SURE_AFTER_WORDS)
@@ -39,10 +40,15 @@ def faults(reading: Reading) -> Faults:
 
 
 def example(reading: Reading) -> Quote:
-    model = reading.task.voice or habits_of(reading.body)
-    typical = math.log(model.sentence_length)
+    typical = math.log(_reference(reading).sentence_length)
     furthest = max(reading.body, key=lambda one: abs(math.log(len(one.words) + 2) - typical))
     return quote(furthest.span, "The sentence least like the reference's in length.")
+
+
+def _reference(reading: Reading) -> Habits:
+    if not reading.task.voice:
+        raise InapplicableError("The reference has no spoken English to compare the draft's voice with.")
+    return reading.task.voice
 
 
 def _sentence_length(own: Habits, model: Habits) -> Fault:

@@ -1,0 +1,181 @@
+"""Watches a lane's open batches, this run's and earlier ones', and records their results."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Generic
+
+from draftjury.providers.batch_state import BatchState, Entry, saved_batches
+from draftjury.providers.calls import Rejection, Result
+from draftjury.providers.faults import CallError, Remedy, batch_gave_up
+from draftjury.providers.route import Batches, BatchStatus
+from draftjury.providers.tickets import Ticket
+from draftjury.providers.work import Work
+
+_CLOCK_SKEW = 900
+_KEPT_BY_PROVIDER = 31 * 24 * 3600
+_SETTLING_WAITS = 10
+"""How many retry waits an unconfirmed batch gets to show up in the provider's list."""
+_POLLING_PATIENCE = 10
+"""A batch takes hours, so an outage while watching one gets this many times the usual retries."""
+
+
+class Collector(Generic[Result]):
+    def __init__(self, work: Work[Result], api: Batches, tickets: Sequence[Ticket[Result]]) -> None:
+        self._work, self._api, self._budget = work, api, work.run.budget
+        self._tickets = {ticket.job.key: ticket for ticket in tickets}
+        self._holds: dict[str, float] = {}
+        self._strangers: dict[str, set[str]] = {}
+        self._outages = 0
+        self.open: dict[str, BatchState] = {}
+        self.warm: set[str] = set()
+        self.round_limit: int | None = None
+
+    def adopt(self) -> None:
+        """Take over earlier runs' batches that hold this run's jobs. Others wait for a run that needs them."""
+        for name, state in saved_batches(self._work.ledger).items():
+            pending = self._pending(state)
+            age = time.time() - state.created
+            if pending:
+                self.open[name] = state
+                self._holds.update({key: self._budget.take(entry.held) for key, entry in pending.items()})
+            elif age > _KEPT_BY_PROVIDER or all(entry.claimed for entry in state.entries.values()):
+                self._work.ledger.save_batch(name, None)
+        self._count_waiting()
+
+    def ready(self) -> list[Ticket[Result]]:
+        """The unfinished jobs that are in no open batch."""
+        taken = {entry.job for state in self.open.values() for entry in state.entries.values()}
+        return [ticket for key, ticket in self._tickets.items() if not ticket.finished and key not in taken]
+
+    def track(self, name: str, state: BatchState) -> None:
+        if name not in self.open:
+            self._holds.update({key: entry.held for key, entry in state.entries.items()})
+        self._work.ledger.save_batch(name, state.model_dump(mode="json"))
+        self.open[name] = state
+        self._count_waiting()
+
+    def forget(self, name: str, *, keep: BatchState | None = None) -> None:
+        self._work.ledger.save_batch(name, keep and keep.model_dump(mode="json"))
+        for key in self.open.pop(name).entries:
+            self._budget.settle(self._holds.pop(key, 0), 0)
+        self._count_waiting()
+
+    def let_go(self) -> None:
+        """Stop waiting. The batches stay saved, and their cost falls to the run that collects them."""
+        while self._holds:
+            self._budget.settle(self._holds.popitem()[1], 0)
+
+    async def poll(self) -> None:
+        """Collect each batch that has ended."""
+        for name in list(self.open):
+            try:
+                await self._poll(name)
+            except CallError as error:
+                self._outages += 1
+                patient = self._outages <= _POLLING_PATIENCE * self._work.route.settings.retries
+                if error.remedy not in (Remedy.WAIT, Remedy.RETRY) or not patient:
+                    self._work.stop(f"its batch cannot be read, and is kept for the next run: {error}")
+                return
+        self._outages = 0
+
+    async def _poll(self, name: str) -> None:
+        state = self.open[name]
+        candidates = [state.id] if state.id else await self._search(name, state)
+        if not candidates:
+            self.forget(name)
+        for batch in candidates:
+            status = await self._status(batch)
+            if status.ended and await self._collect(name, batch, status):
+                return
+
+    async def _search(self, name: str, state: BatchState) -> list[str]:
+        settled = state.created + _SETTLING_WAITS * self._work.route.settings.retry_wait
+        while True:
+            late = time.time() >= settled
+            found = await self._api.candidates(name, state.size, state.created - _CLOCK_SKEW)
+            known = self._strangers.get(name, set()) | {other.id for other in self.open.values()}
+            if (found := [batch for batch in found if batch not in known]) or late:
+                return found
+            await self._work.run.pause(self._work.route.settings.retry_wait)
+            if self._work.run.stopped:
+                raise CallError("the run stopped", Remedy.STOP)
+
+    async def _status(self, batch: str) -> BatchStatus:
+        try:
+            return await self._api.status(batch)
+        except CallError as error:
+            if error.status != 404:
+                raise
+            # Its jobs may have been paid for, so sending them again is left to the user.
+            return BatchStatus(
+                True, f"the provider no longer has batch {batch}. Run again to send its jobs anew"
+            )
+
+    async def _collect(self, name: str, batch: str, status: BatchStatus) -> bool:
+        """False if a batch that might have been ours turns out to be someone else's."""
+        state = self.open[name]
+        if status.problem is not None:
+            self._turned_down(name, status)
+            return True
+        results = await self._results(batch)
+        if state.id is None and results and not any(key.startswith(name) for key in results):
+            self._strangers.setdefault(name, set()).add(batch)
+            return False
+        pending = self._pending(state)
+        claimed = {key: entry.model_copy(update={"claimed": True}) for key, entry in pending.items()}
+        self.track(name, state.model_copy(update={"id": batch, "entries": {**state.entries, **claimed}}))
+        for key, entry in pending.items():
+            self._record(key, entry, results.get(key, batch_gave_up(cancelled=False)), state.created)
+        others = {key: entry for key, entry in self.open[name].entries.items() if not entry.claimed}
+        self.forget(name, keep=state.model_copy(update={"id": batch, "entries": others}) if others else None)
+        if not others:
+            with suppress(CallError):
+                await self._api.discard(batch)
+        return True
+
+    async def _results(self, batch: str) -> dict[str, str | CallError]:
+        try:
+            return {key: reply async for key, reply in self._api.results(batch)}
+        except CallError as error:
+            # A provider keeps results for about a month.
+            if error.status != 404:
+                raise
+            return {}
+
+    def _record(self, key: str, entry: Entry, reply: str | CallError, created: float) -> None:
+        ticket = self._tickets[entry.job]
+        if ticket.finished:
+            return
+        ticket.rejected, ticket.retries = [Rejection(*each) for each in entry.rejected], entry.retries
+        if (prepared := self._work.prepare(ticket)) is None:
+            return
+        if ticket.part != entry.part:
+            ticket.rejected, ticket.retries = [], 0
+            return
+        calls, sending = prepared
+        body = self._api.body(self._work.route.capped(sending.body, entry.output_cap))
+        sending = replace(sending, body=body, held=self._holds.pop(key, 0))
+        started, seconds = datetime.fromtimestamp(created, UTC), time.time() - created
+        self._work.conclude(
+            ticket, calls, *self._work.attempt(sending, reply, started, seconds, batched=True)
+        )
+        if isinstance(reply, str):
+            self.warm.add(ticket.job.group)
+
+    def _turned_down(self, name: str, status: BatchStatus) -> None:
+        size, alone = self.open[name].size, len(self.open) == 1
+        self.forget(name)
+        if status.queue_full and (size > 1 or not alone):
+            self.round_limit = max(1, size // 2)
+        else:
+            self._work.stop(f"its batch failed: {status.problem}")
+
+    def _pending(self, state: BatchState) -> dict[str, Entry]:
+        return {key: entry for key, entry in state.entries.items() if entry.job in self._tickets}
+
+    def _count_waiting(self) -> None:
+        self._work.waiting = sum(len(self._pending(state)) for state in self.open.values())
+        self._work.announce()

@@ -1,0 +1,249 @@
+"""What every route over HTTP shares. Each wire protocol adds its bodies, its readers and its SDK call."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import Any, ClassVar
+
+from draftjury.errors import InputError
+from draftjury.frozen import Json
+from draftjury.providers import sizes
+from draftjury.providers.calls import Usage
+from draftjury.providers.faults import (
+    CallError,
+    Remedy,
+    connection_error,
+    error_in_reply,
+    http_error,
+    one_line,
+    storable,
+    too_long,
+)
+from draftjury.providers.keys import find_key, is_placeholder, redact
+from draftjury.providers.names import same_model
+from draftjury.providers.prices import Tariff
+from draftjury.providers.replies import count, envelope
+from draftjury.providers.route import Batches, Forecast, Receipt, ScoredQuestion
+from draftjury.providers.settings import RouteSettings
+
+PREFLIGHT_TEXT = "Reply with OK."
+PREFLIGHT_QUESTION = ScoredQuestion("length", "How long is the text?", ("short", "long"))
+_OPTIONAL = {"host", "effort", "temperature", "json_mode", "long_context", "token_cap_field"}
+
+
+class RemoteRoute(ABC):
+    accepts: ClassVar[tuple[str, ...]]
+    """Which of the optional settings this protocol can honour."""
+    answer_field: ClassVar[str]
+    default_address: ClassVar[str]
+    price_table: ClassVar[str | None]
+    cache_minimum: ClassVar[int] = 1024
+    key_variable: str | None
+    cap_field: str | None = None
+    local = False
+
+    def __init__(self, settings: RouteSettings, env: Mapping[str, str]) -> None:
+        self.settings, self._env = settings, env
+        if settings.model is None:
+            raise self._mistake('has no "model". Add the name that its provider uses for the model')
+        if unusable := settings.model_dump(include=_OPTIONAL.difference(self.accepts), exclude_defaults=True):
+            raise self._mistake(f"sets {', '.join(unusable)}, which this kind of route lacks. Remove it")
+        self.model = settings.model
+        self.address = settings.base_url or self.default_address
+        self.concurrency = settings.concurrency or 8
+        self._key: str | None = None
+        self._client: Any = None
+        self._preflight_count: int | None = None
+
+    @abstractmethod
+    def preflight(self) -> Json: ...
+
+    @abstractmethod
+    def _connect(self) -> Any: ...
+
+    @abstractmethod
+    async def _post(self, body: Json) -> str: ...
+
+    @abstractmethod
+    def _translate(self, error: Exception) -> CallError | None:
+        """The meaning of the SDK's error for an HTTP status, and None for any other."""
+
+    @property
+    def identity(self) -> Json:
+        return self.settings.identity
+
+    @cached_property
+    def batches(self) -> Batches | None:
+        return None
+
+    @cached_property
+    def caches(self) -> bool:
+        plain = self.price(Usage(input_tokens=1000), batched=False)
+        cached = self.price(Usage(input_tokens=1000, cache_read_tokens=1000), batched=False)
+        return plain is not None and cached is not None and cached < plain
+
+    @property
+    def client(self) -> Any:
+        if self._client is None:
+            self._client = self._connect()
+        return self._client
+
+    def open(self) -> None:
+        self._key = find_key(self.settings.api_key_env or self.key_variable, self._env, self.settings.name)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            await client.close()
+
+    @asynccontextmanager
+    async def calling(self) -> AsyncIterator[Any]:
+        """The SDK's client, with its errors as `CallError` and one limit on the whole exchange."""
+        client = self.client
+        try:
+            async with asyncio.timeout(self.settings.timeout):
+                yield client
+        except Exception as error:
+            # A timeout, or a reply so malformed that the SDK trips over it, counts as a broken exchange.
+            raise self._translate(error) or connection_error(error, self.address) from None
+
+    async def send(self, body: Json) -> str:
+        async with self.calling():
+            reply = await self._post(body)
+        return self.accept(reply)
+
+    def accept(self, reply: str) -> str:
+        """A successful reply made safe to store, or the `CallError` that is hiding in it."""
+        secret = self._key is not None and not is_placeholder(self._key)
+        reply = storable(redact(reply, self._key) if secret else reply)
+        if error := self._error_in(envelope(reply)):
+            raise error_in_reply(error, reply)
+        if envelope(reply).get(self.answer_field) is None:
+            reason = f"the server's reply is not a model's answer ({one_line(reply)[:80]!r}). Check base_url"
+            raise CallError(reason, Remedy.RETRY, reply=reply, billable=True)
+        return reply
+
+    def refusal(self, status: int, reply: str, headers: Mapping[str, str]) -> CallError:
+        secret = self._key if len(self._key or "") > 4 else None
+        return http_error(status, storable(redact(reply, secret)), headers)
+
+    def batched_reply(self, status: int, body: object) -> str | CallError:
+        try:
+            return (
+                self.accept(json.dumps(body)) if status == 200 else self.refusal(status, json.dumps(body), {})
+            )
+        except CallError as error:
+            return error
+
+    def capped(self, body: Json, output_tokens: int) -> Json:
+        return {**body, self.cap_field: output_tokens} if self.cap_field else body
+
+    def forecast(self, body: Json) -> Forecast:
+        self._check_fit(body)
+        text = str(self._side_text(body)) + sizes.prompt_text(body)
+        shared = sizes.likely_tokens(sizes.shared_text(body)) if self.caches else 0
+        cap = body[self.cap_field] if self.cap_field else 0
+        most = sizes.most_tokens(text)
+        return Forecast(
+            input_tokens=sizes.likely_tokens(text),
+            cacheable_tokens=shared if shared >= self.cache_minimum else 0,
+            output_tokens=min(cap, self._likely_output(body)),
+            most=Usage(input_tokens=most, cache_write_tokens=most, output_tokens=cap),
+        )
+
+    def price(self, usage: Usage, *, batched: bool) -> float | None:
+        return self._tariff.cost(usage, batched=batched)
+
+    def receipt(self, reply: str, *, batched: bool) -> Receipt:
+        found = envelope(reply)
+        model, usage = found.get("model"), self._usage(found)
+        # A server that counts no input has reported nothing, which is not the same as no cost.
+        known = usage if usage.input_tokens else None
+        cost = self._cost(found, usage, batched) if known or self.settings.price == "free" else None
+        return Receipt(model if isinstance(model, str) and model else None, known, cost)
+
+    def check(self, body: Json, receipt: Receipt) -> None:
+        if receipt.model is None:
+            raise CallError("the reply does not say which model answered", Remedy.FAIL)
+        if not same_model(self.model, receipt.model):
+            raise CallError(
+                f'the model "{one_line(receipt.model)}" answered in place of "{self.model}". '
+                "If that is the one you want, set model to its name",
+                Remedy.FAIL,
+            )
+        if receipt.usage is not None:
+            self._check_whole(sizes.prompt_text(body), receipt.usage.input_tokens)
+
+    def _check_whole(self, text: str, counted: int) -> None:
+        if len(text) < 1000:
+            self._preflight_count = counted if PREFLIGHT_TEXT in text else self._preflight_count
+        elif counted < sizes.likely_tokens(text) and self._was_cut(text, counted):
+            raise CallError(
+                f"the server cut the prompt: it counted {counted:,} tokens of about {sizes.likely_tokens(text):,}. "
+                "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
+                Remedy.FAIL,
+            )
+
+    def _was_cut(self, text: str, counted: int) -> bool:
+        if counted >= len(text) / 5:
+            return False
+        if sizes.is_context_size(counted):
+            return counted < sizes.fewest_tokens(text)
+        # The same count for three words as for a long prompt is a stand-in, not a measurement.
+        return counted != self._preflight_count and counted < 0.8 * sizes.fewest_tokens(text)
+
+    def _check_fit(self, body: Json) -> None:
+        limit, text = self._context, sizes.prompt_text(body)
+        if limit is not None and len(text) > limit and (needed := sizes.fewest_tokens(text)) > limit:
+            raise CallError(too_long(f"at least {needed:,} tokens, against {limit:,}"), Remedy.SKIP)
+
+    @cached_property
+    def _context(self) -> int | None:
+        return self.settings.context_tokens or self._tariff.context_window
+
+    @cached_property
+    def _tariff(self) -> Tariff:
+        extras = self.settings.extra_body
+        context = {name: str(extras[name]) for name in ("service_tier", "speed") if name in extras}
+        return Tariff(self.model, self.settings.price, self.price_table, self.address, context)
+
+    def _cost(self, reply: Json, usage: Usage, batched: bool) -> float | None:
+        return self.price(usage, batched=batched)
+
+    def _usage(self, reply: Json) -> Usage:
+        given = count(reply, "usage", "input_tokens")
+        read = min(given, count(reply, "usage", "input_tokens_details", "cached_tokens"))
+        written = min(given - read, count(reply, "usage", "input_tokens_details", "cache_write_tokens"))
+        output = count(reply, "usage", "output_tokens")
+        return Usage(
+            input_tokens=given, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
+        )
+
+    def _error_in(self, reply: Json) -> object:
+        return reply.get("error")
+
+    def _side_text(self, body: Json) -> object:
+        """The schema or the questions, which are paid for as input."""
+        return body.get("questions", "")
+
+    def _likely_output(self, body: Json) -> int:
+        return 0
+
+    def _with_extras(self, body: Json) -> Json:
+        return _merged(self.settings.extra_body, present(body))
+
+    def _mistake(self, problem: str) -> InputError:
+        return InputError(f'"{self.settings.name}" (provider "{self.settings.provider}") {problem}.')
+
+
+def present(fields: Json) -> Json:
+    """The fields that have a value."""
+    return {name: value for name, value in fields.items() if value is not None and value != {}}
+
+
+def _merged(extras: Json, body: Json) -> Json:
+    both = [name for name in extras if isinstance(extras[name], dict) and isinstance(body.get(name), dict)]
+    return {**extras, **body, **{name: _merged(extras[name], body[name]) for name in both}}

@@ -1,0 +1,130 @@
+"""Reading what a server sent, whatever its shape. The SDKs do not validate a successful reply."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+from draftjury.frozen import Json
+from draftjury.providers.calls import UnusableReplyError
+from draftjury.providers.faults import one_line
+
+# An escaped backslash and a surrogate pair are matched so that they are passed over whole.
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_OPENING = re.compile(r"\s*<(think|thinking|thought|reasoning)>")
+_CUT_OFF = {"max_tokens", "max_output_tokens", "length"}
+_REFUSED = {"refusal", "content_filter", "sensitive"}
+_LARGEST_COUNT = 10**9
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """The value down a path, or None where the reply has another shape."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def items(value: Any, *path: str | int) -> list[Any]:
+    found = at(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def count(value: Any, *path: str | int) -> int:
+    found = at(value, *path)
+    return int(found) if is_number(found) and 0 <= found < _LARGEST_COUNT else 0
+
+
+def is_number(value: object) -> bool:
+    return type(value) is float or (type(value) is int and abs(value) < 2**63)
+
+
+# The runner and the judge each read the same reply several times in a row. Callers must not change it.
+@lru_cache(maxsize=1)
+def envelope(reply: str) -> Json:
+    """The reply's JSON object, or an empty one."""
+    try:
+        found = json.loads(_without_bad_escapes(reply))
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def unfinished(reason: object, detail: object = None) -> UnusableReplyError:
+    said = one_line(f"{reason}: {detail}" if detail else reason)
+    if str(reason) in _CUT_OFF:
+        return UnusableReplyError(f"the reply was cut off ({said}). Raise max_output_tokens or lower effort")
+    if str(reason) in _REFUSED:
+        return UnusableReplyError(f"the model refused ({said})")
+    return UnusableReplyError(f"the reply did not end normally ({said})")
+
+
+def joined_text(parts: list[Any], kind: str) -> str:
+    texts = [at(part, "text") for part in parts if at(part, "type") == kind]
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def answer_start(text: str) -> int:
+    """Where the answer begins, after any thinking block."""
+    if opening := _OPENING.match(text):
+        closing = f"</{opening[1]}>"
+        if closing not in text:
+            raise UnusableReplyError("the reply was cut off while the model was thinking")
+        return text.index(closing) + len(closing)
+    # Some chat templates write the opening tag themselves, so that only the closing one comes back.
+    thought, closing, _ = text.partition("</think>\n")
+    return len(thought + closing) if closing and "<think>" not in thought else 0
+
+
+def answer_text(text: str) -> str:
+    answer = text[answer_start(text) :].strip()
+    if not answer:
+        raise UnusableReplyError("the reply was empty")
+    return answer
+
+
+def json_in(text: str) -> str:
+    """The JSON object in an answer, or the whole answer if it has none."""
+    inside = text.removeprefix("```").removeprefix("json").removesuffix("```").strip()
+    bare = inside.startswith("{") and inside.endswith("}") and "\n```" not in inside
+    return _without_bad_escapes(inside if bare else _only_object(text))
+
+
+def _only_object(text: str) -> str:
+    # This module of instructor's loads no SDK, so stored replies can be read again quickly offline.
+    from instructor.v2.core.json import extract_json_from_codeblock
+
+    objects: list[tuple[str, Json]] = []
+    rest = text
+    try:
+        for _ in range(20):
+            span = extract_json_from_codeblock(rest)
+            if isinstance(value := json.loads(span), dict):
+                objects.append((span, value))
+            rest = rest[: rest.rindex(span)]
+    except ValueError:
+        pass
+    if not objects:
+        return text
+    span, answer = max(objects, key=lambda found: len(found[0]))
+    # One of two could be an example, or an answer planted in the draft and then quoted.
+    if any(other.keys() == answer.keys() and other != answer for _, other in objects):
+        raise UnusableReplyError("the reply holds two different JSON answers")
+    return span
+
+
+def _without_bad_escapes(text: str) -> str:
+    return _ESCAPES.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+
+
+def in_level_order(question: str, levels: list[tuple[Any, Any]]) -> tuple[float, ...]:
+    """The probabilities in (level, probability) pairs, which must count from 0 without a gap."""
+    chances = {str(level): chance for level, chance in levels}
+    ordered = [chances.get(str(level)) for level in range(len(levels))]
+    if not ordered or not all(map(is_number, ordered)):
+        raise UnusableReplyError(f'the answer to "{one_line(question)}" lacks a probability for some level')
+    return tuple(map(float, ordered))  # type: ignore[arg-type]

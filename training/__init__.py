@@ -1,0 +1,1 @@
+"""Fits the embedded judge. Not part of the installed package."""
