@@ -65,7 +65,8 @@ class World:
 
     def truth(self, seeds=8, boards=32):
         batches = (
-            point_ratings([self.draw_cells() for _ in range(boards)], self.draw_settings()) for _ in range(seeds)
+            point_ratings([self.draw_cells() for _ in range(boards)], self.draw_settings())
+            for _ in range(seeds)
         )
         return np.mean([board.elo for batch in batches for board in batch], axis=0)
 
@@ -87,7 +88,9 @@ def coverage(scenario, boards, interval="corrected", seed=0):
 def bounds(standings, over):
     """A missing bound becomes NaN, and so counts as a miss."""
     rows = sorted(standings.rows, key=lambda row: row.writer)
-    pairs = [(row.task_low, row.task_high) if over == "tasks" else (row.elo_low, row.elo_high) for row in rows]
+    pairs = [
+        (row.task_low, row.task_high) if over == "tasks" else (row.elo_low, row.elo_high) for row in rows
+    ]
     return np.array(pairs, dtype=float).T
 
 

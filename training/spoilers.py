@@ -100,5 +100,3 @@ def invent_figures(text: str, random: Random) -> str:
     for place in random.sample(range(len(found)), min(4, len(found))):
         found[place] = f"In {random.randint(11, 98)}.{random.randint(1, 9)}% of cases: {found[place]}"
     return "\n\n".join(found)
-
-

@@ -48,7 +48,9 @@ def pack_into(words: Words, lane: int, outcomes: Outcomes) -> None:
     words[block].view(np.uint8)[byte :: words.itemsize] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
 
 
-def play_order(words: Words, order: Integers, sides: Sides, passes: int, step: float, how: Precision) -> Floats:
+def play_order(
+    words: Words, order: Integers, sides: Sides, passes: int, step: float, how: Precision
+) -> Floats:
     """Ratings in natural log-odds, [lane, writer], after playing the games in one order."""
     writers = int(sides[-1, 1]) + 1
     strengths = _aligned_ones((len(words), writers, how.lanes), how.real)
@@ -95,7 +97,11 @@ def _play(
         results, board = words[block], strengths[block]
         for _ in range(passes):
             for at in range(len(order)):
-                ours, theirs, word = board[players[at, 0]], board[players[at, 1]], results[np.uint64(order[at])]
+                ours, theirs, word = (
+                    board[players[at, 0]],
+                    board[players[at, 1]],
+                    results[np.uint64(order[at])],
+                )
                 for lane in range(lanes):
                     a, b = ours[lane], theirs[lane]
                     half_points = real(np.int32((word >> np.uint64(2 * lane)) & np.uint64(3)))

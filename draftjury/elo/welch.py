@@ -50,7 +50,12 @@ def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
 
 
 def _decide(
-    means: Floats, errors: Floats, weights: Floats, sides: tuple[Integers, Integers], most: float, settings: RatingSettings
+    means: Floats,
+    errors: Floats,
+    weights: Floats,
+    sides: tuple[Integers, Integers],
+    most: float,
+    settings: RatingSettings,
 ) -> Outcomes:
     first, second = sides
     gap = means.take(first, axis=1) - means.take(second, axis=1)

@@ -51,7 +51,9 @@ class EvidenceAnswer(Frozen):
 
 class TypedAnswer(Frozen):
     kind: Literal["typed"] = "typed"
-    probabilities: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=5, max_length=5)]
+    probabilities: Annotated[
+        tuple[Annotated[float, Field(ge=0, le=1)], ...], Field(min_length=5, max_length=5)
+    ]
     """One for each level, from worst to best; they sum to 1."""
     source: str
     """Where the probabilities come from: "decision", "logprobs", "embedded" or a plugin's word."""

@@ -36,7 +36,9 @@ def plain_elo(games, writers, settings):
         points[a] += result
         points[b] += 1 - result
     return {
-        writer: fmean(rating[peer] for rating in by_order for peer in writers if points[peer] == points[writer])
+        writer: fmean(
+            rating[peer] for rating in by_order for peer in writers if points[peer] == points[writer]
+        )
         for writer in writers
     }
 

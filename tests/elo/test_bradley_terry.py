@@ -32,7 +32,8 @@ def test_a_long_field_in_strict_order():
 
 
 @pytest.mark.parametrize(
-    ("wins", "prior"), [([[0, 2], [0, 0]], 0), ([[0, 0], [2, 0]], 0), ([[0, 1, 0], [1, 0, 0], [0, 0, 0]], 0.5)]
+    ("wins", "prior"),
+    [([[0, 2], [0, 0]], 0), ([[0, 0], [2, 0]], 0), ([[0, 1, 0], [1, 0, 0], [0, 0, 0]], 0.5)],
 )
 def test_strengths_that_are_not_finite_are_refused(wins, prior):
     with pytest.raises(ConvergenceError, match="never"):

@@ -22,7 +22,9 @@ def each_engine(request, monkeypatch):
 
 
 @pytest.mark.usefixtures("each_engine")
-@pytest.mark.parametrize("settings", [RatingSettings(), RatingSettings(k=40, start=0, passes=9, orders=2, seed=7)])
+@pytest.mark.parametrize(
+    "settings", [RatingSettings(), RatingSettings(k=40, start=0, passes=9, orders=2, seed=7)]
+)
 def test_ratings_equal_the_plain_loop(settings):
     cells = random_cells(9, 4, [1, 2, 5])
     ratings = {row.writer: row.elo for row in rank_writers(cells, settings).rows}

@@ -51,7 +51,9 @@ def test_an_erratic_writer_is_flagged():
     assert not standings.rows[0].ranks_disagree
 
 
-@pytest.mark.parametrize("drafts", [{"ada": [70, 80]}, {"ada": [70], "bo": [60]}, {"ada": [7, 7], "bo": [5, 5]}])
+@pytest.mark.parametrize(
+    "drafts", [{"ada": [70, 80]}, {"ada": [70], "bo": [60]}, {"ada": [7, 7], "bo": [5, 5]}]
+)
 def test_no_interval_where_nothing_can_be_resampled(drafts):
     standings = board(1, **drafts)
     top = standings.rows[0]
@@ -143,7 +145,9 @@ def test_bad_cells_are_refused(cells, message):
         rank_writers(cells, DEFAULT)
 
 
-@pytest.mark.parametrize("chosen", [{"k": 41}, {"orders": 1}, {"seed": -1}, {"confidence": 95}, {"floor": -1}])
+@pytest.mark.parametrize(
+    "chosen", [{"k": 41}, {"orders": 1}, {"seed": -1}, {"confidence": 95}, {"floor": -1}]
+)
 def test_settings_are_bounded(chosen):
     with pytest.raises(ValidationError):
         RatingSettings(**chosen)

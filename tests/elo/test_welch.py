@@ -38,7 +38,9 @@ tenths = st.integers(600, 700).map(lambda tenth: tenth / 10)
 cell = st.lists(tenths, min_size=1, max_size=8) | st.builds(lambda x, n: [x] * n, tenths, st.integers(2, 7))
 
 
-@given(st.lists(cell, min_size=2, max_size=4), st.sampled_from([0, 1, 2.5]), st.sampled_from([0.5, 0.95, 0.999]))
+@given(
+    st.lists(cell, min_size=2, max_size=4), st.sampled_from([0, 1, 2.5]), st.sampled_from([0.5, 0.95, 0.999])
+)
 def test_outcomes_equal_scipy(cells, floor, confidence):
     expected = [welch_result(a, b, floor, confidence) for a, b in combinations(cells, 2)]
     assert results(cells, floor=floor, confidence=confidence) == expected
@@ -50,7 +52,9 @@ def test_a_field_of_unequal_cells_equals_scipy():
 
 
 @pytest.mark.parametrize(("nudge", "expected"), [(1e-8, 1), (-1e-8, 0.5)])
-@pytest.mark.parametrize(("a", "b"), [([-3, 3], [0, 0]), ([-4, 1, 3], [-2, -1, 0, 1, 2]), ([-9, 9], [-1, 0, 1])])
+@pytest.mark.parametrize(
+    ("a", "b"), [([-3, 3], [0, 0]), ([-4, 1, 3], [-2, -1, 0, 1, 2]), ([-9, 9], [-1, 0, 1])]
+)
 def test_the_threshold_is_exact(a, b, nudge, expected):
     errors = np.array([np.var(side, ddof=1) / len(side) for side in (a, b)])
     freedom = errors.sum() ** 2 / (errors**2 / [len(a) - 1, len(b) - 1]).sum()

@@ -17,7 +17,12 @@ RIGHT = {"voice": 70, "hook": 70}
 
 
 def closed(properties):
-    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
 SCORE = {"type": "integer", "minimum": 0, "maximum": 100}
@@ -106,7 +111,9 @@ class MemoryLedger:
 def route_to(server, wire, env=None, **changes):
     usual = {"name": wire, "model": "gpt-6-luna"} if wire == "decisions" else {"name": wire}
     settings = RouteSettings(**server.settings(PROVIDERS[wire], **usual | changes))
-    return (decision_route if wire in DECISION_WIRES else chat_route)(settings, server.env if env is None else env)
+    return (decision_route if wire in DECISION_WIRES else chat_route)(
+        settings, server.env if env is None else env
+    )
 
 
 def lane_to(server, wire, ledger=None, *, groups=1, each=1, parts=1, context=24, draft=24, **changes):
@@ -116,7 +123,9 @@ def lane_to(server, wire, ledger=None, *, groups=1, each=1, parts=1, context=24,
 
     def job(group, key):
         def calls():
-            return [call(route, prose(context, group), prose(draft, f"{key}.{part}")) for part in range(parts)]
+            return [
+                call(route, prose(context, group), prose(draft, f"{key}.{part}")) for part in range(parts)
+            ]
 
         return Job(key, f"draft {key}", group, calls)
 

@@ -19,7 +19,10 @@ def test_an_answer_is_recorded_with_exactly_the_request_that_was_sent(server, wi
     assert lane.ledger.done == {"t0/0": [RIGHT]}
     assert attempt.request == seen.body
     assert (attempt.model, attempt.failure, report.stopped) == (seen.model, None, None)
-    assert (attempt.usage.input_tokens, attempt.usage.output_tokens) == (seen.input_tokens, seen.output_tokens)
+    assert (attempt.usage.input_tokens, attempt.usage.output_tokens) == (
+        seen.input_tokens,
+        seen.output_tokens,
+    )
     assert len(lane.ledger.preflights) == 1
     assert report.cost == (None if wire == "chat" else pytest.approx(lane.ledger.cost))
 
@@ -162,7 +165,9 @@ def test_a_compatible_server_gets_nothing_from_the_environment(server, monkeypat
         assert "authorization" not in seen.headers
 
 
-@pytest.mark.parametrize(("wire", "path"), [("messages", "/v1"), ("chat", ""), ("chat", "/v1/chat/completions/")])
+@pytest.mark.parametrize(
+    ("wire", "path"), [("messages", "/v1"), ("chat", ""), ("chat", "/v1/chat/completions/")]
+)
 def test_base_url_works_however_it_was_copied(server, wire, path):
     assert run_lanes([lane_to(server, wire, base_url=server.url + path)]).lanes[0].done == 1
 

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-all test-install test-local-model system-packages benchmarks-setup pins
+
+demo: .venv/.product
+	$(BIN)/draftjury demo
+
+# Tests that need PostgreSQL or Chromium skip where it is absent.
+test: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses auto --quiet
+
+# Installs both from Debian's packages, so it needs root. Their tests then may not skip.
+test-all: system-packages
+	DRAFTJURY_TEST_ALL=1 $(MAKE) test
+
+system-packages:
+	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v chromium >/dev/null || \
+	(apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql chromium >/dev/null)
+
+test-install: .venv/.tools
+	$(BIN)/python tests/install/run.py
+
+test-local-model:
+	$(PYTHON) tests/local_model/run.py
+
+# The peers' requirements stay out of the product's environment.
+benchmarks-setup:
+	$(PYTHON) -m venv .venv-benchmarks
+	.venv-benchmarks/bin/python $(INSTALL) --editable '.[dev,benchmarks]'
+
+pins:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/python $(INSTALL) --editable '.[dev]'
+	sed -i '2,$$d' constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable >> constraints.txt
+
+.venv/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.tools: .venv/.product
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	touch $@

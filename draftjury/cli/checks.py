@@ -1,0 +1,5 @@
+"""How far to trust a board."""
+
+import typer
+
+commands = typer.Typer()

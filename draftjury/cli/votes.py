@@ -1,0 +1,5 @@
+"""An arena from anyone's vote table."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The static report and the local app."""
+
+import typer
+
+commands = typer.Typer()
