@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from draftjury.api.project import open_project as open_project
     from draftjury.api.records import Records as Records
     from draftjury.api.records import open_bundle as open_bundle
+    from draftjury.api.scores import compare as compare
     from draftjury.api.scores import score as score
     from draftjury.api.starters import demo as demo
     from draftjury.api.starters import init as init
@@ -21,18 +22,20 @@ if TYPE_CHECKING:
     from draftjury.errors import IncompleteError as IncompleteError
     from draftjury.errors import InputError as InputError
     from draftjury.scoring.board import Board as Board
+    from draftjury.scoring.comparison import Comparison as Comparison
     from draftjury.scoring.scorecard import Scorecard as Scorecard
 
 _MODULES = {
     "api.project": ("Project", "open_project"),
     "api.records": ("Records", "open_bundle"),
-    "api.scores": ("score",),
+    "api.scores": ("compare", "score"),
     "api.starters": ("demo", "init"),
     "api.tables": ("rank",),
     "audit.trace": ("Trace",),
     "audit.verify": ("Verification",),
     "errors": ("DraftjuryError", "IncompleteError", "InputError"),
     "scoring.board": ("Board",),
+    "scoring.comparison": ("Comparison",),
     "scoring.scorecard": ("Scorecard",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -6,7 +6,7 @@ The modules that judge and rank are imported on use, so that reading a board doe
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from draftjury.api.records import Records
 from draftjury.errors import InputError
@@ -16,10 +16,26 @@ from draftjury.versions.folder import CONFIG_FILE, database_location, is_project
 
 if TYPE_CHECKING:
     from draftjury.api.results import PendingChanges, RunResult, VersionSummary
+    from draftjury.scoring.comparison import Comparison
 
 OnProgress = Callable[[LaneProgress], None] | None
 Text = str | Path
 """A `Path` is a file to read, and a `str` is the text itself."""
+
+
+class TaskOptions(TypedDict, total=False):
+    """Either `task`, or any of the others."""
+
+    task: str | None
+    brief: Text | None
+    research: Text | None
+    reference: Text | None
+    target_words: int | None
+
+
+class ScoreOptions(TaskOptions, total=False):
+    budget: float | None
+    on_progress: OnProgress
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,39 +71,34 @@ class Project(Records):
 
         return jobs.estimate_generation(self.folder, self.location, batch=batch)
 
-    def score(
-        self,
-        draft: Text,
-        *,
-        task: str | None = None,
-        brief: Text | None = None,
-        research: Text | None = None,
-        reference: Text | None = None,
-        target_words: int | None = None,
-    ) -> Scorecard:
+    def score(self, draft: Text, **options: Unpack[ScoreOptions]) -> Scorecard:
         """Score a draft for one of the project's tasks, or for the brief, packet and reference given."""
-        return self.score_all(
-            [draft], task=task, brief=brief, research=research, reference=reference, target_words=target_words
-        )[0]
+        return self.score_all([draft], **options)[0]
 
     def score_all(
         self,
         drafts: Sequence[Text],
         *,
-        task: str | None = None,
-        brief: Text | None = None,
-        research: Text | None = None,
-        reference: Text | None = None,
-        target_words: int | None = None,
         budget: float | None = None,
         on_progress: OnProgress = None,
+        **task: Unpack[TaskOptions],
     ) -> list[Scorecard]:
         from draftjury.api import scores
 
-        wanted = scores.TaskChoice(task, brief, research, reference, target_words)
-        return scores.in_project(
-            self.folder, self.location, drafts, wanted, scores.Spending(budget, False, on_progress)
-        )
+        spending = scores.Spending(budget, False, on_progress)
+        return scores.in_project(self.folder, self.location, drafts, scores.TaskChoice(**task), spending)
+
+    def estimate_score(self, drafts: Sequence[Text], **task: Unpack[TaskOptions]) -> Estimate:
+        """The calls that scoring or comparing these drafts would make, and their cost. It makes none."""
+        from draftjury.api import scores
+
+        return scores.estimate(self.folder, self.location, drafts, scores.TaskChoice(**task))
+
+    def compare(self, old: Text, new: Text, **options: Unpack[ScoreOptions]) -> "Comparison":
+        """Score a draft and its revision, and say whether the change exceeds the judges' disagreement."""
+        from draftjury.scoring.comparison import compare_cards
+
+        return compare_cards(*self.score_all([old, new], **options))
 
     def pending_changes(self, *, batch: bool = False) -> "PendingChanges":
         """What has changed since the newest version, what will be redone, and what that will cost."""

@@ -9,11 +9,14 @@ from draftjury.datasets.documents import check_text, read_document
 from draftjury.datasets.model import Task
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import validated
+from draftjury.providers.runner import Estimate, estimate_lanes
 from draftjury.scoring.cohort import project_tasks
-from draftjury.scoring.evidence import scorecard
+from draftjury.scoring.comparison import Comparison, compare_cards
+from draftjury.scoring.evidence import single_scorecard
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.scoring.single import NewDraft, keep, score_drafts, submit
 from draftjury.scoring.work import Spending as Spending
+from draftjury.scoring.work import plan
 from draftjury.store.database import connect
 from draftjury.versions.setup import Setup, offline_setup, read_setup
 
@@ -56,12 +59,26 @@ def score(
     return without_project([draft], TaskChoice(None, brief, research, reference, target_words))[0]
 
 
+def compare(
+    old: str | Path,
+    new: str | Path,
+    *,
+    brief: str | Path | None = None,
+    research: str | Path | None = None,
+    reference: str | Path | None = None,
+    target_words: int | None = None,
+) -> Comparison:
+    """Score a draft and its revision as `score` does, and say what changed."""
+    wanted = TaskChoice(None, brief, research, reference, target_words)
+    return compare_cards(*without_project([old, new], wanted))
+
+
 def without_project(drafts: Sequence[str | Path], wanted: TaskChoice) -> list[Scorecard]:
     setup = offline_setup()
     with connect(None) as database:
         submission = submit(database, setup, wanted.resolve(setup), _new_drafts(drafts))
         scored = score_drafts(database, setup, submission, Spending())
-        return [scorecard(database, None, submission.assignment, draft) for draft in scored]
+        return [single_scorecard(database, None, submission.assignment, draft, None) for draft in scored]
 
 
 def in_project(
@@ -73,6 +90,16 @@ def in_project(
         submission = submit(database, setup, task, new)
         scored = score_drafts(database, setup, submission, spending)
         return [keep(database, submission.assignment, draft) for draft in scored]
+
+
+def estimate(
+    folder: Path, location: Path | str, drafts: Sequence[str | Path], wanted: TaskChoice
+) -> Estimate:
+    setup = read_setup(folder)
+    task, new = wanted.resolve(setup), _new_drafts(drafts)
+    with connect(location) as database:
+        submission = submit(database, setup, task, new)
+        return estimate_lanes(plan(database, setup, submission.cohort, submission.panel).lanes, batch=False)
 
 
 def _new_drafts(drafts: Sequence[str | Path]) -> list[NewDraft]:

@@ -12,7 +12,7 @@ from draftjury.frozen import Frozen, Json
 from draftjury.scoring.assignment import Assignment, assign
 from draftjury.scoring.board import WriterCard
 from draftjury.scoring.entries import Entry
-from draftjury.scoring.evidence import on_board, scorecard, single_score
+from draftjury.scoring.evidence import on_board, scorecard, single_score, single_scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.store import queries
@@ -114,7 +114,7 @@ def trace_writer(
 
 def trace_score(database: Database, number: int, *, raw: bool) -> Trace:
     row, assignment, draft = single_score(database, number)
-    card = scorecard(database, row.version, assignment, draft).model_copy(update={"number": number})
+    card = single_scorecard(database, row.version, assignment, draft, number)
     exchanges = _exchanges(database, assignment.judgment_keys(draft.text, draft.judges)) if raw else ()
     return Trace(version=row.version, scorecard=card, exchanges=exchanges)
 

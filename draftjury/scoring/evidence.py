@@ -1,21 +1,23 @@
 """Scorecards from the store, for drafts on a board and for drafts scored by themselves."""
 
 from collections.abc import Sequence
+from statistics import median
 
 from draftjury.calibration.line import FrozenLine
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.metrics.measurements import Measurements
+from draftjury.scoring.advice import advise
 from draftjury.scoring.answers import load_answers
 from draftjury.scoring.assignment import Assignment, StoredTask, assign
 from draftjury.scoring.calibrate import as_lines
 from draftjury.scoring.combine import DraftScore
-from draftjury.scoring.entries import Entry
+from draftjury.scoring.entries import Entry, Inputs
 from draftjury.scoring.history import StoredBoard, load_version
-from draftjury.scoring.scorecard import Scorecard, build_scorecard
+from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import JudgmentRow, MeasurementRow, ScoreRow
+from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
 from draftjury.store.texts import load_text
 
 
@@ -66,6 +68,34 @@ def scorecard(
         {judge: load_answers(judgments[key]) for judge, key in keys.items()},
         as_lines(draft.lines),
         DraftScore(draft.score, draft.metrics),
+    )
+
+
+def single_scorecard(
+    database: Database, version: int | None, assignment: Assignment, draft: ScoredDraft, number: int | None
+) -> Scorecard:
+    card = scorecard(database, version, assignment, draft)
+    standing = None if card.provisional or version is None else _place(database, version, draft)
+    advice = advise(card, assignment.metrics)
+    return card.model_copy(update={"number": number, "advice": advice, "standing": standing})
+
+
+def _place(database: Database, version: int, draft: ScoredDraft) -> Place | None:
+    """None unless the board's drafts were scored against the very same task."""
+    board = queries.newest(database, BoardRow, version=version)
+    if board is None or Inputs.model_validate_json(board.inputs).tasks.get(draft.task.id) != draft.task:
+        return None
+    found = queries.column(database, EntryRow, "score", board=board.number, task=draft.task.id)
+    if not (scores := [score for score in found if score is not None]):
+        return None
+    return Place(
+        board=board.number,
+        drafts=len(scores),
+        higher=sum(score > draft.score for score in scores),
+        lower=sum(score < draft.score for score in scores),
+        worst=min(scores),
+        median=median(scores),
+        best=max(scores),
     )
 
 

@@ -59,6 +59,28 @@ class MetricScore(Frozen):
     judges: dict[str, JudgeScore]
 
 
+class Advice(Frozen):
+    metric: str
+    points: float
+    """What the Writing Score would gain if this metric were 100."""
+    change: str
+    reason: str
+    quote: Passage | None
+    """None only where no judge of this metric quotes."""
+
+
+class Place(Frozen):
+    """Among the drafts of the same task on a board of the same version."""
+
+    board: int
+    drafts: int
+    higher: int
+    lower: int
+    worst: float
+    median: float
+    best: float
+
+
 class Scorecard(Frozen):
     name: str
     task: str
@@ -80,7 +102,16 @@ class Scorecard(Frozen):
     copied_share: float | None
     copied: tuple[Passage, ...]
     notes: tuple[str, ...]
+    advice: tuple[Advice, ...] = ()
+    """Given, like `standing`, for a draft that was scored by itself."""
+    standing: Place | None = None
     text: str
+
+    def spoken_text(self) -> str:
+        """`text`, with all that is not spoken blanked to spaces."""
+        from draftjury.datasets.speech import spoken
+
+        return spoken(self.text).text
 
 
 def version_notes(version: Version) -> list[str]:
@@ -139,9 +170,9 @@ def build_scorecard(
         metrics={metric.name: metric_score(metric) for metric in metrics},
         left_out={**assignment.left_out, **unscored},
         slop_rate=slop.rate if slop else None,
-        slop=tuple(_passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
+        slop=tuple(passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
         copied_share=copied.share if copied else None,
-        copied=tuple(_passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
+        copied=tuple(passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
         notes=(
             *([PROVISIONAL] if provisional else []),
             *([f"{NOT_ENGLISH} The judges alone score slop."] if half_scored else []),
@@ -161,11 +192,11 @@ def _judge_score(text: str, answer: Answer, value: float, line: Line | None) -> 
         probabilities=typed.probabilities if typed else None,
         source=typed.source if typed else None,
         explanation=answer.explanation,
-        quotes=tuple(_passage(text, each.start, each.end, each.match, each.note) for each in answer.quotes),
+        quotes=tuple(passage(text, each.start, each.end, each.match, each.note) for each in answer.quotes),
     )
 
 
-def _passage(text: str, start: int, end: int, match: str = "exact", note: str = "") -> Passage:
+def passage(text: str, start: int, end: int, match: str = "exact", note: str = "") -> Passage:
     before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
     return Passage(
         start=start, end=end, text=text[start:end], before=before, after=after, match=match, note=note

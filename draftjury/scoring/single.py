@@ -10,7 +10,7 @@ from draftjury.scoring.calibrate import as_lines, is_calibrated
 from draftjury.scoring.cohort import EMPTY, Cohort, save_tasks
 from draftjury.scoring.combine import combine
 from draftjury.scoring.entries import Entry, Inputs
-from draftjury.scoring.evidence import ScoredDraft, scorecard
+from draftjury.scoring.evidence import ScoredDraft, single_scorecard
 from draftjury.scoring.history import frozen_lines, settled_version, version_number
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.scoring.work import Spending, judge
@@ -90,4 +90,4 @@ def keep(database: Database, assignment: Assignment, draft: ScoredDraft) -> Scor
         if same is None:
             row = ScoreRow(number=number, version=version, content=content)
             append(database, [(f"single score {number}, of {draft.name}", row)])
-    return scorecard(database, version, assignment, draft).model_copy(update={"number": number})
+    return single_scorecard(database, version, assignment, draft, number)

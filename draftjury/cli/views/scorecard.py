@@ -41,7 +41,7 @@ def show_scorecard(card: "Scorecard", *, in_full: bool = False) -> None:
         if in_full:
             say(_arithmetic(metric), indent=2)
         for judge, given in metric.judges.items():
-            _show_judge(judge, given, in_full)
+            show_judge(judge, given, in_full)
     if card.slop:
         _show_passages(f"Stock phrases and patterns: {card.slop_rate:.1f} in 1,000 words", card.slop, in_full)
     if card.copied:
@@ -51,13 +51,47 @@ def show_scorecard(card: "Scorecard", *, in_full: bool = False) -> None:
             in_full,
         )
     print()
+    show_notes(card)
+    if not in_full:
+        _show_next_steps(card)
+
+
+def show_notes(card: "Scorecard") -> None:
     for name, why in card.left_out.items():
         say(f"Left out, with the other weights rescaled: {name}. {why}")
     for note in card.notes:
         say(note)
-    if card.number and not in_full:
+
+
+def show_spoken(card: "Scorecard") -> None:
+    say((f"{card.name}: the {card.spoken_words:,} words that count as spoken", "bold"))
+    for line in card.spoken_text().splitlines():
+        if line.strip():
+            say(" ".join(line.split()), indent=2)
+    print()
+
+
+def _show_next_steps(card: "Scorecard") -> None:
+    if card.number:
         say(
             (f"Kept as score {card.number}. For its arithmetic: draftjury trace --score {card.number}", "dim")
+        )
+    if card.advice:
+        heading("What would gain most")
+    for place, advice in enumerate(card.advice, 1):
+        say(
+            (f"{place}. {advice.metric}, up to {advice.points:.1f} points. ", "cyan"), advice.change, indent=2
+        )
+        if advice.reason:
+            say(advice.reason, indent=5)
+        if advice.quote:
+            _show_passage(advice.quote, False, indent=5)
+    if among := card.standing:
+        print()
+        say(
+            f"At {card.score:.1f}, it is above {among.lower:,} and below {among.higher:,} of the "
+            f"{among.drafts:,} drafts for {card.task} on board {among.board} "
+            f"(median {among.median:.1f}, best {among.best:.1f})."
         )
 
 
@@ -83,16 +117,16 @@ def _arithmetic(metric: "MetricScore") -> str:
     values = [f"{given.calibrated:.2f}" for given in metric.judges.values()]
     judged = f"({' + '.join(values)}) / {len(values)}" if len(values) > 1 else "".join(values)
     if metric.code is None:
-        steps = f"judges {judged}"
+        steps = f"judges {judged}" if len(values) > 1 else "the judge's score"
     else:
-        steps = f"(judges {judged} + code {metric.code:.2f}) / 2" if values else f"code {metric.code:.2f}"
+        steps = f"(judges {judged} + code {metric.code:.2f}) / 2" if values else "code's score"
     held = ", held to 0-100" if metric.score in (0, 100) and not 0 <= (metric.judged or 0) <= 100 else ""
     return (
         f"{steps} = {metric.score:.2f}{held}; x {metric.share:.4f} = {metric.score * metric.share:.2f} points"
     )
 
 
-def _show_judge(name: str, given: "JudgeScore", in_full: bool) -> None:
+def show_judge(name: str, given: "JudgeScore", in_full: bool = False) -> None:
     say((f"{name} {given.calibrated:.1f}", "cyan"), f"  {given.explanation}", indent=2)
     if given.probabilities and in_full:
         chances = "  ".join(f"{level}: {chance:.3f}" for level, chance in enumerate(given.probabilities))
