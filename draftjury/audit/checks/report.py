@@ -1,0 +1,187 @@
+"""The checks of one board, as they are stored and shown. None is a figure that the data cannot support."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from draftjury.frozen import Frozen
+
+# Raise this with any change to the code that moves a figure or a status.
+CHECKS_VERSION = 1
+
+Figure = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
+"""Rounded, so that the last bits of one machine's arithmetic are not stored."""
+Status = Literal["passed", "warning", "failed", "skipped"]
+
+
+class Check(Frozen):
+    title: str
+    status: Status
+    sentence: str
+    """What was found and what to do about it, or why the check does not apply."""
+
+
+class Estimate(Frozen):
+    """With its interval, at the board's confidence."""
+
+    value: Figure
+    low: Figure
+    high: Figure
+
+
+class Shift(Frozen):
+    """The ranking made another way, against the board."""
+
+    label: str
+    spearman: Figure | None
+    largest_move: int
+    """In places."""
+    mover: str | None
+    leader: str | None
+    """None where first place is shared."""
+    points: Figure | None
+    """The largest change of a writer's Writing Score, less the field's median change."""
+    points_writer: str | None
+    overturned: int
+    """Pairs of writers whose intervals do not overlap on the board, and who are now level or reversed."""
+    upset: tuple[str, str] | None
+    """Such a pair, in the board's order. It is given only where too many are overturned for chance."""
+
+
+class Sensitivity(Check):
+    shifts: tuple[Shift, ...] = ()
+    """The most disruptive first."""
+
+
+class LengthBias(Check):
+    per_doubling: Estimate | None = None
+    """Judged points that a draft gains over one half as long by the same writer."""
+    by_judge: dict[str, Estimate] = {}
+    spearman: Figure | None = None
+    """Of length and judged score over all drafts, which includes better writers writing more."""
+    controlled: Shift | None = None
+
+
+class Halo(Check):
+    metrics: tuple[str, ...] = ()
+    share: Figure | None = None
+    """Of the judged metrics' variance that their first principal component explains."""
+    within_writers: Figure | None = None
+    """The same share, once the differences between writers and between tasks are removed."""
+    by_judge: dict[str, Figure] = {}
+    """Each judge's own `within_writers`."""
+
+
+class JudgePair(Frozen):
+    first: str
+    second: str
+    drafts: int
+    spearman: Figure | None
+    within_tasks: Figure | None
+    """Spearman once each judge's task means are removed."""
+    writer_spearman: Figure | None
+    mean_gap: Figure
+    """The first judge's score less the second's."""
+
+
+class Habit(Frozen):
+    """How one judge uses the scale, after calibration."""
+
+    judge: str
+    metric: str | None
+    """None is the weighted mean of the judged metrics."""
+    drafts: int
+    mean: Figure
+    spread: Figure | None
+    """The standard deviation."""
+    offset: Figure | None
+    """Points above the other judges of the same drafts. A strict judge's is negative."""
+
+
+class Agreement(Check):
+    pairs: tuple[JudgePair, ...] = ()
+    habits: tuple[Habit, ...] = ()
+    outlier: str | None = None
+    """The judge whom the sentence singles out."""
+
+
+class Preference(Frozen):
+    judge: str
+    lab: str
+    writers: int
+    """Ranked writers from that lab."""
+    plain: Figure
+    """The judge's lead over other labs' judges on these writers, less its lead on the rest."""
+    points: Estimate
+    """The same, allowing for each judge's spread and for the other judges' own preferences."""
+    reaches_score: Figure
+    """The points of it that reach these writers' Writing Scores."""
+    flagged: bool
+
+
+class OwnLab(Check):
+    preferences: tuple[Preference, ...] = ()
+    controlled: Shift | None = None
+
+
+class JudgeRecord(Frozen):
+    """What the store knows of one judge's work on this board's drafts."""
+
+    judge: str
+    judgments: int
+    calls: int
+    failed_calls: int
+    given_up: int
+    """Drafts without a score on which this judge's calls failed and gave no judgment."""
+    quotes: int
+    matches: dict[str, Figure]
+    """The share of quotes that are exact, normalised, elided and near. Empty without quotes."""
+    cost: Figure | None
+    drift: Figure | None
+    """The largest gap in points between a calibrated metric's mean and its target's."""
+    drift_metric: str | None
+
+
+class Conduct(Check):
+    records: tuple[JudgeRecord, ...] = ()
+
+
+class Unresolved(Frozen):
+    """Two neighbours whom the board does not separate."""
+
+    ahead: str
+    behind: str
+    score_gap: Figure
+    remedy: Literal["drafts", "tasks", "neither"]
+    more: int | None
+    """Drafts to add to each cell of these two writers, or tasks to add for every writer."""
+    new_drafts: int | None
+    cost: Figure | None
+    """US dollars to judge the new drafts, and to write those that models write."""
+
+
+class NextSteps(Frozen):
+    sentence: str
+    unresolved: tuple[Unresolved, ...] = ()
+    """From the top of the board down."""
+
+
+class Checks(Frozen):
+    method: int = CHECKS_VERSION
+    ranked_by: Literal["elo", "games"]
+    """Very large boards are ranked again by games won, which is the order that Elo tends to."""
+    judges_left_out: Sensitivity
+    tasks_left_out: Sensitivity
+    weights: Sensitivity
+    length: LengthBias
+    methods: Sensitivity
+    halo: Halo
+    agreement: Agreement
+    own_lab: OwnLab
+    conduct: Conduct
+    next_steps: NextSteps
+
+    @property
+    def all(self) -> tuple[Check, ...]:
+        """The eight checks in order, then the judges' conduct."""
+        return tuple(value for _, value in self if isinstance(value, Check))
