@@ -1,0 +1,1 @@
+"""From votes to games to a board."""
