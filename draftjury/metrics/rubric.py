@@ -55,7 +55,7 @@ class Metric(Frozen):
     levels: Levels
     scored_by: Literal["judges", "code", "both"] = "judges"
     """Code scores the metrics named `length` and `slop`; "both" is half judges and half code."""
-    needs: tuple[Literal["research", "reference"], ...] = ()
+    needs: tuple[Literal["brief", "research", "reference"], ...] = ()
 
     @model_validator(mode="after")
     def _code_can_score_it(self) -> Self:
