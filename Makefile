@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all test-install test-local-model system-packages benchmarks-setup pins
+.PHONY: demo test test-all test-postgres test-install test-local-model system-packages benchmarks-setup pins
 
 demo: .venv/.product
 	$(BIN)/draftjury demo
@@ -19,12 +19,15 @@ test: .venv/.tools
 test-all: system-packages
 	DRAFTJURY_TEST_ALL=1 $(MAKE) test
 
+test-postgres: system-packages .venv/.tools
+	DRAFTJURY_TEST_ALL=1 $(BIN)/pytest --quiet -k postgres
+
 system-packages:
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v chromium >/dev/null || \
 	(apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql chromium >/dev/null)
 
 test-install: .venv/.tools
-	$(BIN)/python tests/install/run.py
+	$(BIN)/python tests/install/run.py $(OTHER_PYTHONS)
 
 test-local-model:
 	$(PYTHON) tests/local_model/run.py

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from draftjury.datasets.speech import spoken
 from draftjury.datasets.words import words
-from draftjury.judges.protocol import POINTS_PER_LEVEL
 from draftjury.metrics.length import WordRange
 from draftjury.metrics.rubric import Metric
 from draftjury.scoring.scorecard import Advice, MetricScore, Passage, Scorecard, passage
@@ -13,6 +12,7 @@ from draftjury.scoring.scorecard import Advice, MetricScore, Passage, Scorecard,
 _CHANGES = 3
 _SMALLEST_GAIN = 0.05
 _WORDS_QUOTED = 8
+_NEARLY_GOOD = 62.5
 
 _Step = tuple[str, str, Passage | None]
 """The change, its reason and its quote."""
@@ -40,8 +40,8 @@ def _step(card: Scorecard, metric: Metric) -> _Step:
 def _judged_step(metric: Metric, scored: MetricScore) -> _Step:
     """In the words of the strictest judge who quotes, since that is the one with a complaint."""
     judge = min(scored.judges.values(), key=lambda given: (not given.quotes, given.calibrated))
-    level = round(max(0, scored.judged or 0) / POINTS_PER_LEVEL)
-    aim = metric.levels[min(level + 1, len(metric.levels) - 1)]
+    # The lower levels describe faults, which are nothing to aim for.
+    aim = metric.levels[-2 if (scored.judged or 0) < _NEARLY_GOOD else -1]
     return f"Aim for: {aim}", judge.explanation, next(iter(judge.quotes), None)
 
 

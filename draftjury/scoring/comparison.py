@@ -11,6 +11,7 @@ from draftjury.scoring.scorecard import MetricScore, Scorecard
 
 # As in a board's games, a gap of a point or less decides nothing.
 _FLOOR = 1.0
+_TOO_SMALL_TO_SHOW = 0.05
 
 Verdict = Literal["better", "worse", "unchanged", "within disagreement", "one judge"]
 _SUMMARIES: dict[Verdict, str] = {
@@ -76,7 +77,7 @@ def _total(card: Scorecard, judge: str) -> float:
 def _change(old: float, new: float, judges: dict[str, float]) -> Change:
     margin = _margin(list(judges.values()))
     verdict: Verdict = "better" if new > old else "worse"
-    if math.isclose(old, new, abs_tol=1e-9):
+    if abs(new - old) < _TOO_SMALL_TO_SHOW:
         verdict = "unchanged"
     elif len(judges) == 1:
         verdict = "one judge"

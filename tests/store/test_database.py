@@ -1,0 +1,68 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlmodel import SQLModel
+
+from draftjury import IncompleteError, InputError
+from draftjury.store.database import connect
+from draftjury.store.tables import REVISION
+from tests.projects import text
+
+
+def test_the_migrations_give_the_tables_that_the_code_expects(desk_in_each_store):
+    with connect(desk_in_each_store.project.location) as database:
+        context = MigrationContext.configure(database.connection)
+        assert context.get_current_revision() == REVISION
+        assert compare_metadata(context, SQLModel.metadata) == []
+
+
+def test_awkward_names_and_texts_come_back_as_they_were(desk_in_each_store):
+    desk, writer = desk_in_each_store, "o'; DROP TABLE texts; -- 100% é"
+    draft = text(55) + ' 😀 {"$draftjury:json": "00"} %s \\ שלום'
+    for task in ("tide", "wave"):
+        desk.put(f"drafts/{task}/{writer}/1.md", draft)
+    desk.project.run()
+    assert desk.project.trace(writer, "tide", 1, raw=True).scorecard.text == draft
+    assert desk.project.verify().ok
+
+
+def test_generation_and_versions_work_in_each_store(desk_in_each_store):
+    desk = desk_in_each_store
+    desk.configure(writers=["model-x"], tail="[generation]\ndrafts = 1")
+    desk.project.generate()
+    desk.project.run()
+    desk.configure(tail="[generation]\ndrafts = 1\n[weights]\nhook = 1")
+    desk.project.bump("less hook")
+    assert desk.calls_of(desk.project.run) == []
+    assert len(desk.project.compare_versions(1, 2).moves) == 4
+    assert list(desk.project.verify().boards) == [1, 2]
+
+
+def test_a_change_is_named_in_each_store(desk_in_each_store):
+    desk = desk_in_each_store
+    desk.project.run()
+    with connect(desk.project.location) as database:
+        database.execute("UPDATE entries SET score = score + 1 WHERE writer = 'cy'")
+    assert "tide/cy/1" in desk.project.verify().problem
+
+
+def test_a_database_from_a_newer_release_is_left_alone(desk):
+    desk.project.run()
+    desk.sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer release"):
+        desk.project.run()
+
+
+def test_a_damaged_file_is_named_and_left_alone(desk):
+    path = desk.put("draftjury.db", "not a database " * 100)
+    with pytest.raises(InputError, match="damaged"):
+        desk.project.run()
+    assert path.read_text() == "not a database " * 100
+
+
+def test_a_password_stays_out_of_messages(desk, tmp_path):
+    desk.database = f"postgresql://jury:hunter2@/name?host={tmp_path}"
+    desk.configure()
+    with pytest.raises(IncompleteError, match="Cannot use the database") as raised:
+        desk.project.board()
+    assert "hunter2" not in f"{raised.value} {desk.project!r}"
