@@ -5,6 +5,11 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from draftjury.wording import counted as counted
+from draftjury.wording import dollars as dollars
+from draftjury.wording import number as number
+from draftjury.wording import percent as percent
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from rich.console import Console
@@ -91,23 +96,5 @@ def as_json_text(result: "BaseModel") -> str:
     return result.model_dump_json(indent=2, ensure_ascii=True)
 
 
-def number(value: float | None, digits: int = 1) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.0%}"
-
-
 def span(low: float | None, high: float | None) -> str:
     return "-" if low is None or high is None else f"{low:.0f}-{high:.0f}"
-
-
-def dollars(cost: float | None) -> str:
-    if cost is None:
-        return "unknown"
-    return f"${cost:,.2f}" if cost == 0 or cost >= 0.1 else f"${cost:.4f}" if cost >= 0.0001 else "<$0.0001"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -46,10 +46,10 @@ def test_each_public_judge_is_aligned_to_the_others(public_data, table):
             metrics[row["metric"]][draft][row["judge"]] = round(float(row["score"]), 6)
     fitted = 0
     for drafts in metrics.values():
-        for judge in {name for given in drafts.values() for name in given}:
-            shared = [given for given in drafts.values() if judge in given and len(given) > 1]
-            target = [np.mean([score for name, score in given.items() if name != judge]) for given in shared]
-            assert_matches_moments_and_keeps_order([given[judge] for given in shared], target)
+        for judge in {name for row in drafts.values() for name in row}:
+            shared = [row for row in drafts.values() if judge in row and len(row) > 1]
+            target = [np.mean([score for name, score in row.items() if name != judge]) for row in shared]
+            assert_matches_moments_and_keeps_order([row[judge] for row in shared], target)
             fitted += 1
     assert fitted >= 3
 

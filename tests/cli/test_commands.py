@@ -71,7 +71,7 @@ def test_every_report_has_a_plain_and_a_json_form(cli, desk, monkeypatch):
         "trace --score 1": "exact",
         "version list": "first version",
         "version diff": "version 1",
-        "verify": "oard 1",
+        "verify": "Verified",
     }
     for command, words in commands.items():
         assert words in cli(*command.split()).out, command
@@ -98,7 +98,7 @@ def test_markup_and_escape_codes_stay_text_in_the_terminal(cli, desk):
 BAD_PROJECTS = {
     "an unknown key": ("draftjury.toml", 'rubrik = "offline"', ["draftjury.toml", "rubrik", "rubric"]),
     "broken TOML": ("draftjury.toml", "rubric = offline", ["draftjury.toml", "line 1"]),
-    "an unknown task": ("drafts/surf/ada/1.md", "Words.", ["surf", "tide"]),
+    "an unknown task": ("drafts/surf/ada/1.md", "Words.", ["surf/ada/1.md", "Add that task"]),
     "a duplicate draft": ("drafts/tide/ada/1.txt", "Words.", ["1.md", "1.txt"]),
     "two sources": ("drafts.jsonl", "", ["drafts.jsonl", "[data]"]),
 }

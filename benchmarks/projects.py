@@ -1,0 +1,77 @@
+"""Made-up projects of any size, and the cost of a command run on one."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import draftjury
+
+DEMO = Path(draftjury.__file__).parent / "examples" / "demo"
+EMBEDDED = '[[judges]]\nname = "embedded"\nprovider = "embedded"\n'
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def command_cost(*arguments, env=None):
+    """Of the whole command, start-up included."""
+    command = [sys.executable, "-m", "draftjury", *map(str, arguments)]
+    with tempfile.TemporaryFile() as errors:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=errors, env=os.environ | (env or {})
+        )
+        _, status, used = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{arguments} failed:\n{errors.read().decode()}")
+    return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def write_cohort(folder, *, writers, tasks, drafts, words):
+    """Drafts are the demo's sentences, drawn at random; later writers draw more from its weak drafts."""
+    rng = random.Random(0)
+    subjects = sorted((DEMO / "tasks").iterdir())
+    with (folder / "tasks.jsonl").open("w") as task_file, (folder / "drafts.jsonl").open("w") as draft_file:
+        for task in range(tasks):
+            subject = subjects[task % len(subjects)]
+            texts = {
+                name: (subject / f"{name}.md").read_text() for name in ("brief", "research", "reference")
+            }
+            texts["brief"] += f"\nThis is episode {task}."
+            print(json.dumps({"id": f"t{task}", "target_words": words, **texts}), file=task_file)
+            pools = [
+                _sentences(subject.name, names) for names in (("careful", "plain"), ("hype", "rambling"))
+            ]
+            for writer in range(writers):
+                for draft in range(1, drafts + 1):
+                    text = _draft(rng, pools, writer / writers, words * rng.uniform(0.8, 1.2))
+                    row = {"task": f"t{task}", "writer": f"w{writer}", "draft": draft, "text": text}
+                    print(json.dumps(row), file=draft_file)
+
+
+def _sentences(task, writers):
+    paths = [path for writer in writers for path in sorted((DEMO / "drafts" / task / writer).iterdir())]
+    return [found for path in paths for found in re.findall(r"[A-Z][^.!?\n\[\]]{20,}[.!?]", path.read_text())]
+
+
+def _draft(rng, pools, weakness, words):
+    sentences = []
+    while words > 0:
+        sentence = rng.choice(pools[rng.random() < weakness])
+        words -= len(sentence.split())
+        sentences.append(sentence + ("\n\n" if rng.random() < 0.25 else " "))
+    return "".join(sentences)
