@@ -28,7 +28,7 @@ def test_the_video_script_preset(video_script):
         ("hook", 12, "judges", ()),
         ("structure", 12, "judges", ()),
         ("clarity", 10, "judges", ()),
-        ("brief", 8, "judges", ()),
+        ("brief", 8, "judges", ("brief",)),
         ("length", 8, "code", ()),
         ("slop", 5, "both", ()),
         ("visual_cues", 5, "judges", ()),
