@@ -1,5 +1,148 @@
 """How far to trust a board."""
 
-import typer
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
 
-commands = typer.Typer()
+from typer import Argument, Exit, Option, Typer
+
+from draftjury.cli import options
+from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, Scale, Version
+from draftjury.cli.terminal import counted, show, tell
+from draftjury.cli.views.checks import show_checks
+from draftjury.errors import InputError
+
+commands = Typer()
+_FOR_TABLES = "With a score table"
+
+
+@commands.command()
+def check(
+    table: Annotated[
+        Path | None, Argument(metavar="[SCORES.csv]", help="Check this table, and not the project's board.")
+    ] = None,
+    human: Annotated[
+        list[Path] | None,
+        Option(metavar="RATINGS.csv", help="People's ratings, or a sheet from `sample`. May be repeated."),
+    ] = None,
+    scale: Scale = None,
+    human_scale: Annotated[
+        tuple[float, float] | None, Option(metavar="LO HI", help="The ratings' scale, if it is not --scale.")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 on a warning too.")] = False,
+    labs: Annotated[
+        Path | None, Option(metavar="FILE", help="Columns: name, lab.", rich_help_panel=_FOR_TABLES)
+    ] = None,
+    lengths: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Columns: task, writer, draft, words.", rich_help_panel=_FOR_TABLES),
+    ] = None,
+    weight: Annotated[
+        list[str] | None, Option(metavar="METRIC=N", help="May be repeated.", rich_help_panel=_FOR_TABLES)
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="As for `rank`.", rich_help_panel=_FOR_TABLES)
+    ] = None,
+    version: Version = None,
+    number: BoardNumber = None,
+    bundle: Bundle = None,
+    project: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The project's folder. To a table it lends its rating settings."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how far to trust a board: eight checks, the judges' habits, and agreement with people."""
+    from draftjury.api.checks import check_board, check_table
+
+    if human_scale and not human:
+        raise InputError("--human-scale is the scale of people's ratings. Give them with --human.")
+    if table:
+        if version or number or bundle:
+            raise InputError("Give either a score table, or a stored board's --version, --board or --bundle.")
+        report = check_table(
+            table,
+            scale=scale,
+            human=human or (),
+            human_scale=human_scale,
+            labs=labs,
+            lengths=lengths,
+            weights=dict(map(_weight, weight or ())),
+            seed=seed,
+            project=project,
+        )
+    else:
+        if labs or lengths or weight or seed is not None or (scale and not human):
+            raise InputError(
+                "A stored board has its own scale, labs, lengths, weights and seed. "
+                "Leave those options out, or give a score table."
+            )
+        records = options.records(project or HERE, bundle)
+        report = check_board(
+            records, human=human or (), scale=human_scale or scale, version=version, board=number
+        )
+    show(report, as_json, show_checks)
+    if not report.holds(strict=strict):
+        raise Exit(1)
+
+
+def _weight(given: str) -> tuple[str, float]:
+    metric, _, value = given.rpartition("=")
+    try:
+        return metric, float(value)
+    except ValueError:
+        raise InputError(f'--weight "{given}" is not a metric and a number. Write it like voice=2.') from None
+
+
+@commands.command()
+def sample(
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE.csv", help="Write here, and not to the screen.")
+    ] = None,
+    size: Annotated[
+        int | None, Option(min=1, metavar="N", help="Drafts in all. By default a tenth, and five a writer.")
+    ] = None,
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help='Ask for this metric only, or "overall". May be repeated.'),
+    ] = None,
+    scale: Annotated[tuple[float, float], Option(metavar="LO HI", help="The lowest and best rating.")] = (
+        1,
+        5,
+    ),
+    seed: Annotated[int, Option(metavar="N", help="Another seed draws another sample.")] = 0,
+    version: Version = None,
+    number: BoardNumber = None,
+    bundle: Bundle = None,
+    project: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a blind random sample of drafts, as a sheet for people to rate."""
+    from draftjury.api.checks import sample as draw
+
+    if output and output.exists():
+        raise InputError(f"{output} exists, and may hold ratings. Choose another name, or remove it.")
+    if output and (as_json or output.suffix.lower() != ".csv"):
+        raise InputError("The sheet that is saved is CSV. End its name with .csv, and leave out --json.")
+    records = options.records(project, bundle)
+    sheet = draw(
+        records, size=size, seed=seed, scale=scale, metrics=metric or (), version=version, board=number
+    )
+    if output:
+        with records.replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            sheet.write_csv(file)
+    elif as_json:
+        print(json.dumps(sheet.rows, indent=2))
+    elif sys.stdout.isatty():
+        raise InputError("The sheet is for a spreadsheet. Save it with -o sheet.csv.")
+    else:
+        sheet.write_csv(sys.stdout)
+    tell(
+        f"Drew {counted(len(sheet.rows), 'draft')}. Have each person rate a copy from the top down, with "
+        f"{scale[1]:g} the best. Then run: draftjury check --human {output or 'SHEET.csv'}"
+    )
+    if sheet.signed:
+        tell(
+            f"The writer's name is in the text of {counted(sheet.signed, 'draft')}. Look before you send it."
+        )

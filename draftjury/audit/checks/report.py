@@ -2,14 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from draftjury.frozen import Frozen
 
 # Raise this with any change to the code that moves a figure or a status.
 CHECKS_VERSION = 1
 
-Figure = Annotated[float, AfterValidator(lambda value: round(value, 6) + 0.0)]
+Figure = Annotated[float, AfterValidator(lambda value: round(value, 8) + 0.0)]
 """Rounded, so that the last bits of one machine's arithmetic are not stored."""
 Status = Literal["passed", "warning", "failed", "skipped"]
 
@@ -56,7 +56,7 @@ class Sensitivity(Check):
 class LengthBias(Check):
     per_doubling: Estimate | None = None
     """Judged points that a draft gains over one half as long by the same writer."""
-    by_judge: dict[str, Estimate] = {}
+    by_judge: dict[str, Estimate] = Field(default_factory=dict)
     spearman: Figure | None = None
     """Of length and judged score over all drafts, which includes better writers writing more."""
     controlled: Shift | None = None
@@ -68,7 +68,7 @@ class Halo(Check):
     """Of the judged metrics' variance that their first principal component explains."""
     within_writers: Figure | None = None
     """The same share, once the differences between writers and between tasks are removed."""
-    by_judge: dict[str, Figure] = {}
+    by_judge: dict[str, Figure] = Field(default_factory=dict)
     """Each judge's own `within_writers`."""
 
 
@@ -109,7 +109,7 @@ class Preference(Frozen):
     judge: str
     lab: str
     writers: int
-    """Ranked writers from that lab."""
+    """Writers from that lab."""
     plain: Figure
     """The judge's lead over other labs' judges on these writers, less its lead on the rest."""
     points: Estimate
@@ -180,6 +180,8 @@ class Checks(Frozen):
     own_lab: OwnLab
     conduct: Conduct
     next_steps: NextSteps
+    notes: tuple[str, ...] = ()
+    """What was left out of the checks."""
 
     @property
     def all(self) -> tuple[Check, ...]:

@@ -5,12 +5,14 @@ from typing import Literal
 from draftjury.audit.checks.report import Check, Estimate, Figure
 from draftjury.frozen import Frozen
 
+Kind = Literal["panel", "judge", "length", "person"]
+
 
 class Match(Frozen):
     """How closely one source of scores follows the mean human rating."""
 
     name: str
-    kind: Literal["panel", "judge", "length", "person"]
+    kind: Kind
     """A person is one rating against the mean of the same draft's other ratings."""
     drafts: int
     kendall: Figure | None

@@ -1,0 +1,68 @@
+"""Small statistics on arrays in which NaN marks what is missing."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from draftjury.audit.checks.report import Estimate
+from draftjury.elo.cells import ROUNDING, Floats, Integers
+from draftjury.elo.places import places
+from draftjury.elo.welch import t_quantile
+
+Mask = NDArray[np.bool_]
+
+# A check speaks up only where clean data would give such a figure less often than this.
+FALSE_ALARMS = 0.01
+
+
+def known(*columns: Floats) -> Mask:
+    return np.asarray(~np.isnan(columns).any(axis=0))
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def group_means(values: Floats, groups: Integers, count: int = 0, weights: Floats | None = None) -> Floats:
+    """NaN for a group with no value or no weight."""
+    present = ~np.isnan(values)
+    shares = present * (1.0 if weights is None else weights)
+    totals, sizes = (
+        np.bincount(groups, each, count).astype(float)
+        for each in (np.where(present, values, 0) * shares, shares)
+    )
+    return ratio(totals, sizes)
+
+
+def centred(values: Floats, groups: Integers) -> Floats:
+    return values - group_means(values, groups)[groups]
+
+
+def varies(values: Floats) -> bool:
+    return len(values) > 1 and bool(np.ptp(values) > ROUNDING)
+
+
+def midranks(values: Floats) -> Floats:
+    """Highest first. Values that differ only by rounding share their mean rank."""
+    ascending = np.argsort(values)  # Looking up in order is several times as fast.
+    ranks = np.empty(len(values))
+    ranks[ascending] = np.mean(places(values[ascending]), axis=0)
+    return ranks
+
+
+def spearman(first: Floats, second: Floats) -> float | None:
+    both = known(first, second)
+    if not (varies(first[both]) and varies(second[both])):
+        return None
+    return float(np.corrcoef(midranks(first[both]), midranks(second[both]))[0, 1])
+
+
+def estimate(value: float, error: float, freedom: float, confidence: float) -> Estimate:
+    reach = float(t_quantile(freedom, confidence)) * error
+    return Estimate(value=value, low=value - reach, high=value + reach)
+
+
+def beyond_chance(value: float, error: float, freedom: float = math.inf, *, tests: int = 1) -> bool:
+    """A two-sided t test at `FALSE_ALARMS`, shared among `tests` such figures."""
+    return abs(value) > float(t_quantile(freedom, 1 - FALSE_ALARMS / tests)) * error + ROUNDING
