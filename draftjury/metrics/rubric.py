@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
+from draftjury.metrics.format_rules import FormatRules
 
 COMPUTED_METRICS = ("length", "slop")
 MAX_WEIGHT = 1_000_000
@@ -37,6 +38,8 @@ def _plain_name(name: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_not_blank)]
+Name = Annotated[str, AfterValidator(_plain_name)]
+Needs = tuple[Literal["brief", "research", "reference"], ...]
 Levels = Annotated[tuple[Text, ...], AfterValidator(_five_and_distinct)]
 
 
@@ -49,13 +52,13 @@ class Question(Frozen):
 
 
 class Metric(Frozen):
-    name: Annotated[str, AfterValidator(_plain_name)]
+    name: Name
     weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT, strict=True)]
     rewards: Text
     levels: Levels
     scored_by: Literal["judges", "code", "both"] = "judges"
     """Code scores the metrics named `length` and `slop`; "both" is half judges and half code."""
-    needs: tuple[Literal["brief", "research", "reference"], ...] = ()
+    needs: Needs = ()
 
     @model_validator(mode="after")
     def _code_can_score_it(self) -> Self:
@@ -69,16 +72,28 @@ class Metric(Frozen):
         return Question(name=self.name, rewards=self.rewards, levels=self.levels)
 
 
+class Gate(Frozen):
+    """A rule that a judge passes or fails a draft on. In an arena, a failing draft loses to a passing one."""
+
+    name: Name
+    rule: Text
+    needs: Needs = ()
+
+
 class Rubric(Frozen):
     name: Text
     description: str = ""
     metrics: tuple[Metric, ...]
+    """In an arena, the judged ones are the reasons for preferring a draft."""
+    gates: tuple[Gate, ...] = ()
+    format: FormatRules = FormatRules()
 
     @model_validator(mode="after")
     def _can_give_a_score(self) -> Self:
-        for name, count in Counter(metric.name for metric in self.metrics).items():
-            if count > 1:
-                raise ValueError(f'{count} metrics are named "{name}". Give each its own name')
+        for kind, members in (("metrics", self.metrics), ("gates", self.gates)):
+            for name, count in Counter(member.name for member in members).items():
+                if count > 1:
+                    raise ValueError(f'{count} {kind} are named "{name}". Give each its own name')
         if not any(metric.weight > 0 for metric in self.metrics):
             raise ValueError("no metric has a weight above 0, so nothing would be scored. Give one a weight")
         return self
@@ -94,3 +109,9 @@ class Rubric(Frozen):
                 raise InputError(f'{source}: "{name}" weighs {weight:g}. Give 0 to {MAX_WEIGHT:,}; {choices}')
         metrics = [dict(metric, weight=weights.get(metric.name, metric.weight)) for metric in self.metrics]
         return validated(Rubric, dict(self, metrics=metrics), source)
+
+    def reformatted(self, rules: Mapping[str, object], source: str) -> "Rubric":
+        """This rubric with some format rules replaced."""
+        return self.model_copy(
+            update={"format": validated(FormatRules, {**dict(self.format), **rules}, source)}
+        )

@@ -1,8 +1,17 @@
 """A board, as it is stored and shown."""
 
+from pydantic import ConfigDict
+
 from draftjury.calibration.line import ShownLine
-from draftjury.elo.standings import Standings
+from draftjury.elo.standings import Standing, Standings
 from draftjury.frozen import Frozen
+
+
+class BoardStanding(Standing):
+    model_config = ConfigDict(from_attributes=True)
+
+    format_pass_rate: float | None = None
+    """Of the writer's scored drafts that have format rules, the share that meet them all."""
 
 
 class Unranked(Frozen):
@@ -50,6 +59,7 @@ class Provenance(Frozen):
 
 
 class Board(Standings):
+    rows: tuple[BoardStanding, ...]
     version: int | None = None
     """None, like `published`, for a board made from an outside table."""
     published: Provenance | None = None

@@ -31,11 +31,13 @@ class Results:
 
 
 def data_hash(inputs: Inputs, entries: Sequence[Entry]) -> str:
-    return hash_json([inputs.model_dump(), [[entry.id, entry.text, entry.failure] for entry in entries]])
+    # Defaults are left out here and below, so that a field which a later release adds moves no old hash.
+    drafts = [[entry.id, entry.text, entry.failure] for entry in entries]
+    return hash_json([inputs.model_dump(exclude_defaults=True), drafts])
 
 
 def result_hash(board: Board) -> str:
-    return hash_json(board.model_dump(include={"rows", "unranked"}))
+    return hash_json(board.model_dump(include={"rows", "unranked"}, exclude_defaults=True))
 
 
 def compute(
@@ -44,6 +46,7 @@ def compute(
     entries: Sequence[Entry],
     marks: Mapping[DraftId, Marks],
     frozen: Sequence[FrozenLine],
+    format_passes: Mapping[DraftId, bool] | None = None,
 ) -> Results:
     """Each entry that has not failed must have the whole panel's marks."""
     marks = {entry.id: marks[entry.id] for entry in entries if not entry.failure}
@@ -62,8 +65,17 @@ def compute(
             *_calibration_notes(calibration),
         ],
     )
-    board = board.model_copy(update={"writers": _cards(entries, inputs), "calibration": tuple(calibration)})
-    return Results(version, inputs, entries, marks, lines, board)
+    rates = _pass_rates(format_passes or {})
+    rows = tuple(row.model_copy(update={"format_pass_rate": rates.get(row.writer)}) for row in board.rows)
+    details = {"rows": rows, "writers": _cards(entries, inputs), "calibration": tuple(calibration)}
+    return Results(version, inputs, entries, marks, lines, board.model_copy(update=details))
+
+
+def _pass_rates(passes: Mapping[DraftId, bool]) -> dict[str, float]:
+    by_writer = defaultdict(list)
+    for draft, passed in passes.items():
+        by_writer[draft.writer].append(passed)
+    return {writer: fmean(each) for writer, each in by_writer.items()}
 
 
 def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str, float]]:

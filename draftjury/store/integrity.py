@@ -8,7 +8,18 @@ from draftjury.hashing import hash_text
 from draftjury.store.chain import CHAIN, scan, table_of
 from draftjury.store.database import Database
 from draftjury.store.queries import label_at
-from draftjury.store.tables import AttemptRow, BoardRow, EntryRow, GeneratedRow, Record, ScoreRow
+from draftjury.store.tables import (
+    AttemptRow,
+    BallotRow,
+    BoardRow,
+    EntryRow,
+    GeneratedRow,
+    ProposalRow,
+    Record,
+    ReviewerRow,
+    ScoreRow,
+    SnapshotRow,
+)
 from draftjury.store.texts import TEXTS, references
 
 _USES: list[tuple[type[Record], str, str]] = [
@@ -16,10 +27,15 @@ _USES: list[tuple[type[Record], str, str]] = [
     (GeneratedRow, "text", "The draft from the"),
     (AttemptRow, "reply", "The reply to the"),
     (AttemptRow, "request", "The request of the"),
+    (ProposalRow, "text", "The text of the"),
+    (ReviewerRow, "name", "The name on the"),
+    (ReviewerRow, "reason", "The reason for the"),
 ]
 _MENTIONS: list[tuple[type[Record], str, str]] = [
     (BoardRow, "inputs", "A task's text behind the"),
     (ScoreRow, "content", "A text behind the"),
+    (SnapshotRow, "inputs", "A text behind the"),
+    (BallotRow, "content", "A text behind the"),
 ]
 
 

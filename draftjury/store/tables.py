@@ -143,4 +143,76 @@ class ScoreRow(Record, table=True):
     content: str
 
 
+class VerdictRow(Record, table=True):
+    """A judge's answer in an arena: on one draft's gates, or on a pair in one order."""
+
+    __tablename__ = "verdicts"
+    job: str = Field(unique=True)
+    attempts: str
+    content: str
+
+
+class SnapshotRow(Record, table=True):
+    """An arena's board, from the votes of either "models" or "people"."""
+
+    __tablename__ = "snapshots"
+    number: int = Field(unique=True)
+    version: int
+    voters: str
+    data_hash: str
+    inputs: str
+    content: str
+
+
+class ProposalRow(Record, table=True):
+    """Briefs that a model proposed. They are as private as the tasks that they may become."""
+
+    __tablename__ = "proposals"
+    job: str = Field(unique=True)
+    attempts: str
+    text: str
+
+
+class ReviewerRow(Record, table=True):
+    """A reviewer's standing from now on. `name` and `reason` are texts, so that a bundle withholds them."""
+
+    __tablename__ = "reviewers"
+    number: int = Field(index=True)
+    name: str
+    token_hash: str | None = Field(index=True)
+    """None once the invitation is revoked."""
+    quarantined: bool
+    reason: str | None
+    created: str
+
+
+class BallotRow(Record, table=True):
+    """Two or four drafts, dealt to one reviewer."""
+
+    __tablename__ = "ballots"
+    id: str = Field(unique=True)
+    reviewer: int = Field(index=True)
+    created: str
+    content: str
+
+
+class ShowingRow(Record, table=True):
+    """When one of a ballot's matches was first shown."""
+
+    __tablename__ = "showings"
+    id: str = Field(unique=True)
+    ballot: str = Field(index=True)
+    match: int
+    created: str
+
+
+class ChoiceRow(Record, table=True):
+    __tablename__ = "choices"
+    showing: str = Field(unique=True)
+    ballot: str = Field(index=True)
+    choice: str
+    both_need_work: bool
+    created: str
+
+
 RECORDS: dict[str, type[Record]] = {str(table.__tablename__): table for table in Record.__subclasses__()}

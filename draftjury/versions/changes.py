@@ -15,10 +15,12 @@ class Change(Frozen):
 
 
 _NO_CALL = "scores and board, with no call"
+_ARENA_NO_CALL = "the arena's board, with no call"
+_NEW_PAIRS = "the arena's board, and any verdicts that it newly needs"
 
 
 def changes(old: Version, new: Version) -> list[Change]:
-    """Empty exactly when the two versions have the same hash."""
+    """Empty exactly when the two versions have the same settings."""
     differing = [layer for layer, value in new.layers.items() if old.layers[layer] != value]
     return [
         Change(layer=layer, what=what, redoes=redoes)
@@ -91,6 +93,41 @@ def _generation(old: Version, new: Version) -> Iterator[tuple[str, str]]:
     yield f"Generation changes: {_moves(before, after)}.", redoes
 
 
+def _format(old: Version, new: Version) -> Iterator[tuple[str, str]]:
+    before, after = (
+        each.rubric.format.model_dump(mode="json") | {"method": each.format_method} for each in (old, new)
+    )
+    yield f"The format rules change: {_moves(before, after)}.", f"pass rates, {_NEW_PAIRS}"
+
+
+def _gates(old: Version, new: Version) -> Iterator[tuple[str, str]]:
+    before, after = ({gate.name: gate.model_dump() for gate in each.rubric.gates} for each in (old, new))
+    redoes = f"the gate checks, {_NEW_PAIRS}"
+    for name in _differing(before, after):
+        if name in before and name in after:
+            yield f"The gate {name} changes its {', '.join(_differing(before[name], after[name]))}.", redoes
+        else:
+            yield f"The gate {name} is {'added' if name in after else 'removed'}.", redoes
+    if before == after:
+        yield "The gates are in another order.", redoes
+
+
+def _arena(old: Version, new: Version) -> Iterator[tuple[str, str]]:
+    before, after = (each.arena.model_dump(mode="json") for each in (old, new))
+    for table, words in (
+        ("rating", "The arena's rating settings"),
+        ("people", "The rules for people's votes"),
+    ):
+        if moves := _moves(before.pop(table, {}), after.pop(table, {})):
+            yield f"{words} change: {moves}.", _ARENA_NO_CALL
+    if before != after:
+        yield f"The arena's settings change: {_moves(before, after)}.", _NEW_PAIRS
+    for part in _differing(old.arena_method.model_dump(), new.arena_method.model_dump()):
+        # A prompt that comes or goes does so with a judge or a gate, whose change is told already.
+        if getattr(old.arena_method, part) and getattr(new.arena_method, part):
+            yield _ARENA_METHOD[part]
+
+
 def _differing(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
     return [name for name in {**before, **after} if before.get(name) != after.get(name)]
 
@@ -111,6 +148,14 @@ def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
     return flat
 
 
+_ARENA_METHOD = {
+    "pair_prompt": (
+        "This release words the request to compare two drafts differently.",
+        "the arena's verdicts",
+    ),
+    "gate_prompt": ("This release words the request to check gates differently.", "the gate checks"),
+    "rating": ("This release rates arenas differently.", _ARENA_NO_CALL),
+}
 _DESCRIBERS = {
     "weights": _weights,
     "wording": _wording,
@@ -119,4 +164,7 @@ _DESCRIBERS = {
     "measures": _measures,
     "rating": _rating,
     "generation": _generation,
+    "format": _format,
+    "gates": _gates,
+    "arena": _arena,
 }

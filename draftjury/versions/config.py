@@ -7,9 +7,10 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from draftjury.datasets.model import DraftId
 from draftjury.elo.settings import RatingSettings
-from draftjury.frozen import Frozen
+from draftjury.frozen import Frozen, Json
 from draftjury.judges.settings import JudgeSettings
 from draftjury.providers.settings import RouteSettings
+from draftjury.versions.arena import ArenaRules
 from draftjury.versions.generation import Generation
 
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -39,10 +40,12 @@ class Config(Frozen):
     database: Annotated[str | None, Field(repr=False)] = None
     data: DataPaths = DataPaths()
     weights: dict[str, Annotated[float, Field(strict=True)]] = Field(default_factory=dict)
+    format: Json = Field(default_factory=dict)
     judges: Annotated[tuple[JudgeSettings, ...], Field(min_length=1)]
     writers: tuple[RouteSettings, ...] = ()
     generation: Generation = Generation()
     rating: RatingSettings = RatingSettings()
+    arena: ArenaRules = ArenaRules()
     labs: dict[str, str] = Field(default_factory=dict)
     retired: dict[str, Reason] = Field(default_factory=dict)
     failed: tuple[GivenUp, ...] = ()

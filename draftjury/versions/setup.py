@@ -10,14 +10,19 @@ from dotenv import dotenv_values
 
 from draftjury.datasets.documents import read_document
 from draftjury.datasets.toml import read_toml
+from draftjury.elo.arena_settings import ARENA_RATING_VERSION
 from draftjury.elo.settings import RATING_VERSION
 from draftjury.errors import InputError
 from draftjury.frozen import validated
 from draftjury.hashing import hash_json
+from draftjury.judges import gates, pairwise
+from draftjury.judges.evidence import EvidenceJudge
 from draftjury.judges.protocol import Judge
 from draftjury.judges.registry import make_judge
+from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.load import load_rubric
 from draftjury.metrics.measure import MEASURE_VERSION
+from draftjury.versions.arena import ArenaMethod
 from draftjury.versions.config import Config
 from draftjury.versions.folder import CONFIG_FILE
 from draftjury.versions.generation import PROMPT_LAYOUT
@@ -66,12 +71,13 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 def _setup(folder: Path, config: Config, env: Mapping[str, str]) -> Setup:
-    rubric = load_rubric(config.rubric, folder).reweighted(
-        config.weights, f"{folder / CONFIG_FILE}, [weights]"
-    )
+    source = folder / CONFIG_FILE
+    rubric = load_rubric(config.rubric, folder).reweighted(config.weights, f"{source}, [weights]")
+    rubric = rubric.reformatted(config.format, f"{source}, [format]")
     questions = [metric.question for metric in rubric.metrics if metric.scored_by != "code"]
     judges = {settings.name: make_judge(settings, questions, env) for settings in config.judges}
     style_guide = read_document(folder / config.style_guide).strip() if config.style_guide else None
+    compares = any(isinstance(judge, EvidenceJudge) for judge in judges.values())
     version = Version(
         rubric=rubric,
         style_guide=style_guide or None,
@@ -81,8 +87,15 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str]) -> Setup:
         rating_method=RATING_VERSION,
         generation=config.generation,
         prompt_layout=PROMPT_LAYOUT,
+        format_method=FORMAT_VERSION,
+        arena=config.arena,
+        arena_method=ArenaMethod(
+            pair_prompt=pairwise.prompt_hash() if compares else None,
+            gate_prompt=gates.prompt_hash() if compares and rubric.gates else None,
+            rating=ARENA_RATING_VERSION,
+        ),
     )
-    return Setup(folder, config, version, judges, env)
+    return Setup(folder, config, version.as_stored(), judges, env)
 
 
 def _seats(config: Config, judges: Mapping[str, Judge]) -> tuple[Seat, ...]:

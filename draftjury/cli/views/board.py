@@ -49,6 +49,8 @@ def _key(board: "Board") -> Iterator[str]:
         yield "~ not separated from the next writer: the order of the two is unresolved."
     if any(row.ranks_disagree for row in board.rows):
         yield "* the Writing Score gives this writer another rank, shown in brackets."
+    if any(row.format_pass_rate is not None for row in board.rows):
+        yield "Format is the share of drafts that meet every format rule. It moves no score."
     if board.draw_rate is not None:
         seed = f"Another seed moves a rating by about {board.seed_error:.1f}."
         yield f"{board.draw_rate:.0%} of games are draws. {seed}"
@@ -65,6 +67,7 @@ def show_rows(rows: Sequence["Standing"], top_k: int | None = None) -> None:
         f">Top {top_k}": [percent(row.top_k_chance if top_k else None) for row in rows],
         ">Score": [f"{f'*({row.score_rank}) ' if row.ranks_disagree else ''}{row.score:.1f}" for row in rows],
         ">Draws": [percent(row.draw_rate) for row in rows],
+        ">Format": [percent(getattr(row, "format_pass_rate", None)) for row in rows],
     }
     if columns[">Over tasks"] == columns[">Interval"]:
         del columns[">Interval"]

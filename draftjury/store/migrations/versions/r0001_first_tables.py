@@ -137,3 +137,84 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
         sa.UniqueConstraint("number"),
     )
+    _arena_tables()
+
+
+def _arena_tables() -> None:
+    op.create_table(
+        "verdicts",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("job", sa.String(), nullable=False),
+        sa.Column("attempts", sa.String(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("job"),
+    )
+    op.create_table(
+        "snapshots",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("voters", sa.String(), nullable=False),
+        sa.Column("data_hash", sa.String(), nullable=False),
+        sa.Column("inputs", sa.String(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("number"),
+    )
+    op.create_table(
+        "proposals",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("job", sa.String(), nullable=False),
+        sa.Column("attempts", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("job"),
+    )
+    op.create_table(
+        "reviewers",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("token_hash", sa.String(), nullable=True),
+        sa.Column("quarantined", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.String(), nullable=True),
+        sa.Column("created", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    op.create_index("ix_reviewers_number", "reviewers", ["number"])
+    op.create_index("ix_reviewers_token_hash", "reviewers", ["token_hash"])
+    op.create_table(
+        "ballots",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("reviewer", sa.Integer(), nullable=False),
+        sa.Column("created", sa.String(), nullable=False),
+        sa.Column("content", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index("ix_ballots_reviewer", "ballots", ["reviewer"])
+    op.create_table(
+        "showings",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("ballot", sa.String(), nullable=False),
+        sa.Column("match", sa.Integer(), nullable=False),
+        sa.Column("created", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("id"),
+    )
+    op.create_index("ix_showings_ballot", "showings", ["ballot"])
+    op.create_table(
+        "choices",
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("showing", sa.String(), nullable=False),
+        sa.Column("ballot", sa.String(), nullable=False),
+        sa.Column("choice", sa.String(), nullable=False),
+        sa.Column("both_need_work", sa.Boolean(), nullable=False),
+        sa.Column("created", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+        sa.UniqueConstraint("showing"),
+    )
+    op.create_index("ix_choices_ballot", "choices", ["ballot"])
