@@ -27,3 +27,12 @@ class ArenaSettings(Frozen):
     confidence: float = Field(default=0.95, ge=0.5, le=0.999, description="For every interval and test.")
     seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the resamples.")
     top_k: int = Field(default=3, ge=1, le=2000, description="The places that count as the top.")
+
+
+class EligibilityRules(Frozen):
+    """Which of people's votes count. Each cap is on one reviewer."""
+
+    min_seconds: float = Field(default=3.0, ge=0, le=3600, description="A faster decision does not count.")
+    per_week: int = Field(default=200, ge=1, description="Votes from Monday to Sunday, in UTC.")
+    per_person: int = Field(default=1000, ge=1, description="Votes in all.")
+    per_pair: int = Field(default=1, ge=1, description="Votes on the same two drafts.")

@@ -1,58 +1,96 @@
-"""Bradley-Terry strengths from a table of wins: P(i beats j) = p_i / (p_i + p_j)."""
+"""Bradley-Terry strengths: P(i beats j) = p_i / (p_i + p_j)."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from draftjury.elo.cells import Floats
+from draftjury.elo.cells import Floats, Integers
+from draftjury.elo.newton import MAX_STEPS, Writers, solve
 from draftjury.errors import IncompleteError
 
-_MAX_STEPS = 200
-_TOLERANCE = 1e-10
-_LONGEST_STEP = 2.0  # In log-odds. A full Newton step can overshoot where the likelihood is flat.
+CENTRE = 1000.0
+POINTS_PER_LOG = 173.71779276130073  # 400 / ln(10)
+_TOLERANCE = 1e-9
 
 
 class ConvergenceError(IncompleteError):
     """The results do not fix finite strengths."""
 
 
-def fit(wins: Floats, prior: float = 0.5) -> Floats:
-    """The most likely strengths, scaled to a geometric mean of 1, by Newton's method.
+@dataclass(frozen=True, eq=False)
+class Meetings:
+    """Each pair that met, once, with the wins and losses of its first writer. A tie is half of each."""
 
-    `wins[i, j]` is how often i beat j, with a tie as half a win for each. Every pair that met also gets
-    `prior` virtual wins each way.
-    """
-    wins = wins + prior * (wins + wins.T > 0)
-    if not (_first_reaches_all(wins) and _first_reaches_all(wins.T)):
+    writers: int
+    first: Writers
+    second: Writers
+    won: Floats
+    lost: Floats
+
+    def totals(self, of_first: Floats, of_second: Floats) -> Floats:
+        """Add up a figure for each writer, given its value for each side of each pair."""
+        return np.add(
+            np.bincount(self.first, of_first, self.writers), np.bincount(self.second, of_second, self.writers)
+        ).astype(float)
+
+    def groups(self) -> Integers:
+        """A label for each writer, shared by those whom a chain of games links."""
+        return self._components(self.first, self.second, "weak")
+
+    def unbeaten(self) -> Integers:
+        """Writers who never lost or tied against the rest. With no prior, their lead is infinite."""
+        winners = np.concatenate([self.first[self.won > 0], self.second[self.lost > 0]])
+        losers = np.concatenate([self.second[self.won > 0], self.first[self.lost > 0]])
+        labels = self._components(winners, losers, "strong")
+        beaten = labels[losers][labels[winners] != labels[losers]]
+        return np.flatnonzero(~np.isin(labels, beaten) & (len(beaten) > 0))
+
+    def _components(self, tails: Writers, heads: Writers, connection: Literal["weak", "strong"]) -> Integers:
+        links = coo_array((np.ones(len(tails)), (tails, heads)), shape=(self.writers, self.writers))
+        return connected_components(links.tocsr(), connection=connection)[1].astype(np.int64)
+
+
+def fit(wins: Floats, prior: float = 0.5) -> Floats:
+    """The strengths, with a geometric mean of 1, where `wins[i, j]` is how often i beat j."""
+    first, second = np.nonzero(np.triu(wins + wins.T, 1))
+    sides = first.astype(np.uint16), second.astype(np.uint16)
+    met = Meetings(len(wins), *sides, wins[first, second].astype(float), wins[second, first].astype(float))
+    if met.groups().any() or (prior == 0 and len(met.unbeaten())):
         raise ConvergenceError(
-            "The Bradley-Terry fit cannot converge: some writers never met the others, or never lost to them. "
+            "The Bradley-Terry fit cannot converge: some writers never met the rest, or never lost to them. "
             "Add games between them; where they have met, a prior above 0 is enough."
         )
-    log_strengths = np.zeros(len(wins))
-    for _ in range(_MAX_STEPS):
-        step = _newton_step(wins, log_strengths)
-        longest = np.abs(step).max()
-        log_strengths += step / max(1, longest / _LONGEST_STEP)
-        if longest < _TOLERANCE:
-            strengths: Floats = np.exp(log_strengths - log_strengths.mean())
-            return strengths
-    raise ConvergenceError(
-        f"The Bradley-Terry fit did not converge in {_MAX_STEPS} steps. Use a larger prior."
-    )
+    return np.exp(centred_logs(strengths(met, prior)))
 
 
-def _newton_step(wins: Floats, log_strengths: Floats) -> Floats:
-    chance = 1 / (1 + np.exp(log_strengths - log_strengths[:, np.newaxis]))
-    surprise = wins * chance.T
-    curvature = (wins + wins.T) * chance * chance.T
-    information = np.diag(curvature.sum(axis=1)) - curvature
-    # Only differences matter, so the first writer is held still.
-    gradient = (surprise - surprise.T).sum(axis=1)
-    return np.append(0.0, np.linalg.solve(information[1:, 1:], gradient[1:]))
+def strengths(met: Meetings, prior: float, ridge: float = 0.0) -> Floats:
+    """The most likely strengths of one linked group, on no fixed scale.
+
+    Each pair gets `prior` virtual wins each way, and each writer `ridge` against one at the centre.
+    """
+    return improved(met, met.won + prior, met.lost + prior, np.ones(met.writers), ridge, _TOLERANCE)
 
 
-def _first_reaches_all(wins: Floats) -> bool:
-    """Whether chains of wins lead from the first writer to every other."""
-    reached = newest = np.arange(len(wins)) == 0
-    while newest.any():
-        newest = wins[newest].any(axis=0) & ~reached
-        reached = reached | newest
-    return bool(reached.all())
+def improved(
+    met: Meetings, won: Floats, lost: Floats, start: Floats, ridge: float, tolerance: float
+) -> Floats:
+    found = start.copy()
+    if not solve(met.first, met.second, won, lost, float(ridge), tolerance, found):
+        raise ConvergenceError(
+            f"The Bradley-Terry fit did not converge in {MAX_STEPS} steps. Use a larger prior."
+        )
+    return found
+
+
+def centred_logs(found: Floats) -> Floats:
+    logs = np.log(found)
+    centred: Floats = logs - logs.mean(axis=-1, keepdims=True)
+    return centred
+
+
+def as_rating(logs: Floats) -> Floats:
+    """Rounded, because logarithms differ in their last bit from one machine to another."""
+    return np.round(CENTRE + POINTS_PER_LOG * logs, 4)

@@ -34,11 +34,11 @@ class ArenaRow(Frozen):
     losses: int
     ties: int
     neither: int
-    pass_rate: Share | None = None
+    pass_rate: Share | None
     """Of the writer's drafts, those that passed every gate."""
-    passing_win_rate: Share | None = None
+    passing_win_rate: Share | None
     """In games where neither draft failed a gate."""
-    reasons: dict[str, int] = {}
+    reasons: dict[str, int]
     """The reasons given in votes for this writer, commonest first."""
 
 

@@ -1,0 +1,56 @@
+"""Arenas from anyone's vote table."""
+
+from pathlib import Path
+
+from draftjury.arena.ratings.board import ArenaBoard
+from draftjury.arena.ratings.ranking import rank_votes
+from draftjury.datasets.files import source_name
+from draftjury.datasets.toml import read_toml
+from draftjury.datasets.votes import read_votes
+from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.errors import InputError
+from draftjury.frozen import validated
+from draftjury.versions.folder import CONFIG_FILE
+
+
+def rank_arena(
+    table: Path | str,
+    *,
+    prior: float | None = None,
+    ridge: float | None = None,
+    both_orders: str | None = None,
+    cluster: str | None = None,
+    refits: int | None = None,
+    seed: int | None = None,
+    top_k: int | None = None,
+    project: Path | str | None = None,
+) -> ArenaBoard:
+    """Rank a vote table's writers. The options are those of `ArenaSettings`; `project` lends its own."""
+    given = {
+        "prior": prior,
+        "ridge": ridge,
+        "both_orders": both_orders,
+        "cluster": cluster,
+        "refits": refits,
+        "seed": seed,
+        "top_k": top_k,
+    }
+    chosen = dict(_project_settings(project)) | {
+        name: value for name, value in given.items() if value is not None
+    }
+    settings = validated(ArenaSettings, chosen, "The options")
+    board = rank_votes(read_votes(Path(table)), settings)
+    if not board.rows:
+        raise InputError(
+            f"{source_name(Path(table))}: no vote gives a win or a tie between two different writers, within "
+            "their gates, so there is nothing to rank. Check the writer, winner and gate columns."
+        )
+    return board
+
+
+def _project_settings(project: Path | str | None) -> ArenaSettings:
+    if project is None or not (config := Path(project, CONFIG_FILE)).is_file():
+        return ArenaSettings()
+    return validated(
+        ArenaSettings, read_toml(config).get("arena", {}).get("rating", {}), f"{config}, [arena.rating]"
+    )

@@ -1,0 +1,144 @@
+"""What sways each judge besides the writing, and how much the board leans on any one of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from draftjury.arena.ratings.board import JudgeFigures, Share
+from draftjury.arena.ratings.games import Games, gate_outcomes
+from draftjury.arena.ratings.groups import Group, fit_groups
+from draftjury.arena.ratings.rows import share
+from draftjury.datasets.vote_table import NEITHER, TIE, UNKNOWN, A, B, VoteTable
+from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.elo.bradley_terry import ConvergenceError, as_rating
+from draftjury.elo.cells import Floats, Integers
+from draftjury.elo.head_to_head import holm, kendall_tau, sign_test
+
+JUDGES_REPORTED = 20
+_LEAST_LEAN = 0.05  # With enough votes any lean is significant. One smaller than this is not worth a warning.
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """Each writer's log strength and group, which is UNKNOWN if it has none."""
+
+    logs: Floats
+    group: Integers
+
+    @classmethod
+    def of(cls, groups: Sequence[Group], writers: int) -> "_Fit":
+        fit = cls(np.zeros(writers), np.full(writers, UNKNOWN))
+        for number, group in enumerate(groups):
+            fit.logs[group.writers], fit.group[group.writers] = group.logs, number
+        return fit
+
+    def chances(self, votes: VoteTable, rows: Integers) -> Floats:
+        """The chance that the first shown wins, or NaN where the fit does not link the two."""
+        a, b = votes.writer.codes[:, rows]
+        linked = (self.group[a] == self.group[b]) & (self.group[a] != UNKNOWN)
+        return np.where(linked, (1 + np.tanh((self.logs[a] - self.logs[b]) / 2)) / 2, np.nan)
+
+
+def judge_figures(
+    votes: VoteTable,
+    counted: Integers,
+    joined: Games,
+    games: Games,
+    groups: Sequence[Group],
+    settings: ArenaSettings,
+) -> tuple[tuple[JudgeFigures, ...], JudgeFigures | None]:
+    """The busiest judges, and all together. `joined` has both orders as one game, whatever `games` has."""
+    judged = counted[gate_outcomes(votes)[counted] == UNKNOWN]
+    if not len(judged):
+        return (), None
+    whole = _Fit.of(groups, len(votes.writer.values))
+    twice = joined.where(joined.both_orders & ~joined.gated)
+    load = np.bincount(votes.judge.codes[judged])
+    busiest = [code for code in np.argsort(-load, kind="stable") if code and load[code]][:JUDGES_REPORTED]
+    figures, p_values = [], []
+    for code in busiest:
+        rows, own = judged[votes.judge.codes[judged] == code], twice.where(twice.judge == code)
+        others = _without(games.where((games.judge != code) | games.gated), votes, settings)
+        figures.append(_figures(votes.judge.values[code], votes, rows, own, whole, others, settings))
+        p_values.append(_position_p(votes, rows, own, whole))
+    nobody = _Fit.of([], len(whole.logs))
+    figures.append(_figures("all judges", votes, judged, twice, whole, nobody, settings))
+    adjusted = [*holm(np.array(p_values)), _position_p(votes, judged, twice, whole)]
+    *each, together = (
+        own.model_copy(
+            update={"position_biased": bool(p < 1 - settings.confidence and _leans(own.first_shown))}
+        )
+        for own, p in zip(figures, adjusted, strict=True)
+    )
+    return tuple(each), together
+
+
+def _leans(first_shown: Share | None) -> bool:
+    return first_shown is not None and abs(first_shown.share - 0.5) >= _LEAST_LEAN
+
+
+def _without(games: Games, votes: VoteTable, settings: ArenaSettings) -> _Fit:
+    try:
+        groups = [] if games.gated.all() else fit_groups(games, votes.writer.values, settings)
+    except ConvergenceError:  # The other judges leave someone unbeaten, and there is no prior.
+        groups = []
+    return _Fit.of(groups, len(votes.writer.values))
+
+
+def _figures(
+    name: str,
+    votes: VoteTable,
+    rows: Integers,
+    twice: Games,
+    whole: _Fit,
+    others: _Fit,
+    settings: ArenaSettings,
+) -> JudgeFigures:
+    picks = rows[votes.winner[rows] <= B]
+    for_first, (first_words, second_words) = votes.winner[picks] == A, votes.words[:, picks]
+    unequal = (first_words != second_words) & (first_words != UNKNOWN) & (second_words != UNKNOWN)
+    for_longer = (for_first == (first_words > second_words))[unequal]
+    points, expected = _own_lab(votes, rows, others)
+    return JudgeFigures(
+        judge=name,
+        votes=len(rows),
+        consistency=share(int((~twice.inconsistent).sum()), len(twice), settings.confidence),
+        first_shown=share(int(for_first.sum()), len(picks), settings.confidence),
+        position_biased=False,
+        longer=share(int(for_longer.sum()), len(for_longer), settings.confidence),
+        own_lab=share(float(points.sum()), len(points), settings.confidence),
+        own_lab_expected=round(math.fsum(expected) / len(expected), 6) if len(expected) else None,
+        tau_without=_tau(whole, others),
+    )
+
+
+def _own_lab(votes: VoteTable, rows: Integers, others: _Fit) -> tuple[Floats, Floats]:
+    """The score of the judge's lab in each vote between it and another, and what the other judges expect."""
+    labs = {lab.casefold(): code for code, lab in enumerate(votes.lab.values) if lab}
+    of_writer = np.array([labs.get(lab.casefold(), -2) for lab in votes.lab.values])
+    of_judge = np.array([labs.get(lab.casefold(), UNKNOWN) for lab in votes.judge_lab.values])
+    first, second = of_writer[votes.lab.codes[:, rows]] == of_judge[votes.judge_lab.codes[rows]]
+    mixed = (first != second) & (votes.winner[rows] != NEITHER)
+    winner, first, chance = votes.winner[rows[mixed]], first[mixed], others.chances(votes, rows[mixed])
+    points = np.where(winner == TIE, 0.5, (winner == A) == first)
+    return points, np.empty(0) if np.isnan(chance).any() else np.where(first, chance, 1 - chance)
+
+
+def _position_p(votes: VoteTable, rows: Integers, twice: Games, whole: _Fit) -> float:
+    """Pairs seen in both orders show a lean directly. Otherwise allow for which writer was put first."""
+    if 4 * len(twice) >= len(rows):
+        return float(sign_test((twice.lean > 0).sum(), (twice.lean < 0).sum()))
+    picks = rows[votes.winner[rows] <= B]
+    chance = whole.chances(votes, picks)
+    excess, variance = (votes.winner[picks] == A).sum() - chance.sum(), (chance * (1 - chance)).sum()
+    return float(2 * ndtr(-(abs(excess) - 0.5) / np.sqrt(variance))) if variance > 0 else 1.0
+
+
+def _tau(whole: _Fit, others: _Fit) -> float | None:
+    """Over the writers who are in the largest group of both."""
+    both = (whole.group == 0) & (others.group == 0)
+    tau = kendall_tau(as_rating(whole.logs[both]), as_rating(others.logs[both]))
+    return None if tau is None else round(tau, 6)

@@ -1,0 +1,202 @@
+"""Vote tables: `task,a,b,winner,judge`, or Chatbot Arena's `model_a,model_b,winner`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from draftjury.datasets.limits import check_writers
+from draftjury.datasets.names import check_spelling, clean_name, draft_label, from_spreadsheet
+from draftjury.datasets.tables import Codes, Column, Header, Table, read_table
+from draftjury.datasets.vote_table import (
+    NEITHER,
+    REASON_SEPARATOR,
+    TIE,
+    UNKNOWN,
+    A,
+    B,
+    VoteTable,
+    sorted_column,
+)
+from draftjury.errors import InputError
+
+Read = TypeVar("Read")
+
+_OF_A_SIDE = {"draft": "draft", "lab": "lab", "words": "words", "length": "words", "passed": "passed"}
+_HEADER = Header(
+    required=("a", "b", "winner"),
+    aliases={
+        **{f"{name}_{side}": side for name in ("model", "writer") for side in "ab"},
+        "left": "a",
+        "right": "b",
+        **dict.fromkeys(("verdict", "vote", "winner_model_a", "winner_a"), "winner"),
+        "winner_model_b": "winner_b",
+        **dict.fromkeys(("task_id", "task_name", "question_id", "prompt_id"), "task"),
+        **{
+            name + suffix: "judge"
+            for name in ("judge", "voter", "reviewer", "rater", "annotator", "worker", "user")
+            for suffix in ("", "_id", "_name")
+        },
+        "mode": "category",
+        "reason": "reasons",
+        **{
+            spelling: f"{name}_{side}"
+            for alias, name in _OF_A_SIDE.items()
+            for side in "ab"
+            for spelling in (f"{alias}_{side}", f"{side}_{alias}")
+        },
+    },
+)
+_READ = {*_HEADER.aliases.values(), "winner_tie", "judge_lab", "person"}
+_VERDICTS = {
+    **dict.fromkeys(("a", "modela", "writera", "drafta", "left"), A),
+    **dict.fromkeys(("b", "modelb", "writerb", "draftb", "right"), B),
+    # Chatbot Arena rates "both bad" as a tie, and so does a person's flag that both drafts need work.
+    **dict.fromkeys(("tie", "draw", "tiebothbad", "bothbad"), TIE),
+    "neither": NEITHER,
+}
+_TRUTHS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "pass", "passed"), 1),
+    **dict.fromkeys(("0", "false", "no", "n", "fail", "failed"), 0),
+    "": UNKNOWN,
+}
+_COUNT = re.compile(r"([0-9]{1,3}(?:[,.\s'][0-9]{3}){1,2}|[0-9]{1,9})(?:[.,]00?)?")
+
+
+def read_votes(path: Path) -> VoteTable:
+    table = read_table(path, _HEADER)
+    writer = _writers(table)
+    winner, notes = _winners(table, writer)
+    if unread := sorted(set(table.columns) - _READ):
+        notes += (f"Columns not read: {', '.join(unread)}.",)
+    return VoteTable(
+        writer=writer,
+        draft=_names(table, "draft_a", "draft_b"),
+        lab=_names(table, "lab_a", "lab_b"),
+        words=np.stack([_numbers(table, f"words_{side}", _count) for side in "ab"]),
+        passed=np.stack([_numbers(table, f"passed_{side}", _truth) for side in "ab"]),
+        winner=winner,
+        task=_names(table, "task"),
+        category=_names(table, "category"),
+        judge=_names(table, "judge"),
+        judge_lab=_names(table, "judge_lab"),
+        person=_numbers(table, "person", _truth),
+        reasons=_reasons(table),
+        notes=notes,
+    )
+
+
+def _column(table: Table, heading: str) -> Column:
+    return table.columns.get(heading) or Column(("",), np.zeros(len(table.lines), np.int32))
+
+
+def _each_value(table: Table, heading: str, read: Callable[[str, str], Read]) -> list[Read]:
+    """Read each distinct cell once. Its line is looked up only if it is wrong."""
+    column, values = _column(table, heading), []
+    for code, cell in enumerate(column.values):
+        try:
+            values.append(read(from_spreadsheet(cell).strip(), f'column "{heading}"'))
+        except InputError as error:
+            raise InputError(f"{table.place((column.codes == code).argmax())}, {error}") from None
+    return values
+
+
+def _names(table: Table, *headings: str) -> Column:
+    read = _draft if headings[0] == "draft_a" else _name
+    return sorted_column(
+        *(replace(_column(table, each), values=tuple(_each_value(table, each, read))) for each in headings)
+    )
+
+
+def _numbers(table: Table, heading: str, read: Callable[[str, str], int]) -> Codes:
+    return np.array(_each_value(table, heading, read), np.int32)[_column(table, heading).codes]
+
+
+def _name(cell: str, place: str) -> str:
+    return cell and clean_name(cell, "name", place)
+
+
+def _draft(cell: str, place: str) -> str:
+    return cell and draft_label(cell, place)
+
+
+def _count(cell: str, place: str) -> int:
+    if found := _COUNT.fullmatch(cell):
+        return int(re.sub(r"\D", "", found[1]))
+    if cell:
+        raise InputError(f"{place}: {cell[:40]!r} is not a count. Write a whole number, or leave it blank.")
+    return UNKNOWN
+
+
+def _truth(cell: str, place: str) -> int:
+    if (truth := _TRUTHS.get(re.sub(r"[.,]0+\Z", "", cell.lower()))) is None:
+        raise InputError(f"{place}: {cell[:40]!r} is neither true nor false. Write 1 or 0.")
+    return truth
+
+
+def _reasons(table: Table) -> Column:
+    column = _column(table, "reasons")
+    lists = (filter(None, map(str.strip, re.split(r"[;|\n]", cell))) for cell in column.values)
+    return sorted_column(replace(column, values=tuple(map(REASON_SEPARATOR.join, lists))))
+
+
+def _writers(table: Table) -> Column:
+    writer = _names(table, "a", "b")
+    if (blank := (writer.codes == 0).any(axis=0)).any():
+        raise InputError(f"{table.place(blank.argmax())}: a writer is missing. Name both, or remove the row.")
+    check_writers(len(writer.values) - 1, table.source)
+    known: dict[str, str] = {}
+    for name in writer.values:
+        check_spelling(name, known, table.source)
+    return writer
+
+
+def _winners(table: Table, writer: Column) -> tuple[Codes, tuple[str, ...]]:
+    """A cell names a side or a writer. Where it could be either, the rest of the column decides."""
+    if "winner_b" in table.columns and not {"winner_a", "winner_model_a"} & set(table.columns):
+        return _marked_winners(table), ()
+    column = _names(table, "winner")
+    words = [re.sub(r"[\s_()-]+", "", cell.lower()) for cell in column.values]
+    by_side = np.array([_VERDICTS.get(word, UNKNOWN) for word in words], np.int32)[column.codes]
+    codes = {name.lower(): code for code, name in enumerate(writer.values)}
+    named = np.array([codes.get(cell.lower(), UNKNOWN) for cell in column.values])[column.codes]
+    by_name = np.select([*(named == writer.codes), named == UNKNOWN], [A, B, by_side], UNKNOWN).astype(
+        np.int32
+    )
+    if (by_side == UNKNOWN).any():
+        _check_winners(table, column, by_name)
+        return by_name, ()
+    notes = []
+    if (by_name != UNKNOWN).all() and (differ := by_name != by_side).any():
+        if not set(column.values) <= {"", "a", "b", "tie", "neither"}:
+            row = differ.argmax()
+            raise InputError(
+                f"{table.place(row)}: the winner {column.values[column.codes[row]]!r} could be a column or "
+                "the writer of that name. Write model_a or model_b, or rename the writers."
+            )
+        notes.append('The winners "a" and "b" were read as the columns, not as the writers of those names.')
+    if any("bothbad" in word for word in words):
+        notes.append('"Both bad" counts as a tie.')
+    return by_side, tuple(notes)
+
+
+def _check_winners(table: Table, column: Column, winners: Codes) -> None:
+    if (unread := winners == UNKNOWN).any():
+        cell = column.values[column.codes[unread.argmax()]]
+        raise InputError(
+            f"{table.place(unread.argmax())}: the winner is {repr(cell[:40]) if cell else 'blank'}. "
+            "Write a, b, tie, neither or the name of one of the row's writers, or remove the row."
+        )
+
+
+def _marked_winners(table: Table) -> Codes:
+    marks = np.stack([_numbers(table, name, _truth) == 1 for name in ("winner", "winner_b", "winner_tie")])
+    if (wrong := marks.sum(axis=0) != 1).any():
+        raise InputError(
+            f"{table.place(wrong.argmax())}: exactly one of winner_model_a, winner_model_b and winner_tie "
+            "must be 1. Correct the row."
+        )
+    return np.array([A, B, TIE], np.int32)[marks.argmax(axis=0)]
