@@ -26,7 +26,7 @@ def fill_store(folder):
 
     write_cohort(folder, writers=132, tasks=10, drafts=5, words=2500)
     with Loopback(record=False) as server:
-        server.answer = lambda seen: fill(seen, score=lambda _: rng.randint(40, 95))
+        server.answer = lambda seen: seen.schema and fill(seen, score=lambda _: rng.randint(40, 95))
         server.levels = levels
         judges = [server.settings(name) for name in ("anthropic", "openai", "compatible")]
         judges.append(server.settings("typesafe", long_context=True))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from draftjury.api.checks import checks_for
 from draftjury.api.results import PendingChanges, RunResult
 from draftjury.errors import IncompleteError, InputError
 from draftjury.providers.lanes import Estimate, RunReport
@@ -43,7 +44,8 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         )
         if is_new:
             frozen = frozen_lines(database, setup.version)
-            publish(database, compute(setup.version, cohort.inputs, work.entries, work.marks, frozen), None)
+            results = compute(setup.version, cohort.inputs, work.entries, work.marks, frozen)
+            publish(database, results, checks_for(database, results))
         return RunResult(board=read_board(database, board_row(database)).board, is_new=is_new, report=report)
 
 

@@ -15,7 +15,7 @@ from draftjury.store.tables import BoardRow, CalibrationRow
 _ENTRIES_PER_INSERT = 2000
 
 
-def publish(database: Database, results: Results, checks: str | None) -> None:
+def publish(database: Database, results: Results, checks: str) -> None:
     spend = _spend(database, results.entries)
     cards = tuple(card.model_copy(update={"spend": spend.get(card.writer)}) for card in results.board.writers)
     with database.writing():
