@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from draftjury.api.starters import demo as demo
     from draftjury.api.starters import init as init
     from draftjury.api.tables import rank as rank
+    from draftjury.api.votes import rank_arena as rank_arena
+    from draftjury.arena.ratings.board import ArenaBoard as ArenaBoard
     from draftjury.audit.trace import Trace as Trace
     from draftjury.audit.verify import Verification as Verification
     from draftjury.errors import DraftjuryError as DraftjuryError
@@ -31,6 +33,8 @@ _MODULES = {
     "api.scores": ("compare", "score"),
     "api.starters": ("demo", "init"),
     "api.tables": ("rank",),
+    "api.votes": ("rank_arena",),
+    "arena.ratings.board": ("ArenaBoard",),
     "audit.trace": ("Trace",),
     "audit.verify": ("Verification",),
     "errors": ("DraftjuryError", "IncompleteError", "InputError"),

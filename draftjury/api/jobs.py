@@ -8,6 +8,7 @@ from draftjury.errors import IncompleteError, InputError
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
 from draftjury.scoring.cohort import Cohort, gather, project_tasks, save_tasks
+from draftjury.scoring.formats import format_passes
 from draftjury.scoring.generation import NOT_GENERATED, writing_lanes
 from draftjury.scoring.history import (
     add_version,
@@ -44,7 +45,8 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         )
         if is_new:
             frozen = frozen_lines(database, setup.version)
-            results = compute(setup.version, cohort.inputs, work.entries, work.marks, frozen)
+            passes = format_passes(database, setup.version, cohort.inputs, work.entries)
+            results = compute(setup.version, cohort.inputs, work.entries, work.marks, frozen, passes)
             publish(database, results, checks_for(database, results))
         return RunResult(board=read_board(database, board_row(database)).board, is_new=is_new, report=report)
 

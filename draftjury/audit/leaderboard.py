@@ -29,6 +29,7 @@ class PublicRow(Frozen):
     rank_low: int | None
     rank_high: int | None
     draw_rate: float | None
+    format_pass_rate: float | None
     metrics: dict[str, float]
 
 

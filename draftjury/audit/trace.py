@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from statistics import stdev
 
 from draftjury.audit.games import Game, games_of
-from draftjury.elo.standings import Standing
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Frozen, Json
 from draftjury.scoring.assignment import Assignment, assign
-from draftjury.scoring.board import WriterCard
+from draftjury.scoring.board import BoardStanding, WriterCard
 from draftjury.scoring.entries import Entry
 from draftjury.scoring.evidence import on_board, scorecard, single_score, single_scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
@@ -55,7 +54,7 @@ class Trace(Frozen):
     """None, like the writer and its cells, for a single score."""
     task: str | None = None
     draft: str | None = None
-    row: Standing | None = None
+    row: BoardStanding | None = None
     unranked: str | None = None
     writer: WriterCard | None = None
     cells: tuple[Cell, ...] = ()

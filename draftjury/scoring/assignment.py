@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen
 from draftjury.hashing import hash_json, hash_text
+from draftjury.metrics.format_rules import TaskFormat
 from draftjury.metrics.length import WordRange
 from draftjury.metrics.rubric import Metric, Question
 from draftjury.versions.version import Seat, Version
@@ -22,6 +23,7 @@ class StoredTask(Frozen):
     reference: str | None
     word_range: WordRange | None
     category: str | None
+    format: TaskFormat | None = None
 
 
 @dataclass(frozen=True)

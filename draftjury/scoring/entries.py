@@ -8,6 +8,7 @@ from pydantic import Field
 
 from draftjury.datasets.model import DraftId, Task, natural_order
 from draftjury.frozen import Frozen
+from draftjury.metrics.format_rules import task_format
 from draftjury.metrics.length import word_range
 from draftjury.scoring.assignment import StoredTask
 from draftjury.scoring.combine import DraftScore
@@ -71,4 +72,5 @@ def store_task(task: Task, texts: Texts) -> StoredTask:
         reference=reference,
         word_range=word_range(task),
         category=task.category,
+        format=task_format(task),
     )

@@ -6,6 +6,7 @@ from statistics import fmean
 from draftjury.calibration.line import Line
 from draftjury.frozen import Frozen
 from draftjury.judges.protocol import Answer, Answers, Kind, TypedAnswer
+from draftjury.metrics.format_rules import FormatResult, check_format
 from draftjury.metrics.length import WordRange
 from draftjury.metrics.measurements import Measurements
 from draftjury.metrics.rubric import Metric
@@ -101,6 +102,8 @@ class Scorecard(Frozen):
     slop: tuple[Passage, ...]
     copied_share: float | None
     copied: tuple[Passage, ...]
+    format: tuple[FormatResult, ...]
+    """Each format rule that applies. They move no score."""
     notes: tuple[str, ...]
     advice: tuple[Advice, ...] = ()
     """Given, like `standing`, for a draft that was scored by itself."""
@@ -134,7 +137,7 @@ def build_scorecard(
     scored: DraftScore,
 ) -> Scorecard:
     marks = marks_from(assignment, measurements, answers)
-    metrics = marks.metrics
+    metrics, task = marks.metrics, assignment.task
     total_weight = sum(metric.weight for metric in metrics)
 
     def metric_score(metric: Metric) -> MetricScore:
@@ -159,20 +162,21 @@ def build_scorecard(
     half_scored = slop is None and any(each.name == "slop" and each.scored_by == "both" for each in metrics)
     return Scorecard(
         name=name,
-        task=assignment.task.id,
+        task=task.id,
         rubric=assignment.version.rubric.name,
         version=version_number,
         version_hash=assignment.version.hash,
         score=scored.score,
         provisional=provisional,
         spoken_words=measurements.spoken_words,
-        word_range=assignment.task.word_range,
+        word_range=task.word_range,
         metrics={metric.name: metric_score(metric) for metric in metrics},
         left_out={**assignment.left_out, **unscored},
         slop_rate=slop.rate if slop else None,
         slop=tuple(passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
         copied_share=copied.share if copied else None,
         copied=tuple(passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
+        format=check_format(text, assignment.version.rubric.format, task.format, task.word_range),
         notes=(
             *([PROVISIONAL] if provisional else []),
             *([f"{NOT_ENGLISH} The judges alone score slop."] if half_scored else []),

@@ -50,6 +50,10 @@ def show_scorecard(card: "Scorecard", *, in_full: bool = False) -> None:
             card.copied,
             in_full,
         )
+    if card.format:
+        heading("Format rules")
+    for rule in card.format:
+        say(("pass  ", "green") if rule.passed else ("FAIL  ", "red"), rule.finding, indent=2)
     print()
     show_notes(card)
     if not in_full:
