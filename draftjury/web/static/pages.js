@@ -76,9 +76,9 @@ for (const mark of all("mark[data-keys]")) {
   });
 }
 
-function openNamedMetric() {
+function openNamedFold() {
   const named = document.getElementById(location.hash.slice(1));
   if (named?.matches("details")) named.open = true;
 }
-addEventListener("hashchange", openNamedMetric);
-openNamedMetric();
+addEventListener("hashchange", openNamedFold);
+openNamedFold();

@@ -1,0 +1,99 @@
+"""The local app, and the server that runs it."""
+
+import errno
+import ipaddress
+import socket
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+import uvicorn
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+from starlette.staticfiles import StaticFiles
+
+from draftjury.api.project import Project
+from draftjury.errors import InputError
+from draftjury.web import editor_pages, json_api
+from draftjury.web.guard import Access, Guard
+from draftjury.web.problems import explain_errors
+from draftjury.web.rendering import STATIC
+from draftjury.web.shelf import Shelf
+
+USUAL_PORT = 8710
+
+
+def make_app(project: Project, access: Access) -> Guard:
+    # FastAPI's own manuals load scripts from the network, so /docs is one of our pages.
+    app = FastAPI(title="draftjury", version=version("draftjury"), docs_url=None, redoc_url=None)
+    app.state.shelf = Shelf(project, access)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    # The guard checks the token. This only puts it in the OpenAPI description.
+    app.include_router(json_api.routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    app.include_router(editor_pages.routes)
+    app.add_exception_handler(json_api.UnpaidError, json_api.ask_for_payment)
+    explain_errors(app)
+    return Guard(app, access)
+
+
+class Server:
+    """It listens from the moment it is made, and answers once `run` is called."""
+
+    def __init__(
+        self, project: Project, *, host: str = "127.0.0.1", port: int | None = None, url: str | None = None
+    ) -> None:
+        address, public = _address(host), [_origin(url)] if url else []
+        if address.is_unspecified and not public:
+            raise InputError(
+                f"--host {host} listens everywhere. Add the address that others will use, "
+                f"as in --url http://my-laptop:{port or USUAL_PORT}."
+            )
+        self.is_local = address.is_loopback and not public
+        self._socket = _listen(address, port)
+        names = [] if address.is_unspecified else [f"[{address}]" if address.version == 6 else str(address)]
+        names += ["localhost"] if address.is_loopback or address.is_unspecified else []
+        own = [_origin(f"http://{name}:{self._socket.getsockname()[1]}") for name in names]
+        self.access = Access((*public, *own))
+        # There is no access log, as the paths of reviewers' pages hold their secrets.
+        config = uvicorn.Config(
+            make_app(project, self.access),
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+        )
+        self._uvicorn = uvicorn.Server(config)
+
+    def run(self) -> None:
+        self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        return ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        raise InputError(f'--host "{host}" is not an IP address. Give a name with --url instead.') from None
+
+
+def _origin(url: str) -> str:
+    """As a browser writes it."""
+    parts = urlsplit(url.lower())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or parts.username:
+        raise InputError("--url takes an address with no path, as in https://jury.example.org. Correct it.")
+    return f"{parts.scheme}://{parts.netloc.removesuffix(':80' if parts.scheme == 'http' else ':443')}"
+
+
+def _listen(address: ipaddress.IPv4Address | ipaddress.IPv6Address, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+    try:
+        return socket.create_server((str(address), USUAL_PORT if port is None else port), family=family)
+    except OSError as error:
+        if port is None and error.errno == errno.EADDRINUSE:
+            return _listen(address, 0)
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise InputError(
+            f"Cannot listen on {address}, port {port or USUAL_PORT}: {cause}. Give another --port or --host."
+        ) from None

@@ -1,0 +1,108 @@
+"""What every request must pass, and the headers of every response. A new route is closed by default."""
+
+import secrets
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, MEGABYTE
+from draftjury.web.problems import problem
+from draftjury.web.rendering import policy
+
+UPLOADS = "/api/documents"
+# A reviewer's own secret is in the path, and each route there checks it.
+_WITHOUT_TOKEN = ("/static/", "/vote/")
+_LARGEST_VOTE = MEGABYTE
+# Two drafts and a task's three texts, each of which JSON may spell at three times its size.
+_LARGEST_ORDER = 15 * MAX_TEXT_BYTES
+_HEADERS = {
+    "Content-Security-Policy": policy("'self'", "'self'")
+    + "; connect-src 'self'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    origins: tuple[str, ...]
+    """The addresses of this server, such as http://127.0.0.1:8710. Links use the first."""
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+
+    @property
+    def link(self) -> str:
+        return f"{self.origins[0]}/?token={self.token}"
+
+    def admits(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(errors="replace"), self.token.encode())
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+        self._hosts = {urlsplit(origin).netloc for origin in access.origins}
+        # Browsers share cookies between ports, so two projects must not use one name.
+        self._cookie = f"draftjury-{urlsplit(access.origins[-1]).port}"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+            await send(message)
+
+        if scope["type"] == "http":
+            request = Request(scope)
+            answer = self._wrong_source(request) or self._no_token(request) or _too_large(request)
+            await (answer or self._app)(scope, receive, send_with_headers)
+
+    def _wrong_source(self, request: Request) -> Response | None:
+        if request.headers.get("host", "").lower() not in self._hosts:
+            return problem(
+                request, 421, "draftjury does not serve this address. Start it with --url to add one."
+            )
+        origin = request.headers.get("origin")
+        # A browser names the origin of whatever it posts. A program shows the token in a header instead.
+        is_unsigned = origin is None and request.method not in ("GET", "HEAD") and not self._bearer(request)
+        if (origin is not None and origin not in self._access.origins) or is_unsigned:
+            return problem(
+                request,
+                403,
+                "This did not come from draftjury's own pages. A program sends the access token, "
+                'as "Authorization: Bearer TOKEN".',
+            )
+        return None
+
+    def _no_token(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        if path == "/" and self._access.admits(request.query_params.get("token")):
+            welcome = RedirectResponse("/", 303)
+            is_secure = f"https://{request.headers['host']}" in self._access.origins
+            welcome.set_cookie(self._cookie, self._access.token, httponly=True, secure=is_secure)
+            return welcome
+        has_token = self._bearer(request) or self._access.admits(request.cookies.get(self._cookie))
+        if has_token or path.startswith(_WITHOUT_TOKEN):
+            return None
+        return problem(request, 401, "This needs the access token. Open the link that `draftjury serve` printed.")
+
+    def _bearer(self, request: Request) -> bool:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and self._access.admits(token)
+
+
+def _too_large(request: Request) -> Response | None:
+    if "transfer-encoding" in request.headers:
+        return problem(request, 411, "The request does not state its length. Send it with Content-Length.")
+    path = request.scope["path"]
+    limit = MAX_DOCUMENT_BYTES if path == UPLOADS else _LARGEST_ORDER
+    limit = _LARGEST_VOTE if path.startswith(_WITHOUT_TOKEN) else limit
+    if int(request.headers.get("content-length", 0)) > limit:
+        return problem(request, 413, f"This is over the limit of {limit // MEGABYTE} MB. Shorten or split it.")
+    return None
