@@ -1,13 +1,19 @@
 """Blank the cues that stand between brackets, parentheses or asterisks, and keep a writer's own asides."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from draftjury.datasets import cues
 from draftjury.datasets.markup import blank, blank_matches, plain
 
 # A cue may run over several lines and hold one more pair, but never spans paragraphs.
 _SQUARE = re.compile(r"\[(?:[^\[\]\n]|\n(?!\n)|\[[^\[\]\n]{0,200}+\]){0,1500}+\]|【[^【】\n]{0,500}+】")
-_ROUND = re.compile(r"\((?:[^()\n]|\n(?!\n)|\([^()\n]{0,200}+\)){0,1000}+\)|（[^（）\n]{0,500}+）")
+_ROUND = re.compile(
+    r"\((?:[^()\n]|\n(?!\n)|\([^()\n]{0,200}+\)){0,1000}+\)|（[^（）\n]{0,500}+）"
+    r"|\{[^{}\n]{1,500}+\}|<[^<>\n]{1,500}+>"
+)
+_LONGEST_INTERJECTION = 200
 _STARRED = re.compile(r"\*(?<![\w*]\*)[^*\n]{1,300}+\*(?![\w*])")
 _LINE_START = re.compile(r"(?:\A|\n)[^\w\n]*+\Z")
 _LINE_END = re.compile(r"[^\w\n\[(]{0,20}+(?:[\n\[(]|\Z)")
@@ -15,24 +21,41 @@ _SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
 
 
 def count_cues(text: str) -> int:
-    """How many passages in brackets of either kind are surely cues."""
-    return count_square_cues(text) + sum(map(_is_cue, _ROUND.finditer(text))) if _has_brackets(text) else 0
+    """How many passages in brackets are surely cues. Two make a script, so the count stops early."""
+    if not _has_any("[({<【（", text):
+        return 0
+    return count_square_cues(text) + _count_to_two(filter(_is_cue, _ROUND.finditer(text)))
 
 
 def count_square_cues(text: str) -> int:
-    return sum(_is_cue(match) or _stands_alone(match) for match in _SQUARE.finditer(text))
+    return _count_to_two(match for match in _SQUARE.finditer(text) if _is_cue(match) or _stands_alone(match))
+
+
+def _count_to_two(found: Iterator[re.Match[str]]) -> int:
+    return len(list(islice(found, 2)))
 
 
 def without_cues(text: str, *, is_script: bool) -> str:
     def square(match: re.Match[str]) -> str:
-        return _blank_if(is_script or _is_cue(match) or _is_between_sentences(match), match)
+        return _blank_if(is_script or _is_cue(match) or _is_interjected(match), match)
 
     def aside(match: re.Match[str]) -> str:
         return _blank_if(_is_cue(match) or (is_script and _is_direction(match)), match)
 
-    if _has_brackets(text):
-        text = _ROUND.sub(aside, _SQUARE.sub(square, text))
-    return _STARRED.sub(aside, text) if is_script else text
+    if _has_any("[【", text):
+        text = _SQUARE.sub(square, text)
+    if _has_any("({<（", text):
+        text = _ROUND.sub(aside, text)
+    return _STARRED.sub(aside, text) if is_script and "*" in text else text
+
+
+def without_sure_cues(text: str) -> str:
+    """Blank all that is in brackets, unless it is made of sentences and names no cue."""
+
+    def cue(match: re.Match[str]) -> str:
+        return _blank_if(_is_cue(match) or ". " not in match[0], match)
+
+    return _ROUND.sub(cue, _SQUARE.sub(cue, text))
 
 
 def without_asides(text: str) -> str:
@@ -40,8 +63,8 @@ def without_asides(text: str) -> str:
     return blank_matches(_ROUND, blank_matches(_SQUARE, text))
 
 
-def _has_brackets(text: str) -> bool:
-    return any(bracket in text for bracket in "[(【（")
+def _has_any(brackets: str, text: str) -> bool:
+    return any(bracket in text for bracket in brackets)
 
 
 def _blank_if(unspoken: bool, match: re.Match[str]) -> str:
@@ -67,8 +90,10 @@ def _stands_alone(match: re.Match[str]) -> bool:
     return _LINE_END.match(match.string, match.end()) is not None and _opens(_LINE_START, match)
 
 
-def _is_between_sentences(match: re.Match[str]) -> bool:
-    """Unlike the brackets of "she [the mayor] said" and "[He] agreed"."""
+def _is_interjected(match: re.Match[str]) -> bool:
+    """Unlike the brackets of "she [the mayor] said" and "[He] agreed", or those around a paragraph of a story."""
+    if len(match[0]) > _LONGEST_INTERJECTION and not cues.PRODUCTION_WORD.search(match[0]):
+        return False
     following = match.string[match.end() : match.end() + 4].lstrip(" *_")
     return _opens(_SENTENCE_START, match) and (match[0].isupper() or not following[:1].islower())
 

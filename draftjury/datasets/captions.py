@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import groupby
 
 import srt
 import webvtt
@@ -24,10 +25,11 @@ def from_captions(text: str, source: str) -> str:
             f"{source}: some captions have timings that cannot be read. "
             "Write each as 00:00:01.000 --> 00:00:02.000, after an empty line."
         )
-    lines = [line for caption in captions for line in _plain_lines(caption)]
+    shown = [html.unescape(_STYLING.sub("", caption)) for caption in captions]
     if "<c>" in text:
         # Automatic captions scroll: each repeats the line before it.
-        lines = [line for line, before in zip(lines, ["", *lines], strict=False) if line != before]
+        shown = [line for line, _ in groupby(_filled_lines("\n".join(shown)))]
+    lines = [line for caption in shown for line in _filled_lines(_SOUND.sub(_set_apart, caption))]
     return re.sub(r" ?\n[ \n]*", "\n", "".join(map(_joined, lines))).strip()
 
 
@@ -37,10 +39,12 @@ def _captions(text: str) -> list[str]:
     return [caption.content for caption in srt.parse(text)] if text.strip() else []
 
 
-def _plain_lines(caption: str) -> list[str]:
-    plain = html.unescape(_STYLING.sub("", caption))
-    plain = _SOUND.sub(lambda sound: f"\n[{' '.join((sound[1] or sound[2]).split())}]\n", plain)
-    return [line.strip() for line in plain.split("\n") if line.strip()]
+def _set_apart(sound: re.Match[str]) -> str:
+    return f"\n[{' '.join((sound[1] or sound[2]).split())}]\n"
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 def _joined(line: str) -> str:

@@ -3,25 +3,43 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from draftjury.datasets import cues
 from draftjury.datasets.markup import plain
 from draftjury.datasets.script_lines import PLAIN_HEADING_LEVEL, Kind, Line
 
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+•]|\d\d?[.)])[ \t]")
+_ITALIC_LINE = re.compile(r" *+([*_])[^\W_][^*_ ]*+ [^*_]++\1 *+")
 _LISTING_CUE = re.compile(r"[*_ ]*+\[.*(?::|\b(?:of|showing|including))\][*_: ]*+\Z")
 
 
 def unspoken_lines(lines: list[Line], *, is_script: bool) -> set[int]:
     found = {*_sections(lines), *_chat(lines)}
     if is_script:
-        found.update(range(_script_start(lines)))
+        found.update(range(_script_start(lines)), _italic_directions(lines))
     for index, line in enumerate(lines):
         if line.name and _heads_a_block(line, is_script):
             found.update(_block(lines, index + 1, lists_only=False))
         elif is_script and line.text and _heads_a_list(line):
             found.update(_block(lines, index + 1, lists_only=True))
     return found
+
+
+def _italic_directions(lines: list[Line]) -> list[int]:
+    """Whole lines in italics that tell of the action, unless italics are how this script marks its speech."""
+    filled = [(index, line) for index, line in enumerate(lines) if line.text.strip()]
+    found = [
+        index
+        for (_, above), (index, line) in pairwise(filled)
+        if _ITALIC_LINE.fullmatch(line.text)
+        and line.kind is Kind.PROSE
+        and not cues.ADDRESS.search(line.text)
+        and (above.kind is not Kind.SPEAKER or plain(above.text[above.start :]))
+    ]
+    speaking = (Kind.PROSE, Kind.SPEAKER, Kind.NAME)
+    speech = sum(len(line.text) for _, line in filled if line.kind in speaking)
+    return found if 3 * sum(len(lines[index].text) for index in found) < 2 * speech else []
 
 
 def _script_start(lines: list[Line]) -> int:
@@ -74,7 +92,9 @@ def _heads_a_block(line: Line, is_script: bool) -> bool:
 
 
 def _heads_a_list(line: Line) -> bool:
-    return bool(cues.LIKELY_NOTES_HEADING.fullmatch(line.name) or _LISTING_CUE.match(line.text))
+    if line.name and cues.LIKELY_NOTES_HEADING.fullmatch(line.name):
+        return True
+    return _LISTING_CUE.match(line.text) is not None
 
 
 def _block(lines: list[Line], start: int, *, lists_only: bool) -> Iterator[int]:

@@ -24,6 +24,8 @@ LEADING_TIMING = _compile(
     rf"[*_• \t-]*+(?=[\d(\[])(?:[(\[]{_TIMING}[)\]]|{_SECONDS_RANGE}(?=[* ]*+(?:[:|–—-]|\Z))"
     rf"|(?:{_CLOCK_RANGE}|(?P<clock>{_CLOCK}))(?! ?[ap]\.?m\b))(?![\w,])[ :|–—-]*+"
 )
+# A transcript's line above each turn, as in "Ada Lovelace  0:04".
+TIMED_NAME = re.compile(rf"(?:[^\W_a-z][\w.'’-]*+ ++){{1,4}}{_CLOCK}")
 TRAILING_TIMING = _compile(rf"[(\[|–—-] ?{_TIMING}(?:[,;|][^()\[\]]*)?[)\]]?:?\Z")
 
 _NUMBERED = r"(?: ?#?(?:\d{1,3}[a-z]?|[ivx]{1,4}|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
@@ -32,20 +34,29 @@ _SURE_CUES = _any(
     "on screen(?: (?:text|graphics?|visuals?|action))?, text on screen, screen text, text overlay, lower third, "
     "title card, end (?:card|screen), cut to, cutaway, fade (?:in|out|to), smash cut, dissolve to, chyron, "
     "screen (?:recording|capture|share), (?:wide|medium|establishing) shot, "
-    "background music, stage directions?, (?:production|director'?s?|camera|delivery) notes?, notes? to editor"
+    "background music, stage directions?, (?:production|director'?s?|camera|delivery) notes?, "
+    "notes? (?:to|for) (?:the )?editors?, visuel, efectos? de sonido, texto en pantalla, einblendung, "
+    "画面, 镜头, 音效, 字幕, 映像, 効果音, テロップ, 화면, 효과음, 자막, видеоряд, титры?"
 )
 # These also open ordinary sentences, so they count only in brackets or in a script.
 _LIKELY_CUES = _any(
     "video, music, sound, graphics?, animation, camera, (?:\\w+ )?shot, scene, setting, transition, text, overlay, super, "
     "caption, image, footage, clip, screen, screenshot, slide, montage, background, insert, cue, direction, "
-    "close up, pov, editor(?:'?s? notes?)?, edit, props?, lighting, cut, pron"
+    "close up, pov, editor(?:'?s? notes?)?, edit, props?, lighting, cut, pron, show, action, todo, "
+    "música, musique, musik, bild, imagen, imagem, escena, cena, scène, szene, sonido, plano, "
+    "音乐, 场景, 音楽, 음악, музыка, кадр"
 )
 SURE_CUE = _compile(rf"{_SURE_CUES}{_NUMBERED}?(?: ?[/&+] ?[\w -]+)?")
 LIKELY_CUE = _compile(rf"{_LIKELY_CUES}{_NUMBERED}?(?: ?[/&+] ?[\w -]+)?")
+# As in "B-ROLL OF THE OVEN", which has no colon.
+CAPITALISED_CUE = _compile(rf"(?-i:(?=[A-Z-]{{3}})){_SURE_CUES}(?-i:(?! [a-z]))(?![\w'’])")
 SPEAKER = _compile(
     _any(
         r"narrator, narration, (?:co )?host, presenter, voice over, v[./]?o\.?, speaker, announcer, anncr, "
-        "interviewer, interviewee, guest, anchor, talent, creator, dialogue, spoken, script, audio, on camera, a roll"
+        "interviewer, interviewee, guest, anchor, talent, creator, dialogue, spoken, script, audio, on camera, a roll, "
+        "say, narradora?, narración, narração, locutora?, a?presentadora?, voz en off, voix off, narrateur, "
+        "narratrice, narratore, sprecher(?:in)?, erzähler(?:in)?, moderator(?:in)?, 旁白, 解说, 主持人, 口播, "
+        "ナレーション, ナレーター, 내레이션, диктор, ведущ(?:ий|ая), рассказчик"
     )
     + rf"{_NUMBERED}?(?: ?[/ ] ?(?:v[./]?o\.?|voice[ -]?over|narrat\w+|host|dialogue))?"
 )
@@ -94,12 +105,13 @@ NOTES_HEADING = _compile(
         "(?:post )?production (?:notes?|tasks|checklist|details), (?:video |seo )+metadata, "
         "(?:editor|editing|director|delivery|filming|script)(?:'?s)? notes?, notes? (?:for|to) (?:the )?editors?, "
         "shot list, b roll (?:list|ideas|suggestions), (?:thumbnail|title) (?:ideas?|options|suggestions), "
-        "(?:video|youtube) description, version history, related videos, works cited, bibliography"
+        "(?:video|youtube) description, related videos, works cited, bibliography"
     )
 )
 LIKELY_NOTES_HEADING = _compile(
     _any(
-        "notes, metadata, sources, references, description, tags, hashtags, thumbnail, cast, characters, learning objectives"
+        "notes, metadata, sources, references, description, tags, hashtags, thumbnail, cast, characters, "
+        "learning objectives, version history"
     )
 )
 SCRIPT_HEADING = _compile(_any("(?:the |full |video |final |voice over )?(?:script|transcript)"))
@@ -126,6 +138,8 @@ SCENE_LINE = re.compile(
     r"(?:\d+\.? +)?(?:INT|EXT|INT\.?/EXT|I/E)[. ] ?[A-Z0-9].*"
     r"|(?:FADE (?:IN|OUT|TO \w+)|(?:\w+ )?CUT TO(?: BLACK)?|DISSOLVE TO|END OF (?:SCRIPT|VIDEO|SCENE))[.:]?"
 )
+# Action is told in the third person, so these words mark speech.
+ADDRESS = re.compile(r"\b(?:I|[Yy]our?|[Ll]et['’]s|[Ww]e(?! see| hear))\b|\?")
 # What a chat model says before and after the draft that it was asked for.
 PREAMBLE = _compile(
     r"(?:(?:sure|certainly|of course|absolutely|okay)\W+)?(?:here(?:['’]s| is)|below is) (?:a|an|the|your) .*\bscript\b.*"

@@ -22,6 +22,8 @@ _UNREADABLE = {
 }
 _WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta)\b", re.IGNORECASE)
 _SUBRIP = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->")
+# Colour codes come with text that was copied from a terminal.
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -35,9 +37,9 @@ def read_document(path: Path) -> str:
 
 def check_text(text: str, source: str) -> str:
     """Refuse a text that is too long or is binary data; make any other safe to store, with `\\n` line ends."""
-    cleaned, controls = _CONTROL.subn("", _with_plain_line_ends(text))
+    cleaned, controls = _CONTROL.subn("", _COLOUR.sub("", _with_plain_line_ends(text)))
     if controls > max(1, len(text) // 100):
-        raise InputError(f"{source}: this is a binary file or binary data, not text. {_SAVE_AS}")
+        raise InputError(f"{source}: this is a binary file, or text in a damaged encoding. {_SAVE_AS}")
     if not cleaned.isascii():
         cleaned = _SURROGATE.sub("\ufffd", cleaned)
     check_size(len(cleaned.encode()), MAX_TEXT_BYTES, source, "the text")
@@ -75,7 +77,7 @@ def _convert_text(data: bytes, suffix: str, source: str) -> str:
     if suffix in _TEXT_SUFFIXES:
         # No encoding takes more than four bytes for a character.
         check_size(len(data) // 4, MAX_TEXT_BYTES, source, "the text")
-    text = files.decode(data, source)
+    text = files.decode(data)
     if suffix in _HTML_SUFFIXES or _WEB_PAGE.match(text):
         from draftjury.datasets.rich_text import from_html
 

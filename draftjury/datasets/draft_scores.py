@@ -25,7 +25,8 @@ class DraftScores:
 def draft_scores(table: ScoreTable) -> DraftScores:
     """The mean over raters for each metric, then the weighted mean over metrics.
 
-    A draft with fewer ratings on a metric than is usual for its task is incomplete.
+    Only a metric's mean is held to 0-100. A draft with fewer ratings on a metric than is usual for its task is
+    incomplete.
     """
     starts = _starts(table.task, table.writer, table.draft)
     ids = [
@@ -34,7 +35,7 @@ def draft_scores(table: ScoreTable) -> DraftScores:
     ]
     draft = np.cumsum(starts) - 1
     marks = _marks(table, draft)
-    weights = np.where(marks.usual > 0, marks.weight, 0.0)
+    weights = np.where(marks.counted, marks.weight, 0.0)
     reasons = _shortfalls(table, marks, table.task[starts])
     totals = np.bincount(marks.draft, weights)
     if unweighted := [index for index in np.flatnonzero(totals == 0).tolist() if index not in reasons]:
@@ -60,8 +61,13 @@ class _Marks:
     metric: Counts
     ratings: Counts
     usual: Counts
+    optional: NDArray[np.bool_]
     mean: Floats
     weight: Floats
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        return (self.usual > 0) | self.optional
 
 
 def _starts(*keys: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -80,9 +86,16 @@ def _marks(table: ScoreTable, draft: Counts) -> _Marks:
         metric=metric,
         ratings=ratings,
         usual=_usual(task * len(table.metrics) + metric, ratings, drafts_in_task[task]),
-        mean=np.add.reduceat(table.score, first) / ratings,
+        # Code scores slop in English alone, and a board rescales the other weights for the rest.
+        optional=(metric == _place(table.metrics, "slop"))
+        & (table.judge[first] == _place(table.judges, "code")),
+        mean=(np.add.reduceat(table.score, first) / ratings).clip(0, 100),
         weight=np.ones(len(first)) if table.weight is None else table.weight[first],
     )
+
+
+def _place(names: tuple[str, ...], name: str) -> int:
+    return names.index(name) if name in names else -1
 
 
 def _usual(task_metric: Counts, ratings: Counts, drafts_in_task: Counts) -> Counts:
@@ -96,7 +109,7 @@ def _usual(task_metric: Counts, ratings: Counts, drafts_in_task: Counts) -> Coun
 
 
 def _shortfalls(table: ScoreTable, marks: _Marks, task_of_draft: NDArray[np.int32]) -> dict[int, str]:
-    needed = (marks.usual > 0) & (marks.weight > 0)
+    needed = (marks.usual > 0) & (marks.weight > 0) & ~marks.optional
     expected: list[dict[int, int]] = [{} for _ in table.tasks]
     _, first = np.unique((marks.task * len(table.metrics) + marks.metric)[needed], return_index=True)
     for task, metric, usual in np.column_stack([marks.task, marks.metric, marks.usual])[needed][
@@ -123,15 +136,16 @@ def _reason(table: ScoreTable, given: dict[int, int], expected: dict[int, int]) 
 
 
 def _notes(table: ScoreTable, marks: _Marks, draft: Counts, incomplete: list[int]) -> Iterator[str]:
-    kept = ~np.isin(draft, incomplete)
-    pairs = np.unique(draft[kept] * len(table.judges) + table.judge[kept])
-    if len(pairs) < (draft[-1] + 1 - len(incomplete)) * len(np.unique(table.judge[kept])):
+    kept = ~np.isin(draft, incomplete) & (table.judge != _place(table.judges, "code"))
+    pairs = np.sort(draft[kept] * len(table.judges) + table.judge[kept])
+    raters = np.count_nonzero(np.bincount(table.judge[kept]))
+    if raters and _starts(pairs).sum() < _starts(draft[kept]).sum() * raters:
         yield (
             "Raters rotate: a draft's score is the mean of those who rated it, "
             "so a strict or lenient rater can move it."
         )
     if incomplete:
         yield f"Drafts left out for having fewer ratings than usual: {len(incomplete):,} of {draft[-1] + 1:,}."
-    if len(rare := np.unique(marks.metric[marks.usual == 0])):
+    if len(rare := np.unique(marks.metric[~marks.counted])):
         names = ", ".join(table.metrics[metric] for metric in rare)
         yield f"Metrics left out of a task where most drafts have no rating on them: {names}."

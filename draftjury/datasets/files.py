@@ -81,24 +81,10 @@ def _read_stream(stream: BinaryIO, limit: int, source: str) -> bytes:
     return data.getvalue()
 
 
-def encoding_of(data: bytes, source: str) -> str:
-    # Nearly every file is UTF-8, which needs neither a guess nor the import.
-    if b"\0" not in data[:64] and (data.isascii() or data.decode(errors="ignore").encode() == data):
-        return "utf-8-sig"
-    import chardet
+def decode(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
 
-    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-    try:
-        data.decode(encoding or "binary")
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"{source}: this is a binary file, or text in a damaged encoding. Save it as UTF-8 text."
-        ) from None
-    return str(encoding)
-
-
-def decode(data: bytes, source: str) -> str:
-    return data.decode(encoding_of(data, source)).removeprefix("\ufeff")
+    return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
 
 
 def open_archive(data: bytes, source: str) -> "ZipFile":

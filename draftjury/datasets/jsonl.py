@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +16,6 @@ from draftjury.frozen import Json
 # A task's three texts, with room for JSON's escapes.
 _MAX_LINE = 12 * MAX_TEXT_BYTES
 _ONE_A_LINE = "Write one JSON object a line, as in a .jsonl file."
-_key = lru_cache(maxsize=256)(field_name)
 
 
 def read_records(path: Path) -> Iterator[tuple[int, Json]]:
@@ -42,12 +42,19 @@ def _record(line: str, place: str) -> Json:
         raise InputError(f"{place}: this is not valid JSON ({found}). {_ONE_A_LINE}") from None
     if not isinstance(record, _Pairs):
         raise InputError(f"{place}: this is not a JSON object. {_ONE_A_LINE}")
-    fields: Json = {}
-    for key, value in record:
-        if _key(key) in fields:
-            raise InputError(f"{place}: the key {key!r} is given twice. Remove one.")
-        fields[_key(key)] = value
+    written, values = zip(*record, strict=True) if record else ((), ())
+    keys = _keys(written)
+    fields = dict(zip(keys, values, strict=True))
+    if len(fields) < len(keys):
+        raise InputError(
+            f"{place}: the key {Counter(keys).most_common(1)[0][0]!r} is given twice. Remove one."
+        )
     return fields
+
+
+@lru_cache(maxsize=64)
+def _keys(written: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(field_name, written))
 
 
 class _Pairs(list[tuple[str, object]]):

@@ -7,10 +7,10 @@ text has another layout.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from draftjury.datasets import brackets, cues
-from draftjury.datasets.markup import blank, blank_matches, blank_start, plain
+from draftjury.datasets.markup import blank, blank_matches, blank_spans, blank_start, plain
 from draftjury.datasets.script_lines import Kind, classify
 
 Lines = list[str]
@@ -35,42 +35,68 @@ def captions(lines: Lines) -> Lines | None:
     return blank_matches(_CAPTION_EXTRAS, "\n".join(kept)).split("\n")
 
 
-_SLIDE_BREAK = re.compile(r"-{2,} *\Z|[#* ]*+(?i:slide \d)")
+_NUMBERED_SLIDE = re.compile(r"[#* ]*+(?i:slide \d)")
+_SLIDE_BREAK = re.compile(rf"-{{2,}} *\Z|:::+ *\Z|{_NUMBERED_SLIDE.pattern}")
 _NOTES = re.compile(
     r"[#*_ ]*+(?:(?i:(?:speaker|presenter) notes?)[*_]*+(?::|\Z)|notes:|"
-    r"(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z"
+    r"(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z|:::+ ?(?:notes|\{\.notes\})"
 )
+_LONGEST_SLIDE_LINE = 160
 
 
 def slides(lines: Lines) -> Lines | None:
-    breaks = sum(1 for line in lines if _SLIDE_BREAK.match(line))
-    if not breaks or sum(1 for line in lines if _NOTES.match(line)) < max(2, breaks / 3):
+    """Each slide's notes or, where slides are numbered and have a speaker, what that speaker says."""
+    breaks = list(filter(_SLIDE_BREAK.match, lines))
+    if not breaks:
         return None
-    if any(map(_has_speaker, lines)):
+    starts = {index: 0 for index, line in enumerate(lines) if _has_speaker(line)}
+    if not starts:
+        starts = {index: notes.end() for index, notes in enumerate(map(_NOTES.match, lines)) if notes}
+    elif len(list(filter(_NUMBERED_SLIDE.match, breaks))) < 2:
         return None
-    kept, speaking = [], False
-    for line in lines:
-        notes = _NOTES.match(line)
-        speaking = bool(notes) or (speaking and not _SLIDE_BREAK.match(line))
-        start = (notes.end() if notes else 0) if speaking else len(line)
-        kept.append(blank_start(line, start))
-    return kept
+    if len(starts) < max(2, len(breaks) / 3):
+        return None
+    kept, speaking, heard, paragraphs = [], False, 0, 0
+    for index, line in enumerate(lines):
+        speaking = index in starts or (speaking and not _SLIDE_BREAK.match(line))
+        kept.append(blank_start(line, starts.get(index, 0)) if speaking else blank(line))
+        if speaking:
+            heard += len(line)
+        elif len(line.strip()) > _LONGEST_SLIDE_LINE:
+            paragraphs += len(line)
+    # An article may have notes too, but it is mostly paragraphs.
+    return kept if heard > paragraphs else None
+
+
+_MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
+_MARP_NOTE = re.compile(
+    r"<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?:(?!<!--|-->).)*+)-->", re.DOTALL
+)
+
+
+def marp_notes(text: str) -> str | None:
+    """A Marp deck keeps its notes in comments, so this takes the whole text, before those are blanked."""
+    notes = [note.span(1) for note in _MARP_NOTE.finditer(text)] if _MARP_DECK.match(text) else []
+    edges = [0, *chain.from_iterable(notes), len(text)]
+    return blank_spans(text, zip(edges[::2], edges[1::2], strict=True)) if notes else None
 
 
 _CELL = re.compile(r"(?:\\.|[^|\t\\])++")
 _TABLE_RULE = re.compile(r"[ |:-]++\Z")
 _AUDIO = re.compile(
-    r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|script|spoken|speech|says?|lines?|hear|copy|words)\b"
+    r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|script|spoken|speech|says?|lines?|hear|copy|words"
+    r"|áudio|ton|son|sonido|声音|音声|台词|セリフ|звук)\b"
 )
 _SURELY_AUDIO = re.compile(r"(?i)\b(?:narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|spoken)\b")
 _VISUAL = re.compile(
-    r"(?i)\b(?:visuals?|video|screen|shots?|b-?roll|picture|see|action|graphics?|scene|time\w*)\b"
+    r"(?i)\b(?:visuals?|video|screen|shots?|b-?roll|picture|see|action|graphics?|scene|time\w*|speaker"
+    r"|character|vídeo|visuel|bild|image[nm]?|画面|映像|видео)\b"
 )
 
 
 def audio_columns(lines: Lines) -> Lines | None:
     """The audio column of each audio/visual table. A little text around the tables only describes them."""
-    if not any(map(_is_tabular, lines)):
+    if not _is_tabular("".join(lines)):
         return None
     blocks = [(tabular, list(rows)) for tabular, rows in groupby(lines, key=_is_tabular)]
     parts = [(rows, _audio_cells(rows) if tabular else None) for tabular, rows in blocks]
@@ -116,7 +142,9 @@ def _audio_column(headings: dict[int, str]) -> int | None:
     sure = [number for number, heading in headings.items() if _SURELY_AUDIO.search(heading)]
     visual = [number for number, heading in headings.items() if _VISUAL.search(heading)]
     likely = [
-        number for number, heading in headings.items() if _AUDIO.search(heading) and number not in visual
+        number
+        for number, heading in headings.items()
+        if (_AUDIO.search(heading) or cues.SPEAKER.fullmatch(plain(heading))) and number not in visual
     ]
     return next(iter(sure or (likely if visual else ())), None)
 
@@ -131,8 +159,6 @@ def _only(column: int, row: str) -> str:
 _CHARACTER = re.compile(
     r"(?P<name>[A-ZÀ-Þ][A-ZÀ-Þ0-9 .'’#-]{0,30}(?<![. ]))(?P<manner> ?\([^()]{1,30}\)){0,2}"
 )
-# Action is told in the third person, so a paragraph that addresses someone carries on the speech before it.
-_ADDRESS = re.compile(r"\b(?:I|[Yy]our?|[Ll]et['’]s|[Ww]e(?! see| hear))\b|\?")
 
 
 def screenplay(lines: Lines) -> Lines | None:
@@ -168,6 +194,6 @@ def _dialogue_lines(lines: Lines) -> Iterator[int]:
             called = True
         elif line[0] == "(" and line[-1] == ")":
             called = called or speaking
-        elif called or speaking or (spoke and _ADDRESS.search(line)):
+        elif called or speaking or (spoke and cues.ADDRESS.search(line)):
             called, speaking, spoke = False, True, True
             yield index

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable
 
 _FRONT_MATTER = re.compile(
-    r"\A\s*+(---|\+\+\+)[ \t\r]*\n\s*+(?=[a-z_#]|Title)"
+    r"\s*+(---|\+\+\+)[ \t\r]*\n\s*+(?=[a-z_#]|Title)"
     r"(?:(?:[\w-]+ ?[:=]|[ \t#\[]|- ).*+\n|\r?\n){1,200}?\1[ \t\r]*$",
     re.MULTILINE,
 )
-_BLOCK_OPENER = re.compile(r"<!--|%%|<(?i:style|script)\b|```+|~~~+")
+_BLOCK_OPENER = re.compile(r"<!--|%(?<!\d%)%|<(?i:style|script)\b|```+|~~~+")
 _BLOCK_CLOSERS = {"<!--": "-->", "%%": "%%", "<style": "</style>", "<script": "</script>"}
 _PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "screenplay", "srt", "vtt"}
+_SENTENCE_END = re.compile(r"[^\W\d][.!?][\"”]?\s|[。！？]")
+_CODE = re.compile(r"[={}$\\│]|\w[(_]\w|\(\)|//|::")
 
 _TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)"
 _IMAGE = re.compile(rf"!\[\[[^\[\]\n]*+\]\]|!\[[^\[\]\n]*+\]{_TARGET}")
@@ -28,7 +30,7 @@ _FOOTNOTE = re.compile(r"\[\^\w{1,20}\](?::.*)?")
 _LINE_MARKER = re.compile(r"\n[ \t]*+(?:>[> \t]*+|[-+•*][ \t]++(?:\[[ xX]\])?|\d{1,2}[.)][ \t])++")
 # Marks inside a word, as in f**k or snake_case, are part of it.
 _EMPHASIS = re.compile(r"[*_`~\\](?<![*_`~\\].)(?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?![^\W_]))")
-_DECORATION = re.compile(r"\A[^\w(\[\"“'‘]+")
+_UNDECORATED = re.compile(r"[\w(\[\"“'‘]")
 
 
 def blank(text: str) -> str:
@@ -43,7 +45,8 @@ def blank_start(line: str, length: int) -> str:
 
 def plain(text: str) -> str:
     """A line's words without the emphasis, emoji and space around them. Offsets do not hold."""
-    return _DECORATION.sub("", text.replace("*", "")).strip("_ \t")
+    first = _UNDECORATED.search(text)
+    return text[first.start() :].replace("*", "").strip("_ \t") if first else ""
 
 
 def blank_matches(pattern: re.Pattern[str], text: str) -> str:
@@ -61,22 +64,26 @@ def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def without_blocks(text: str) -> str:
     """Blank front matter, comments, styles and code listings."""
-    text = blank_matches(_FRONT_MATTER, text.replace("\ufeff", " ").replace("\r", " "))
+    text = text.replace("\ufeff", " ").replace("\r", " ")
+    if front := _FRONT_MATTER.match(text):
+        text = blank_spans(text, [front.span()])
     if not any(mark in text for mark in ("<", "%%", "```", "~~~")):
         return text
     return blank_spans(text, _blocks(text))
 
 
 def _blocks(text: str) -> Iterable[tuple[int, int]]:
-    position, unclosed = 0, set()
+    position, unclosed, closing_fence = 0, set(), -1
     while opener := _BLOCK_OPENER.search(text, position):
         start, position = opener.span()
+        if start == closing_fence:
+            continue
         closer = _BLOCK_CLOSERS.get(opener[0].lower(), opener[0][:3])
         end = -1 if closer in unclosed else text.find(closer, position)
         if end < 0:
             unclosed.add(closer)
         elif closer[0] in "`~" and (line_end := _fenced_speech(text, position, end)):
-            position = line_end
+            position, closing_fence = line_end, end
             yield start, position
         else:
             position = end + len(closer)
@@ -84,12 +91,13 @@ def _blocks(text: str) -> Iterable[tuple[int, int]]:
 
 
 def _fenced_speech(text: str, start: int, end: int) -> int | None:
-    """Where the opening line ends, if the fence is around the whole draft or is a scene break."""
+    """Where the opening line ends, if the fence is around sentences or the whole draft, or is a scene break."""
     line_end = text.find("\n", start, end)
     if line_end < 0 or text[start:line_end].strip().lower() not in _PROSE_FENCES:
         return None
     scene_break = text[start - 1] == "~" and text[line_end + 1] == "\n"
-    return line_end if scene_break or end - start > 0.6 * len(text) else None
+    is_prose = _SENTENCE_END.search(text, line_end, end) and not _CODE.search(text, line_end, end)
+    return line_end if scene_break or is_prose or end - start > 0.6 * len(text) else None
 
 
 def without_links(text: str) -> str:
@@ -97,8 +105,8 @@ def without_links(text: str) -> str:
     if not any(mark in text for mark in "[<&"):
         return text
     text = _LINK.sub(_link_words, blank_matches(_IMAGE, text))
-    for pattern in (_TAG, _ENTITY, _FOOTNOTE):
-        text = blank_matches(pattern, text)
+    for mark, pattern in (("<", _TAG), ("&", _ENTITY), ("^", _FOOTNOTE)):
+        text = blank_matches(pattern, text) if mark in text else text
     return text
 
 

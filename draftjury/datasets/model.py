@@ -5,18 +5,27 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from draftjury.frozen import Frozen
+
+_DIGITS = re.compile("([0-9]+)")
 
 
 def _not_a_switch(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError("must be a number of words")
+        raise ValueError("must be a number, not true or false")
     return value
 
 
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 _Words = Annotated[int, Field(ge=0, le=10_000_000), BeforeValidator(_not_a_switch)]
+_Sentences = Annotated[int, Field(ge=1, le=10_000_000), BeforeValidator(_not_a_switch)]
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Phrases = Annotated[tuple[_Phrase, ...], BeforeValidator(_listed)]
 
 
 class Task(Frozen):
@@ -30,6 +39,11 @@ class Task(Frozen):
     min_words: _Words | None = None
     max_words: _Words | None = None
     category: str | None = None
+    video_seconds: Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)] | None = None
+    min_sentences: _Sentences | None = None
+    max_sentences: _Sentences | None = None
+    required_text: _Phrases = ()
+    banned_text: _Phrases = ()
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:
@@ -44,6 +58,11 @@ class Task(Frozen):
         for (lower, low), (upper, high) in pairwise(given):
             if low > high:
                 raise ValueError(f"{lower} ({low}) is above {upper} ({high}). Correct one of them")
+        if self.min_sentences and self.max_sentences and self.min_sentences > self.max_sentences:
+            raise ValueError(
+                f"min_sentences ({self.min_sentences}) is above max_sentences ({self.max_sentences}). "
+                "Correct one of them"
+            )
         return self
 
 
@@ -64,5 +83,5 @@ class Draft:
 
 def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     """A sort key that puts draft 2 before draft 10."""
-    parts = re.split(r"([0-9]+)", name)
+    parts = _DIGITS.split(name)
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)], name

@@ -48,10 +48,8 @@ def from_html(page: str, source: str) -> str:
         soup = BeautifulSoup(page, "html.parser")
         _apply_google_styles(soup)
         _drop_all_but_the_body(soup)
-        for cell_text in (
-            text for cell in soup(["td", "th"]) for text in cell(string=re.compile(r"(?<!\\)\|"))
-        ):
-            cell_text.replace_with(cell_text.replace("|", "\\|"))
+        for cell in soup(["td", "th"]):
+            _fit_on_one_line(cell)
         markdown = MarkdownConverter(
             heading_style="atx",
             bullets="-",
@@ -60,6 +58,18 @@ def from_html(page: str, source: str) -> str:
             table_infer_header=True,
         ).convert_soup(soup)
     return re.sub(r"\n\s*\n", "\n\n", markdown.replace("\xa0", " ")).strip()
+
+
+def _fit_on_one_line(cell: Tag) -> None:
+    """A Markdown table's cell holds neither a bare `|` nor a line break, which a label or cue needs."""
+    if cell.find("table"):
+        return
+    for text in cell(string=re.compile(r"\|")):
+        text.replace_with(text.replace("|", "\\|"))
+    for line_break in cell("br"):
+        line_break.replace_with("<br>")
+    for paragraph in cell(["p", "li"])[1:]:
+        paragraph.insert(0, "<br>")
 
 
 def _apply_google_styles(soup: BeautifulSoup) -> None:

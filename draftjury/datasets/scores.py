@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from draftjury.errors import InputError
 Floats = NDArray[np.float64]
 Scale = tuple[float, float]
 
-_HEADER = Header(
+SCORE_HEADER = Header(
     required=("task", "writer"),
     aliases={
         **{
@@ -49,7 +50,8 @@ _NOT_A_METRIC = re.compile(
 class ScoreTable:
     """One entry for each rating, sorted by task, writer, draft, metric and judge, whatever the file's order.
 
-    Rating `i` is of task `tasks[task[i]]`, and so on. Scores run from 0 to 100; `scale` is the file's own.
+    Rating `i` is of task `tasks[task[i]]`, and so on. Scores are on a scale of 0 to 100, which only a
+    calibrated one may overstep; `scale` is the file's own.
     With no such column, the only draft is "1", the only judge "" and the only metric "score".
     """
 
@@ -86,14 +88,14 @@ def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
         raise InputError(
             f"The scale {low:g} to {high:g} is not a range. Give the lowest score, then the highest."
         )
-    table = read_table(path, _HEADER)
+    table = read_table(path, SCORE_HEADER, _wanted)
     task, writer, draft, judge = (_names(table, heading) for heading in ("task", "writer", "draft", "judge"))
     _check_writers(table, writer)
     ratings = _ratings(table, (low, high))
     _check_scale(table, ratings, scale)
     keys = [column.codes[ratings.rows] for column in (task, writer, draft)]
     keys += [ratings.metric.codes, judge.codes[ratings.rows]]
-    order = np.lexsort(keys[::-1])
+    order = _sorting_order(keys)
     keys, rows = [key[order] for key in keys], ratings.rows[order]
     _check_duplicates(table, keys, rows)
     return ScoreTable(
@@ -104,11 +106,22 @@ def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
         draft=keys[2],
         metric=keys[3],
         judge=keys[4],
-        score=np.clip((ratings.scores[order] - low) * (100 / (high - low)), 0, 100),
+        score=(ratings.scores[order] - low) * (100 / (high - low)),
         weight=_weights(table, rows, keys[0].astype(np.int64) * len(ratings.metric.values) + keys[3]),
         scale=(low, high),
         notes=ratings.notes,
     )
+
+
+def _wanted(headings: list[str]) -> Collection[str]:
+    return ("task", "writer", *_UNNAMED, "score", "weight", "raw") if "score" in headings else headings
+
+
+def _sorting_order(keys: list[Codes]) -> NDArray[np.intp]:
+    sizes = [int(key.max()) + 1 for key in keys]
+    if math.prod(sizes) >= 2**62:
+        return np.lexsort(keys[::-1])
+    return np.argsort(np.ravel_multi_index(keys, sizes), kind="stable")
 
 
 def _names(table: Table, heading: str) -> Column:
@@ -124,7 +137,7 @@ def _is_filled(table: Table, heading: str) -> bool:
 def _check_writers(table: Table, writer: Column) -> None:
     check_writers(len(writer.values), table.source)
     known: dict[str, str] = {}
-    for name, row in zip(writer.values, np.unique(writer.codes, return_index=True)[1], strict=True):
+    for name, row in zip(writer.values, writer.first_rows(), strict=True):
         check_spelling(name, known, table.place(row))
 
 
@@ -138,10 +151,10 @@ def _ratings(table: Table, scale: Scale) -> _Ratings:
             f'{table.source}: there is no "score" column. Add one, or give each metric a column of numbers.'
         )
     if scored == ["score"] or "metric" in table.columns:
-        scores = _numbers(table, scored[0], scale, blanks=False)
+        scores = read_numbers(table, scored[0], scale, blanks=False)
         return _Ratings(np.arange(len(scores)), _names(table, "metric"), scores)
     metrics = sorted(scored, key=natural_order)
-    grid = np.column_stack([_numbers(table, name, scale, blanks=True) for name in metrics])
+    grid = np.column_stack([read_numbers(table, name, scale, blanks=True) for name in metrics])
     if (unrated := np.isnan(grid).all(axis=1)).any():
         raise InputError(
             f"{table.place(unrated.argmax())}: this row has no scores. Fill them in, or remove the row."
@@ -171,9 +184,16 @@ def _number(cell: str, scale: Scale) -> float:
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
-def _numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> Floats:
+def _values(column: Column, scale: Scale) -> Floats:
+    if all(map(_NUMBER.fullmatch, column.values)):
+        return np.fromiter(map(float, column.values), np.float64)
+    return np.array([_number(cell, scale) for cell in column.values])
+
+
+def read_numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> Floats:
+    """A column's number in each row. Where `blanks` are allowed, they are NaN."""
     column = table.columns[heading]
-    values = np.array([_number(cell, scale) for cell in column.values])
+    values = _values(column, scale)
     for code in np.flatnonzero(~np.isfinite(values)):
         cell = column.values[code].strip()
         if cell or not blanks:
@@ -187,13 +207,18 @@ def _numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> Float
 
 def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
     low, high = scale or (0, 100)
-    scores = ratings.scores
-    if (outside := (scores < low) | (scores > high)).any():
+    scores = given = ratings.scores
+    if "raw" in table.columns and "score" in table.columns:
+        # Calibration may carry a score off the scale, so it is the judge's own answer that must lie on it.
+        raw = _values(table.columns["raw"], (low, high))[table.columns["raw"].codes]
+        given = np.where(np.isnan(raw), scores, raw)
+    if (outside := (given < low) | (given > high)).any():
         first = outside.argmax()
         metric = ratings.metric.values[ratings.metric.codes[first]]
+        which = "" if given[first] == scores[first] else "the raw score "
         raise InputError(
-            f'{table.place(ratings.rows[first])}: {scores[first]:.10g} for "{metric}" is outside the scale of '
-            f"{low:g} to {high:g}. Correct it, or give the table's scale with --scale LO HI."
+            f'{table.place(ratings.rows[first])}: {which}{given[first]:.10g} for "{metric}" is outside the '
+            f"scale of {low:g} to {high:g}. Correct it, or give the table's scale with --scale LO HI."
         )
     if scale is None and scores.max() <= 10:
         raise InputError(
@@ -223,7 +248,7 @@ def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64
         raise InputError(
             f'{table.source}: "weight" weighs metrics, and needs a "metric" column. Add one, or remove it.'
         )
-    weights = _numbers(table, "weight", (0, 100), blanks=False)[rows]
+    weights = read_numbers(table, "weight", (0, 100), blanks=False)[rows]
     _, first, group = np.unique(task_metric, return_index=True, return_inverse=True)
     if (wrong := (weights < 0) | (weights != weights[first][group])).any():
         raise InputError(
@@ -231,3 +256,6 @@ def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64
             "elsewhere in the task. Give each metric one weight of 0 or more."
         )
     return weights
+
+
+_HEADER, _numbers = SCORE_HEADER, read_numbers

@@ -2,10 +2,12 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from draftjury.datasets import cues
 from draftjury.datasets.markup import plain
+from draftjury.datasets.words import count_words
 
 
 class Kind(Enum):
@@ -39,6 +41,10 @@ class Line(NamedTuple):
 PLAIN_HEADING_LEVEL = 7
 _EMPTY_LINE = Line("", Kind.EMPTY)
 _SHORT_LINE = 120
+_LONGEST_TITLE_WORDS = 24
+_CUES = (Kind.CUE, Kind.LIKELY_CUE)
+# Most lines are plain sentences, and need no other test.
+_PLAIN_START = re.compile(r"[\"“]?(?:[A-Z]?[a-z'’]|[AI] [a-z])(?!.{0,20}：)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|\Z)")
 _RULE = re.compile(r"[-*_=~—─ ]++\Z")
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,}) *\Z")
@@ -46,8 +52,11 @@ _BOLD_LINE = re.compile(r"(?:\d\d?[.)])?[^\w*]*+(\*\*|__)(?:(?!\1).)++\1:?\Z")
 _HASHTAGS = re.compile(r"(?:#[^\W\d]\w*+ *+)++\Z")
 _ASIDE = r"(?: ?[(\[][^()\[\]]{1,80}+[)\]]){0,2}"
 _LABEL = re.compile(
-    rf"[^\w\"“'‘(\[]*+(?:\d\d?[.)] )?[*_]*+(?P<name>[^\W\d_][\w .'’/&+#-]{{0,40}}?)[*_]*+"
+    rf"[^\w\"“'‘(\[{{<【（]*+(?:\d\d?[.)] )?[*_]*+(?P<name>[^\W\d_][\w .'’/&+#-]{{0,40}}?)[*_]*+"
     rf"{_ASIDE}[*_]*+ ?[:：](?!//|\d)[*_]*+"
+)
+_LABEL_WITHOUT_COLON = re.compile(
+    rf"[*_ -]*+(?P<name>[A-Z][A-Za-z ./-]{{1,24}}?){_ASIDE}(?:[*_]*+ (?:[—–]|--?) |\*\*{_ASIDE} (?=[A-Z\"“]))"
 )
 _ROLE_LINE = re.compile(rf"(?P<name>[\w ./-]+?){_ASIDE}")
 _CAST_NAME = re.compile(r"(?:[^\W\d_a-z][\w.'’-]*)(?: (?:[^\W_a-z][\w.'’-]*)){0,2}")
@@ -65,35 +74,74 @@ _SENTENCE_END = tuple('.!?…"”,;。！？—')
 
 
 def classify_all(texts: list[str]) -> list[Line]:
-    lines = list(map(classify, texts))
-    for index in range(len(lines) - 1):
-        if _UNDERLINE.match(texts[index + 1]) and lines[index].kind is Kind.PROSE:
+    lines = [classify(text) if text else _EMPTY_LINE for text in texts]
+    for index, below in enumerate(texts[1:]):
+        if below and _UNDERLINE.match(below) and lines[index].kind is Kind.PROSE:
             title = plain(texts[index])
             alone = index == 0 or lines[index - 1].kind is Kind.EMPTY
             if alone and len(title) < 60 and _is_title(title):
                 lines[index] = _heading(texts[index], title, level=2)
+    return _with_sound_cues(_without_topic_label(lines))
+
+
+def _without_topic_label(lines: list[Line]) -> list[Line]:
+    """A review has one paragraph that opens with "Visuals:", where a script has many cues."""
+    found = [index for index, line in enumerate(lines) if line.name and line.kind is Kind.CUE]
+    if (
+        len(found) == 1
+        and (line := lines[found[0]]).name in ("Visual", "Visuals")
+        and _is_paragraph(line.text)
+    ):
+        speakers = {line.name.lower() for line in lines if line.kind is Kind.SPEAKER}
+        if speakers <= {"audio", "dialogue", "script"} and not any("[" in line.text for line in lines):
+            lines[found[0]] = Line(line.text, Kind.PROSE)
+    return lines
+
+
+def _with_sound_cues(lines: list[Line]) -> list[Line]:
+    """Beside "Voiceover:" or the like, an "Audio:" that quotes no one is music or an effect."""
+    labels = [index for index, line in enumerate(lines) if line.start and line.kind is Kind.SPEAKER]
+    audio = [index for index in labels if lines[index].name.lower() == "audio"]
+    if audio and 3 * len(audio) <= 2 * len(labels) and any(line.kind in _CUES for line in lines):
+        for index in audio:
+            sound = plain(lines[index].text[lines[index].start :])
+            if sound and not any(mark in sound for mark in '"“:'):
+                lines[index] = lines[index]._replace(kind=Kind.CUE)
     return lines
 
 
 def classify(text: str) -> Line:
-    if not text:
-        return _EMPTY_LINE
     content = text.strip()
     if not content:
         return Line(text, Kind.EMPTY)
+    if _PLAIN_START.match(content) and content.endswith(_SENTENCE_END) and ":" not in content:
+        return Line(text, Kind.PROSE)
     if not content[0].isalpha() and (marked := _marked_up(text, content)):
         return marked
     line = _labelled(text) if ":" in content[:_SHORT_LINE] or "：" in content[:20] else Line(text, Kind.PROSE)
+    if line.kind is Kind.PROSE and (content[0] in "*-" or content[:2].isupper()):
+        line = _labelled_without_colon(text)
+    if line.kind is Kind.METADATA and _is_paragraph(content):
+        return Line(text, Kind.PROSE)
     return _short_line(line, content) if len(content) <= _SHORT_LINE else line
+
+
+def _is_paragraph(content: str) -> bool:
+    """Too long for a title: a text that has lost its line breaks runs on from its heading."""
+    return len(content) > _SHORT_LINE and count_words(content) > _LONGEST_TITLE_WORDS
 
 
 def _marked_up(text: str, content: str) -> Line | None:
     if heading := _HEADING.match(text):
+        if _is_paragraph(content):
+            return Line(text, Kind.PROSE)
         return _heading(text, plain(text[heading.end() :]), len(heading[1]))
     if _RULE.match(content):
         return Line(text, Kind.RULE)
     if _HASHTAGS.match(content):
         return Line(text, Kind.METADATA)
+    if content.startswith("// "):
+        return Line(text, Kind.LIKELY_CUE, start=len(text))
     return Line(text, Kind.TABLE_ROW) if content[0] == "|" else None
 
 
@@ -104,8 +152,23 @@ def _heading(text: str, title: str, level: int = PLAIN_HEADING_LEVEL, kind: Kind
 def _labelled(text: str) -> Line:
     label = _LABEL.match(text)
     name = label["name"].strip().replace("’", "'") if label else ""
-    kind = next((kind for pattern, kind in _LABEL_KINDS if pattern.fullmatch(name)), Kind.PROSE)
+    kind = _label_kind(name)
     return Line(text, kind, name, label.end()) if label and kind is not Kind.PROSE else Line(text, Kind.PROSE)
+
+
+def _labelled_without_colon(text: str) -> Line:
+    """As in "NARRATOR - Ships sink", for the words of the trade alone, in capitals or bold."""
+    label = _LABEL_WITHOUT_COLON.match(text)
+    if label and (label["name"].isupper() or "**" in label[0]):
+        kind = _label_kind(label["name"])
+        if kind in (Kind.SPEAKER, *_CUES):
+            return Line(text, kind, label["name"], label.end())
+    return Line(text, Kind.PROSE)
+
+
+@lru_cache(maxsize=1024)
+def _label_kind(name: str) -> Kind:
+    return next((kind for pattern, kind in _LABEL_KINDS if pattern.fullmatch(name)), Kind.PROSE)
 
 
 def _short_line(line: Line, content: str) -> Line:
@@ -114,7 +177,8 @@ def _short_line(line: Line, content: str) -> Line:
     if cues.SCENE_LINE.fullmatch(title):
         return Line(line.text, Kind.CUE)
     if not _is_title(title):
-        return line
+        is_cue = line.kind is Kind.PROSE and cues.CAPITALISED_CUE.match(title)
+        return Line(line.text, Kind.LIKELY_CUE) if is_cue else line
     role = _ROLE_LINE.fullmatch(title) if bold or title[:2].isupper() else None
     if role and cues.SPEAKER.fullmatch(role["name"]) and not cues.SCRIPT_HEADING.fullmatch(title):
         return Line(line.text, Kind.SPEAKER, role["name"], len(line.text))
@@ -148,5 +212,7 @@ def _is_timed_title(title: str) -> bool:
         rest = title[timing.end() :].rstrip(":")
         titled = rest.isupper() or (rest.istitle() and not timing["clock"])
         return titled or cues.BEAT.fullmatch(rest) is not None
+    if cues.TIMED_NAME.fullmatch(title):
+        return True
     timing = cues.TRAILING_TIMING.search(title)
     return timing is not None and len(title[: timing.start()].split()) <= 8 and title[0].isupper()

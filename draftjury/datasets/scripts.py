@@ -12,13 +12,15 @@ from itertools import pairwise
 from draftjury.datasets import brackets, cues
 from draftjury.datasets.crew_notes import unspoken_lines
 from draftjury.datasets.markup import blank, blank_start, plain, without_links
-from draftjury.datasets.script_lines import Kind, Line, classify, classify_all
+from draftjury.datasets.script_lines import PLAIN_HEADING_LEVEL, Kind, Line, classify, classify_all
+from draftjury.datasets.words import has_words
 
 _ORDINARY = (Kind.EMPTY, Kind.PROSE)
 _NEVER_SPOKEN = (Kind.HEADING, Kind.RULE, Kind.CUE, Kind.METADATA)
 _UNSPOKEN_IN_SCRIPTS = (Kind.LIKELY_HEADING, Kind.LIKELY_CUE, Kind.LIKELY_METADATA, Kind.TABLE_ROW)
 _OPENS_QUOTE = re.compile(r"[\s>*_]*+[\"“]")
 _MANNER = re.compile(r"[ *_]*+\([^()]{1,80}+\)")
+_CLOSED = re.compile(r"[.!?|\"”)\]] ")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>")
 
 
@@ -27,20 +29,37 @@ def script_speech(text: str, *, is_script: bool = False) -> str:
     broken = without_links(_with_inner_breaks(text))
     texts, timings = _without_timings(broken.split("\n"))
     lines = classify_all(texts)
-    is_script = is_script or timings + _count_marks(lines) + brackets.count_cues(broken) >= 2
+    marks = timings + _count_marks(lines)
+    is_script = is_script or marks >= 2 or marks + brackets.count_cues(broken) >= 2
     cast, silent = _cast(lines), unspoken_lines(lines, is_script=is_script)
     kept = [
-        blank(line.text) if index in silent else _speech(line, cast, is_script)
+        line.text and (blank(line.text) if index in silent else _speech(line, cast, is_script))
         for index, line in enumerate(lines)
     ]
     speech = brackets.without_cues("\n".join(_only_quoted(kept, lines) or kept), is_script=is_script)
+    if not is_script and not has_words(speech):
+        speech = brackets.without_sure_cues("\n".join(map(_unless_surely_silent, lines)))
+    if speech.count("\n") == text.count("\n"):
+        return speech
     return "\n".join(line.replace("\n", " ") for line in _cut_like(speech, text))
+
+
+def _unless_surely_silent(line: Line) -> str:
+    """A slogan in bold, or a story in brackets, is all that its draft has to say."""
+    return blank(line.text) if line.kind is Kind.CUE or 0 < line.level < PLAIN_HEADING_LEVEL else line.text
 
 
 def _with_inner_breaks(text: str) -> str:
     """Start a line at each `<br>` and at each label within a line, as in "VO: Hello. SFX: a bell"."""
     text = _LINE_BREAK_TAG.sub(lambda tag: "\n".ljust(len(tag[0])), text)
-    return "\n".join(cues.INNER_LABEL.sub("\n", line) if ":" in line else line for line in text.split("\n"))
+    return "\n".join(
+        cues.INNER_LABEL.sub("\n", line) if _may_hold_a_label(line) else line for line in text.split("\n")
+    )
+
+
+def _may_hold_a_label(line: str) -> bool:
+    """Whether a colon comes after the end of a sentence or a cue, which spares most lines the search."""
+    return ":" in line and _CLOSED.search(line, 0, line.rindex(":")) is not None
 
 
 def _cut_like(text: str, model: str) -> Iterator[str]:
@@ -70,6 +89,8 @@ def _without_timings(texts: list[str]) -> tuple[list[str], int]:
 def _count_marks(lines: list[Line]) -> int:
     marked = [line for line in lines if line.kind not in _ORDINARY]
     labels = sum(line.kind in (Kind.SPEAKER, Kind.CUE) for line in marked)
+    if labels >= 2:
+        return labels
     beats = sum(
         1 for line in marked if (line.level or line.kind is Kind.BEAT) and cues.SCRIPT_BEAT.search(line.name)
     )

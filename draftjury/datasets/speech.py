@@ -19,7 +19,7 @@ class Speech:
 
 
 def spoken(text: str) -> Speech:
-    lines = markup.without_blocks(text).split("\n")
+    lines = markup.without_blocks(layouts.marp_notes(text) or text).split("\n")
     if captions := layouts.captions(lines):
         speech = markup.without_links("\n".join(captions))
     else:

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import re
 from array import array
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
@@ -22,9 +23,11 @@ from draftjury.errors import InputError
 Codes = NDArray[np.int32]
 Rows = Iterator[tuple[int, list[str]]]
 
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
-_CHUNK_ROWS = 512
+_CHUNK_ROWS = 256
+_HAS_DIGIT = re.compile("[0-9]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,12 @@ class Column:
     values: tuple[str, ...]
     codes: Codes
 
+    def first_rows(self) -> Codes:
+        """The row where each value first stands."""
+        rows = np.full(len(self.values), len(self.codes), np.int32)
+        np.minimum.at(rows, self.codes, np.arange(len(self.codes), dtype=np.int32))
+        return rows
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -42,6 +51,7 @@ class Table:
     source: str
     columns: dict[str, Column]
     lines: Codes
+    from_a_spreadsheet: bool = True
 
     def place(self, row: int | np.integer) -> str:
         return f"{self.source}, line {self.lines[row]}"
@@ -49,12 +59,10 @@ class Table:
     def names(self, heading: str) -> Column:
         """A column of names, none blank, each in one spelling, with its values in natural order."""
         column = self.columns[heading]
-        _, first_rows = np.unique(column.codes, return_index=True)
+        cells = map(from_spreadsheet, column.values) if self.from_a_spreadsheet else column.values
         cleaned = [
             draft_label(cell, place) if heading == "draft" else clean_name(cell, heading, place)
-            for cell, place in zip(
-                map(from_spreadsheet, column.values), map(self.place, first_rows), strict=True
-            )
+            for cell, place in zip(cells, map(self.place, column.first_rows()), strict=True)
         ]
         codes = {name: code for code, name in enumerate(sorted(set(cleaned), key=natural_order))}
         return Column(tuple(codes), np.array([codes[name] for name in cleaned], np.int32)[column.codes])
@@ -79,20 +87,29 @@ class Header:
         return [name for name in self.required if name not in headings]
 
 
-def read_table(path: Path, header: Header) -> Table:
-    """Read CSV with any usual separator, a workbook or JSON Lines, passing over title rows and empty rows."""
+def read_table(path: Path, header: Header, wanted: Callable[[list[str]], Collection[str]] = set) -> Table:
+    """Read CSV with any usual separator, a workbook or JSON Lines, passing over title rows and empty rows.
+
+    `wanted` picks the columns to keep from the headings.
+    """
     source = files.source_name(path)
     rows = _rows(path, source, header)
     _, titles = next(rows)
-    table = _gather(rows, titles, header.headings(titles), source)
-    if not len(table.lines):
+    headings = header.headings(titles)
+    for heading, times in Counter(filter(None, headings)).items():
+        if times > 1:
+            raise InputError(f"{source}: two columns are headed {heading!r}. Rename or remove one.")
+    kept = wanted(headings)
+    places = {heading: place for place, heading in enumerate(headings) if heading and heading in kept}
+    columns, lines = _gather(rows, titles, places, source)
+    if not len(lines):
         raise InputError(f"{source}: the table has a header and no rows. Add them beneath it.")
-    return table
+    return Table(source, columns, lines, from_a_spreadsheet=path.suffix.lower() not in _JSON_SUFFIXES)
 
 
 def _rows(path: Path, source: str, header: Header) -> Rows:
     """The header row, then the rest."""
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+    if path.suffix.lower() in _JSON_SUFFIXES:
         return _from_header([_json_rows(path)], header, source)
     data = files.read_bytes(path, MAX_TABLE_BYTES)
     if data.startswith((files.ZIP_SIGNATURE, files.OLD_OFFICE_SIGNATURE)):
@@ -100,9 +117,9 @@ def _rows(path: Path, source: str, header: Header) -> Rows:
 
         return _from_header(read_sheets(data, source), header, source)
     _check_rows(data.count(b"\n") - _TITLE_ROWS, source)
-    encoding = files.encoding_of(data, source)
-    separator = min(_SEPARATORS, key=lambda mark: _fewest_missing(_csv_rows(data, encoding, mark), header))
-    return _from_header([_csv_rows(data, encoding, separator, strict_for=source)], header, source)
+    data = files.decode(data).encode()
+    separator = min(_SEPARATORS, key=lambda mark: _fewest_missing(_csv_rows(data, mark), header))
+    return _from_header([_csv_rows(data, separator, strict_for=source)], header, source)
 
 
 def _fewest_missing(rows: Rows, header: Header) -> int:
@@ -129,9 +146,9 @@ def _from_header(sheets: Sequence[Rows], header: Header, source: str) -> Rows:
     return found[0]
 
 
-def _csv_rows(data: bytes, encoding: str, separator: str, strict_for: str = "") -> Rows:
+def _csv_rows(data: bytes, separator: str, strict_for: str = "") -> Rows:
     """Trying a separator tolerates faults; the real reading, which names its source, does not."""
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding)
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(strict_for))
     line = 1
     try:
@@ -154,36 +171,44 @@ def _json_rows(path: Path) -> Rows:
         _check_rows(rows, str(path))
     yield 0, list(keys)
     for line, record in read_records(path):
-        yield line, [cell_text(record.get(key)) for key in keys]
+        yield line, list(map(cell_text, map(record.get, keys)))
 
 
-def _gather(rows: Rows, titles: list[str], headings: list[str], source: str) -> Table:
-    coders: list[dict[str, int]] = [defaultdict(count().__next__) for _ in titles]
-    codes = [array("i") for _ in titles]
+def _gather(
+    rows: Rows, titles: list[str], places: dict[str, int], source: str
+) -> tuple[dict[str, Column], Codes]:
+    coders: dict[str, dict[str, int]] = {heading: defaultdict(count().__next__) for heading in places}
+    codes = {heading: array("i") for heading in places}
     lines = array("i")
-    filled = _filled_rows(rows, titles, source)
-    while chunk := list(islice(filled, _CHUNK_ROWS)):
-        numbers, cells = zip(*chunk, strict=True)
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        numbers, cells = _transposed(chunk, titles, source)
         lines.extend(numbers)
         _check_rows(len(lines), source)
-        for coder, coded, column in zip(coders, codes, zip(*cells, strict=True), strict=True):
-            coded.fromlist(list(map(coder.__getitem__, column)))
-    columns: dict[str, Column] = {}
-    for heading, coder, coded in zip(headings, coders, codes, strict=True):
-        if heading in columns:
-            raise InputError(f"{source}: two columns are headed {heading!r}. Rename or remove one.")
-        if heading:
-            columns[heading] = Column(tuple(coder), np.asarray(coded, np.int32))
-    return Table(source, columns, np.asarray(lines, np.int32))
+        for heading, place in places.items():
+            codes[heading].fromlist(list(map(coders[heading].__getitem__, cells[place])))
+    columns = {name: Column(tuple(coders[name]), np.asarray(codes[name], np.int32)) for name in places}
+    return columns, np.asarray(lines, np.int32)
+
+
+def _transposed(
+    chunk: list[tuple[int, list[str]]], titles: list[str], source: str
+) -> tuple[Sequence[int], Sequence[Sequence[str]]]:
+    """Line numbers and columns. Rows are looked at one by one only where some row may be amiss."""
+    numbers, rows = zip(*chunk, strict=True)
+    if set(map(len, rows)) == {len(titles)}:
+        cells = list(zip(*rows, strict=True))
+        openings = {cell.strip()[:1] for cell in set(cells[0])}
+        if titles[0] not in cells[0] and not openings & {"", "#"}:
+            return numbers, cells
+    filled = list(_filled_rows(iter(chunk), titles, source))
+    return [line for line, _ in filled], [[row[place] for _, row in filled] for place in range(len(titles))]
 
 
 def _filled_rows(rows: Rows, titles: list[str], source: str) -> Rows:
     """The rows as wide as the header, less empty rows, `#` comments and repeats of the header."""
     width = len(titles)
     for line, row in rows:
-        if len(row) == width and row[-1].strip() and row != titles:
-            yield line, row
-        elif "".join(row).strip() and row != titles and not _is_comment(row):
+        if "".join(row).strip() and row != titles and not _is_comment(row, width):
             if "".join(row[width:]).strip():
                 raise InputError(
                     f"{source}, line {line}: this row has more cells than the header. "
@@ -192,8 +217,12 @@ def _filled_rows(rows: Rows, titles: list[str], source: str) -> Rows:
             yield line, (row + [""] * width)[:width]
 
 
-def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("# ") or (row[0].startswith("#") and not "".join(row[1:]).strip())
+def _is_comment(row: list[str], width: int) -> bool:
+    """Unlike the row of a task named "# 1"."""
+    if not row[0].startswith("#"):
+        return False
+    is_words = row[0].startswith("# ") and len(row) != width and not _HAS_DIGIT.search("".join(row[1:]))
+    return is_words or not "".join(row[1:]).strip()
 
 
 def _check_rows(rows: int, source: str) -> None:

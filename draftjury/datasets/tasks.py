@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 
 from draftjury.datasets.documents import check_text, read_document
@@ -15,7 +16,7 @@ from draftjury.errors import InputError
 from draftjury.frozen import Json, validated
 
 _TEXTS = ("brief", "research", "reference")
-_SETTINGS = ("target_words", "min_words", "max_words", "category")
+_SETTINGS = tuple(key for key in Task.model_fields if key not in ("id", *_TEXTS))
 _MEANT_FOR_US = re.compile(
     r"brief|research|packet|\Aref(?:s|\Z|erence|_)|words|length|\Atarget\Z|\A(?:min|max)"
 )
@@ -58,6 +59,7 @@ def _from_lines(path: Path) -> Iterator[tuple[str, Json]]:
         yield f"{path}, line {line}", {key: value for key, value in record.items() if _looks_like_ours(key)}
 
 
+@lru_cache(maxsize=256)
 def _looks_like_ours(name: str) -> bool:
     """Users may keep their own keys and files with a task, but a misspelling of ours must not go unread."""
     ours = list(Task.model_fields)

@@ -10,7 +10,7 @@ from draftjury.frozen import Json
 
 
 def read_toml(path: Path) -> Json:
-    text = decode(read_bytes(path, MAX_TEXT_BYTES), str(path))
+    text = decode(read_bytes(path, MAX_TEXT_BYTES))
     try:
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:

@@ -1,8 +1,14 @@
 """Words and sentences, as offsets into a text."""
 
 import re
+import sys
 from collections.abc import Iterator
+from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class Span(NamedTuple):
@@ -24,7 +30,8 @@ _MIXED_WORD = re.compile(
     rf"[{_IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
     rf"|[^\W_](?:[^{_DIVIDERS}{_IDEOGRAPHS}{_UNSPACED}]*(?![{_IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
 )
-_TYPED_DIVIDER = re.compile(r"--+|\.\.+")
+_LETTER, _DIVIDER, _UNSPACED_LETTER = 1, 2, 3
+_WORTH_AN_ARRAY = 150
 
 
 def words(text: str) -> list[Span]:
@@ -33,7 +40,41 @@ def words(text: str) -> list[Span]:
 
 
 def count_words(text: str) -> int:
-    return len(_word_pattern(text).findall(_divided(text)))
+    if len(text) < _WORTH_AN_ARRAY:
+        return len(words(text))
+    kinds = _character_kinds().take(code_points(_divided(text)))
+    if kinds.max() == _UNSPACED_LETTER:
+        return len(_MIXED_WORD.findall(_divided(text)))
+    # With punctuation out of the way, a word starts wherever a letter does not follow a letter.
+    is_letter = kinds.compress(kinds > 0) == _LETTER
+    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]) + is_letter[:1].sum())
+
+
+def has_words(text: str) -> bool:
+    return _HAS_WORD.search(text) is not None
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+@cache
+def letters() -> NDArray[np.bool_]:
+    """By code point: whether it is a letter or a digit."""
+    return np.strings.isalnum(np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1"))
+
+
+@cache
+def _character_kinds() -> NDArray[np.uint8]:
+    kinds = letters() * np.uint8(_LETTER)
+    # No divider lies beyond the first plane.
+    for divider in re.finditer(
+        f"[{_DIVIDERS}]", str(np.arange(1, 0x10000, dtype=np.uint32).view("U65535")[0])
+    ):
+        kinds[ord(divider[0])] = _DIVIDER
+    for first, last in re.findall("(.)(?:-(.))?", _IDEOGRAPHS + _UNSPACED):
+        kinds[ord(first) : ord(last or first) + 1] = _UNSPACED_LETTER
+    return kinds
 
 
 def _word_pattern(text: str) -> re.Pattern[str]:
@@ -41,9 +82,8 @@ def _word_pattern(text: str) -> re.Pattern[str]:
 
 
 def _divided(text: str) -> str:
-    if "--" not in text and ".." not in text:
-        return text
-    return _TYPED_DIVIDER.sub(lambda divider: " " * len(divider[0]), text)
+    """A typed dash or ellipsis divides words as a real one does."""
+    return text.replace("--", "  ").replace("..", "  ")
 
 
 def _set(listed: str) -> frozenset[str]:
@@ -74,7 +114,7 @@ def sentences(text: str) -> list[Span]:
     found, start = [], 0
     for end in (*_sentence_ends(text), len(text)):
         piece = text[start:end]
-        if _HAS_WORD.search(piece):
+        if has_words(piece):
             found.append(Span(end - len(piece.lstrip()), start + len(piece.rstrip())))
         start = end
     return found
@@ -138,19 +178,26 @@ _FOREIGN = _set(
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
 _ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
-_SAMPLE_WORDS = 2_000
+_SAMPLE_WORDS = 80
 
 
 def is_english(text: str) -> bool:
     """False only on good evidence of another language, so short texts and jargon pass."""
-    tokens = text.split(maxsplit=_SAMPLE_WORDS)[:_SAMPLE_WORDS]
-    found = _LETTERS.findall(
-        " ".join(token for token in tokens if token.isalpha() or not _ADDRESS_OR_CODE.search(token))
-    )
-    letters = "".join(found)
-    if not letters.isascii() and len(_NON_LATIN.findall(letters)) > max(7, 0.3 * len(letters)):
+    found = _sample_words(text)
+    spelled = "".join(found)
+    if not spelled.isascii() and len(_NON_LATIN.findall(spelled)) > max(7, 0.3 * len(spelled)):
         return False
-    english = sum(word.lower() in _ENGLISH for word in found)
+    english = sum(map(_ENGLISH.__contains__, map(str.lower, found)))
     # Capitalised words are no evidence, as names are at home in any language.
     foreign = [word for word in found if word in _FOREIGN or (not word.isascii() and word.islower())]
     return len(set(foreign)) < 3 or len(foreign) <= max(2.5 * english, 0.1 * len(found))
+
+
+def _sample_words(text: str) -> list[str]:
+    """From the start, the middle and the end, without addresses and code."""
+    tokens = text.split()
+    if len(tokens) > 3 * _SAMPLE_WORDS:
+        starts = (0, (len(tokens) - _SAMPLE_WORDS) // 2, len(tokens) - _SAMPLE_WORDS)
+        tokens = [token for start in starts for token in tokens[start : start + _SAMPLE_WORDS]]
+    others = filterfalse(_ADDRESS_OR_CODE.search, filterfalse(str.isalpha, tokens))
+    return [*filter(str.isalpha, tokens), *_LETTERS.findall(" ".join(others))]

@@ -21,7 +21,9 @@ def read_sheets(data: bytes, source: str) -> list[Iterator[tuple[int, list[str]]
             _check_extent(data, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        return [enumerate(_cells(book.get_sheet_by_name(name)), start=1) for name in shown]
+        return [
+            enumerate(_cells(book.get_sheet_by_name(name, load_merged_cells=True)), start=1) for name in shown
+        ]
 
 
 def _check_extent(data: bytes, source: str) -> None:

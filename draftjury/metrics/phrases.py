@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, count
 from typing import NamedTuple
 
 from draftjury.metrics.measurements import SlopHit
@@ -15,6 +16,7 @@ MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
 WILDCARDS = {"*": f"{JOIN}{TOKEN}", "*?": f"(?:{JOIN}{TOKEN})??", "...": rf"(?:[^\w.!?…]++{TOKEN}){{0,8}}?"}
 SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
 NOTATION = (WORD_END, JOIN, MARKS, WILDCARDS, SENTENCE_BREAK)
+_ANY_WORD = "*"
 
 
 class Rule(NamedTuple):
@@ -35,12 +37,16 @@ class PhraseFinder:
                 for opening in openings.split("|"):
                     first, *others = opening.split("_")
                     self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
+        self._followers = {
+            word: frozenset().union(*(_next_words(rule.slots) for rule in rules))
+            for word, rules in self._rules.items()
+        }
 
     def find(self, tokens: Tokens) -> Iterator[SlopHit]:
         """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
         reached = 0
-        for index in [index for index, word in enumerate(tokens.words) if word in self._rules]:
-            word, start = tokens.words[index], tokens.starts[index]
+        for index in self._candidates(tokens.words):
+            word, start = tokens.words[index], int(tokens.starts[index])
             pattern = self._patterns.get(word) or self._compile(word)
             if start >= reached and (match := pattern.match(tokens.text, start + len(word))):
                 rule = self._rules[word][int(str(match.lastgroup).removeprefix("rule"))]
@@ -48,12 +54,31 @@ class PhraseFinder:
                     reached = match.end()
                     yield SlopHit(start=start, end=reached, label=rule.label)
 
+    def _candidates(self, words: list[str]) -> list[int]:
+        """Where two words in a row could open a phrase: "the" is common, but "the kicker" is not."""
+        following = [*words[1:], ""]
+        followers = list(map(self._followers.get, words))
+        return [
+            index
+            for index in compress(count(), followers)
+            if following[index] in (allowed := followers[index] or ()) or _ANY_WORD in allowed
+        ]
+
     def _compile(self, word: str) -> re.Pattern[str]:
         """One pattern for all that may follow a first word, built when that word is first met."""
         rules = enumerate(self._rules[word])
         pattern = re.compile("|".join(f"{_regex(rule.slots)}(?P<rule{number}>)" for number, rule in rules))
         self._patterns[word] = pattern
         return pattern
+
+
+def _next_words(slots: Sequence[str]) -> set[str]:
+    if not slots or slots[0] in WILDCARDS:
+        return {_ANY_WORD}
+    if slots[0] in MARKS:
+        return _next_words(slots[1:])
+    words = {choice.partition("_")[0] for choice in slots[0].removesuffix("?").split("|")}
+    return words | _next_words(slots[1:]) if slots[0].endswith("?") else words
 
 
 def _opens_sentence(tokens: Tokens, index: int) -> bool:

@@ -125,6 +125,41 @@ def test_raters_are_averaged_before_metrics_are_weighed(score):
     assert result.notes == ()
 
 
+EXPORT = "task,writer,draft,judge,metric,score,weight,raw,calibrated,code,words\n"
+
+
+def test_a_calibrated_score_may_overstep_the_scale_until_its_metric_is_averaged(score):
+    rows = [("x", "hook", 110, 100), ("y", "hook", 80, 80), ("x", "voice", -9, 0), ("y", "voice", 5, 5)]
+    text = EXPORT + "".join(
+        f"t,a,1,{judge},{metric},{value},1,{raw},,,9\n" for judge, metric, value, raw in rows
+    )
+    assert score(text).scores == {DraftId("t", "a", "1"): (95 + 0) / 2}
+    with pytest.raises(InputError, match="line 3: the raw score 180"):
+        score(text.replace("1,80", "1,180"))
+    with pytest.raises(InputError, match="line 2: 110 for"):
+        score(text.replace("1,100", "1,"))
+
+
+@pytest.mark.parametrize("english", ["a", "ab"])
+def test_a_draft_that_code_could_not_check_for_slop_is_scored_without_it(score, english):
+    rows = [f"t,{writer},1,x,hook,60,3,60,60,,9\n" for writer in "abc"]
+    result = score(
+        EXPORT + "".join(rows + [f"t,{writer},1,code,slop,100,1,100,,100,9\n" for writer in english])
+    )
+    assert list(result.scores.values()) == [70 if writer in english else 60 for writer in "abc"]
+    assert result.notes == ()
+
+
+def test_json_has_no_spreadsheet_escapes(score):
+    result = score("""{"task": "t", "writer": "'=a", "score": 50}""", name="s.jsonl")
+    assert list(result.scores) == [DraftId("t", "'=a", "1")]
+
+
+def test_a_comment_is_passed_over_and_a_task_that_looks_like_one_is_not(score):
+    result = score("task,writer,score,note\n# checked, twice\n#,,,\n# 1,a,50,\n# 2,a,60")
+    assert result.scores == {DraftId("# 1", "a", "1"): 50, DraftId("# 2", "a", "1"): 60}
+
+
 def test_usual_ratings_are_judged_within_each_task(score):
     raters = {"t,a": "xy", "t,b": "yz", "t,c": "x", "u,a": "x", "u,b": "x"}
     result = score(HEADER + "".join(f"{cell},1,{judge},m,50\n" for cell in raters for judge in raters[cell]))

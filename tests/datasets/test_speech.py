@@ -99,7 +99,7 @@ def test_prose_loses_nothing(text):
 
 def test_a_script_keeps_its_spoken_asides_and_lists():
     script = "[VISUAL: a map]\nHOST: Ships are slow (but cheap).\n\nThree reasons:\n- wind\n- tide\n\nRemember: row."
-    assert said(script) == "Ships are slow but cheap Three reasons wind tide Remember row".split()
+    assert said(script) == ["Ships", "are", "slow", "but", "cheap", "Three", "reasons", "wind", "tide", "Remember", "row"]
 
 
 PIECES = [
