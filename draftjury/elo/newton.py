@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from draftjury.elo.cells import Floats, Integers
-from draftjury.elo.kernel import _compiled as compiled
+from draftjury.elo.compiling import compiled
 
 Writers = NDArray[np.uint16]
 
