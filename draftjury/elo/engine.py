@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 
+from draftjury.elo import kernel
 from draftjury.elo.cells import Floats, Integers
+from draftjury.elo.kernel import Precision, Sides, Words
 from draftjury.elo.settings import RatingSettings
 from draftjury.elo.streams import game_order
 from draftjury.elo.welch import Outcomes, pairs
@@ -18,8 +20,8 @@ from draftjury.elo.welch import Outcomes, pairs
 POINTS_PER_LOG_ODDS = 400 / math.log(10)
 
 # Loading the compiler takes half a second and 100 MB, so smaller boards are played in NumPy.
-COMPILE_FROM_GAMES = 5000
-# What the packed outcomes may take, and the threads' game orders again. One of each is always allowed.
+COMPILE_FROM_GAMES = 2000
+# What two batches of packed outcomes may take, and the threads' game orders again. Two of each are allowed.
 WORKING_BYTES = 150_000_000
 
 
@@ -41,15 +43,19 @@ def rate(
 ) -> Rated:
     """Rate `count` boards of `shape` (writers, tasks), reading them as needed so that memory stays bounded.
 
-    Large resampled boards are played in single precision, which is twice as fast. Its error is a
-    hundredth of the resampling's own.
+    Resampled boards are played in single precision with a shorter series, which is four times as fast.
+    That moves an interval by under a hundredth of its width.
     """
     writers, tasks = shape
-    games = tasks * math.comb(writers, 2)
-    play = partial(_play_compiled, single=resampled) if games >= COMPILE_FROM_GAMES else _play_in_numpy
+    if writers == 1:
+        return Rated(np.full((count, 1), settings.start), np.full((settings.orders, 1), settings.start))
+    sides = np.stack(pairs(writers), axis=1).astype(np.uint16)
+    games = tasks * len(sides)
+    how = kernel.SINGLE if resampled else kernel.DOUBLE if count > 1 else kernel.LONE
+    play = _play_large if games >= COMPILE_FROM_GAMES else _play_small
     totals, first_by_order = np.zeros((count, writers)), []
     points = np.empty((count, writers), dtype=np.int64)
-    for start, log_odds in play(_counted(boards, points), count, writers, games, settings):
+    for start, log_odds in play(_counted(boards, points), count, games, sides, settings, how):
         totals[start : start + len(log_odds)] += log_odds
         if start == 0:
             first_by_order.append(log_odds[0].copy())
@@ -74,49 +80,35 @@ def _level_ties(ratings: Floats, points: Integers) -> Floats:
     return (np.bincount(group, ratings) / sizes)[group]
 
 
-def _play_in_numpy(
-    boards: Iterator[Outcomes], count: int, writers: int, games: int, settings: RatingSettings
+def _play_small(
+    boards: Iterator[Outcomes], count: int, games: int, sides: Sides, settings: RatingSettings, how: Precision
 ) -> Iterator[tuple[int, Floats]]:
-    """Each step plays one game of every order on every board."""
     half_points = np.stack([outcomes.ravel() for outcomes in boards], axis=1)
-    orders = np.stack([game_order(settings.seed, order, games) for order in range(settings.orders)], axis=1)
-    first, second = (
-        side[orders % max(1, len(side))] + writers * np.arange(settings.orders) for side in pairs(writers)
-    )
-    log_odds = np.zeros((settings.orders * writers, count))
+    orders = np.stack([game_order(settings.seed, order, games) for order in range(settings.orders)])
     step = settings.k / POINTS_PER_LOG_ODDS
-    for _ in range(settings.passes):
-        for game, a, b in zip(orders, first, second, strict=True):
-            ours, theirs = log_odds.take(a, axis=0), log_odds.take(b, axis=0)
-            change = half_points.take(game, axis=0) * (step / 2) - step / (1 + np.exp(theirs - ours))
-            log_odds[a], log_odds[b] = ours + change, theirs - change
-    for played in log_odds.reshape(settings.orders, writers, count):
-        yield 0, played.T
+    return zip(repeat(0), kernel.play_in_numpy(half_points, orders, sides, settings.passes, step, how))
 
 
-def _play_compiled(
-    boards: Iterator[Outcomes], count: int, writers: int, games: int, settings: RatingSettings, single: bool
+def _play_large(
+    boards: Iterator[Outcomes], count: int, games: int, sides: Sides, settings: RatingSettings, how: Precision
 ) -> Iterator[tuple[int, Floats]]:
-    """Boards go in batches that fit in memory, and each thread takes one game order at a time."""
-    from draftjury.elo import kernel
-
-    how = kernel.SINGLE if single else kernel.DOUBLE
-    affordable = max(1, WORKING_BYTES // (8 * games))
-    batch = min(count, 32 * affordable)
-    sides = np.stack(pairs(writers), axis=1).astype(np.uint16)
-    words = np.empty((math.ceil(batch / how.lanes), games), dtype=how.word)
+    """Each thread takes one game order at a time, while the next batch of boards is made and packed."""
+    affordable = max(1, WORKING_BYTES // (16 * games))
+    batch = how.lanes * min(affordable * 8 // np.dtype(how.word).itemsize, math.ceil(count / how.lanes / 2))
     step = settings.k / POINTS_PER_LOG_ODDS
 
-    def play(lanes: int, order: int) -> Floats:
+    def play(words: Words, lanes: int, order: int) -> Floats:
         shuffled = game_order(settings.seed, order, games)
-        blocks = words[: math.ceil(lanes / how.lanes)]
-        return kernel.play_order(blocks, shuffled, sides, settings.passes, step, how)[:lanes]
+        return kernel.play_compiled(words, shuffled, sides, settings.passes, step, how)[:lanes]
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, affordable)) as pool:
+    kernel.compiled_loop()  # Once, before the threads ask for it.
+    playing: Iterator[tuple[int, Floats]] = iter(())
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, affordable + 1)) as pool:
         for start in range(0, count, batch):
             lanes = min(batch, count - start)
-            words.fill(0)
+            words = np.zeros((math.ceil(lanes / how.lanes), games), dtype=how.word)
             for lane, outcomes in enumerate(islice(boards, lanes)):
                 kernel.pack_into(words, lane, outcomes)
-            for log_odds in pool.map(partial(play, lanes), range(settings.orders)):
-                yield start, log_odds
+            yield from playing
+            playing = zip(repeat(start), pool.map(partial(play, words, lanes), range(settings.orders)))
+        yield from playing

@@ -93,11 +93,12 @@ def _spreads(
         "drafts": with_other_drafts(grid, settings),
         "tasks": with_other_tasks(point.outcomes, settings),
     }
-    boards = chain.from_iterable(resamples[kind] for kind in kinds)
+    # Other tasks are the quicker to make, so the threads start on them.
+    boards = chain.from_iterable(resamples[kind] for kind in reversed(kinds))
     rated = rate(boards, len(kinds) * settings.replicates, grid.sizes.shape, settings, resampled=True)
     return {
         kind: spread(grid, point.elo, seed_errors, replicates, kind, settings)
-        for kind, replicates in zip(kinds, np.split(rated.elo, len(kinds)), strict=True)
+        for kind, replicates in zip(kinds, np.split(rated.elo, len(kinds))[::-1], strict=True)
     }
 
 
