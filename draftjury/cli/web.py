@@ -63,7 +63,7 @@ def serve(
     details = {"link": access.link, "url": access.origins[0], "token": access.token}
     print(json.dumps(details) if as_json else access.link, flush=True)
     tell("Open that link, and keep it to yourself: it can read and spend. Ctrl+C stops the server.")
-    if not server.is_local and access.origins[0].startswith("http:"):
+    if not access.is_local and access.origins[0].startswith("http:"):
         tell("Other machines reach it without encryption. Outside a trusted network, put HTTPS in front.")
     if browser and sys.stdout.isatty():
         Thread(target=webbrowser.open, args=[access.link], daemon=True).start()

@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 
 from draftjury.api.project import Project
 from draftjury.errors import InputError
-from draftjury.web import editor_pages, json_api
+from draftjury.web import editor_pages, json_api, reviewer_pages, voting_pages
 from draftjury.web.guard import Access, Guard
 from draftjury.web.problems import explain_errors
 from draftjury.web.rendering import STATIC
@@ -29,7 +29,8 @@ def make_app(project: Project, access: Access) -> Guard:
     app.mount("/static", StaticFiles(directory=STATIC))
     # The guard checks the token. This only puts it in the OpenAPI description.
     app.include_router(json_api.routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
-    app.include_router(editor_pages.routes)
+    for pages in (voting_pages, reviewer_pages, editor_pages):
+        app.include_router(pages.routes)
     app.add_exception_handler(json_api.UnpaidError, json_api.ask_for_payment)
     explain_errors(app)
     return Guard(app, access)
@@ -47,12 +48,11 @@ class Server:
                 f"--host {host} listens everywhere. Add the address that others will use, "
                 f"as in --url http://my-laptop:{port or USUAL_PORT}."
             )
-        self.is_local = address.is_loopback and not public
         self._socket = _listen(address, port)
         names = [] if address.is_unspecified else [f"[{address}]" if address.version == 6 else str(address)]
         names += ["localhost"] if address.is_loopback or address.is_unspecified else []
         own = [_origin(f"http://{name}:{self._socket.getsockname()[1]}") for name in names]
-        self.access = Access((*public, *own))
+        self.access = Access((*public, *own), is_local=address.is_loopback and not public)
         # There is no access log, as the paths of reviewers' pages hold their secrets.
         config = uvicorn.Config(
             make_app(project, self.access),

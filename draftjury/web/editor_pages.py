@@ -17,7 +17,7 @@ routes = APIRouter(include_in_schema=False)
 @routes.get("/")
 def first_page(shelf: OpenShelf) -> Response:
     site = shelf.site()
-    return _page(site, FIRST_PAGE) if site else RedirectResponse("/score")
+    return _page(site, FIRST_PAGE) if site.tabs else RedirectResponse("/score")
 
 
 @routes.get("/score")
@@ -57,7 +57,7 @@ def page_of_newest_board(shelf: OpenShelf, path: str) -> Response:
     return _page(shelf.site(), path)
 
 
-def _page(site: Site | None, path: str) -> Response:
-    if site and (page := site.page(path)):
+def _page(site: Site, path: str) -> Response:
+    if page := site.page(path):
         return HTMLResponse(page)
     raise HTTPException(404)

@@ -33,6 +33,8 @@ _HEADERS = {
 class Access:
     origins: tuple[str, ...]
     """The addresses of this server, such as http://127.0.0.1:8710. Links use the first."""
+    is_local: bool = True
+    """Whether only this machine can reach it."""
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
 
     @property
@@ -90,7 +92,9 @@ class Guard:
         has_token = self._bearer(request) or self._access.admits(request.cookies.get(self._cookie))
         if has_token or path.startswith(_WITHOUT_TOKEN):
             return None
-        return problem(request, 401, "This needs the access token. Open the link that `draftjury serve` printed.")
+        return problem(
+            request, 401, "This needs the access token. Open the link that `draftjury serve` printed."
+        )
 
     def _bearer(self, request: Request) -> bool:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -104,5 +108,7 @@ def _too_large(request: Request) -> Response | None:
     limit = MAX_DOCUMENT_BYTES if path == UPLOADS else _LARGEST_ORDER
     limit = _LARGEST_VOTE if path.startswith(_WITHOUT_TOKEN) else limit
     if int(request.headers.get("content-length", 0)) > limit:
-        return problem(request, 413, f"This is over the limit of {limit // MEGABYTE} MB. Shorten or split it.")
+        return problem(
+            request, 413, f"This is over the limit of {limit // MEGABYTE} MB. Shorten or split it."
+        )
     return None

@@ -65,6 +65,8 @@ def _marks(card: Scorecard) -> Iterator[Mark]:
             yield from (Mark(each.start, each.end, "quote", f"{name}: {judge}") for each in given.quotes)
     yield from (Mark(each.start, each.end, "slop", f"Stock phrase: {each.note}") for each in card.slop)
     yield from (Mark(each.start, each.end, "copied", "Also in the reference") for each in card.copied)
+    for rule in card.format:
+        yield from (Mark(each.start, each.end, "slop", rule.finding) for each in rule.spans)
     for advice in card.advice:
         if advice.quote and not card.metrics[advice.metric].judges and advice.quote not in card.slop:
             yield Mark(advice.quote.start, advice.quote.end, "quote", f"{advice.metric}: {advice.quote.note}")

@@ -12,8 +12,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from draftjury.api import pages_desk
+from draftjury.api.arena import Snapshot, arena_board
 from draftjury.api.checks import read_checks
 from draftjury.api.project import OnProgress, Project, TaskOptions
+from draftjury.arena.snapshots import Voters
 from draftjury.audit.checks.report import Checks
 from draftjury.audit.trace import Trace
 from draftjury.errors import DraftjuryError
@@ -104,6 +106,12 @@ def board(shelf: OpenShelf, version: Which = None, board: Which = None) -> Board
 def checks(shelf: OpenShelf, version: Which = None, board: Which = None) -> Checks:
     """A board's checks and judge analysis."""
     return read_checks(shelf.project, version=version, board=board)
+
+
+@routes.get("/arena")
+def arena(shelf: OpenShelf, voters: Voters | None = None, board: Which = None) -> Snapshot:
+    """An arena's board, from the votes of models or of people."""
+    return arena_board(shelf.project, voters=voters, board=board)
 
 
 @routes.get("/trace")

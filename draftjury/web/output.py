@@ -35,7 +35,9 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
         new = []
         for place, (path, content) in enumerate(files):
             if path not in old and (folder / path).exists():
-                raise InputError(f"{folder / path} is not part of the report. Move it, or give -o another folder.")
+                raise InputError(
+                    f"{folder / path} is not part of the report. Move it, or give -o another folder."
+                )
             Path(staging, str(place)).write_bytes(content)
             new.append(path)
         _list(folder, {*old, *new})

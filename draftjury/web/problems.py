@@ -6,10 +6,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from draftjury.api.arena_voting import InvitationError
 from draftjury.errors import DraftjuryError, InputError
 from draftjury.frozen import Frozen
-from draftjury.web.rendering import render
-from draftjury.web.site import frame
+from draftjury.web.rendering import frame, render
 
 NO_PAGE = "There is no such page. If a new board was published, start again from the leaderboard."
 
@@ -30,7 +30,8 @@ def problem(request: Request, status: int, message: str) -> Response:
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(DraftjuryError)
     def _ours(request: Request, error: DraftjuryError) -> Response:
-        return problem(request, 400 if isinstance(error, InputError) else 409, str(error))
+        status = 403 if isinstance(error, InvitationError) else 400 if isinstance(error, InputError) else 409
+        return problem(request, status, str(error))
 
     @app.exception_handler(HTTPException)
     def _refused(request: Request, error: HTTPException) -> Response:

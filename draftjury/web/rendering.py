@@ -19,6 +19,12 @@ def render(template: str, *contexts: Mapping[str, object], **values: object) -> 
     return _environment().get_template(template).render(merged)
 
 
+def frame(tabs: Mapping[str, str], root: str, *, live: bool) -> dict[str, object]:
+    """What every page needs. `root` leads from the page to the first page's folder."""
+    on_disk = policy("'self' file:", "'self' file:")
+    return {"tabs": tabs, "root": root, "live": live, "inline": None, "policy": None if live else on_disk}
+
+
 def policy(scripts: str, styles: str) -> str:
     """A content security policy that allows these two sources, and nothing else."""
     return f"default-src 'none'; script-src {scripts}; style-src {styles}; img-src data:; base-uri 'none'"

@@ -5,7 +5,8 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
-from draftjury.api.pages import BoardReader, board_number
+from draftjury.api.arena import arena_voters
+from draftjury.api.pages import board_number
 from draftjury.api.records import Records
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Frozen
@@ -42,13 +43,14 @@ def write_report(
     if is_page:
         output.check_first_page(path)
     number = board_number(records, version=version, board=board)
-    if number is None:
+    arenas = arena_voters(records) if version is None and board is None else ()
+    if number is None and not arenas:
         raise IncompleteError(NO_BOARD)
-    site = Site(BoardReader(records, number, with_private=with_private), with_arena=False, live=False)
+    site = Site(records, number, arenas, with_private=with_private, live=False)
     pages = ((name, page.encode()) for name, page in site.pages())
     files = output.write_folder(folder, chain(_assets(), pages))
-    if is_page:
-        path.write_text(site.first_page(f"{quote(folder.name)}/"), encoding="utf-8")
+    if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
+        path.write_text(page, encoding="utf-8")
     first_page = path if is_page else folder / FIRST_PAGE
     return Report(first_page=first_page, folder=folder, files=files, board=number, with_private=with_private)
 

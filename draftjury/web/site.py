@@ -1,81 +1,93 @@
-"""Every page of a board, by its path. The report writes them all, and the app serves them one at a time."""
+"""Every page of a project's boards, by its path. The report writes them all; the app serves one at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 from draftjury.api.pages import BoardReader
+from draftjury.api.pages_arena import newest_arena
 from draftjury.api.pages_history import read_history
+from draftjury.api.records import Records
+from draftjury.arena.snapshots import Voters
 from draftjury.datasets.model import DraftId
 from draftjury.web.addresses import draft_path, task_path, writer_path
-from draftjury.web.rendering import policy, render
+from draftjury.web.rendering import frame, render
 
 FIRST_PAGE = "index.html"
 _NEAREST = 5
-_ON_DISK = policy("'self' file:", "'self' file:")
+_ARENAS: dict[Voters, tuple[str, str]] = {
+    "models": ("arena.html", "Arena"),
+    "people": ("votes.html", "Votes"),
+}
 
-
-def frame(tabs: Mapping[str, str], root: str, *, live: bool) -> dict[str, object]:
-    """What every page needs. `root` leads from the page to the first page's folder."""
-    return {"tabs": tabs, "root": root, "live": live, "inline": None, "policy": None if live else _ON_DISK}
+_Make = Callable[[str], str]
+"""Makes a page, given the way from it to the first page's folder."""
 
 
 class Site:
-    def __init__(self, reader: BoardReader, *, with_arena: bool, live: bool) -> None:
-        self.reader, self.live = reader, live
-        self.tabs = {FIRST_PAGE: "Leaderboard", "tasks.html": "Tasks", "metrics.html": "Metrics"}
-        if any(card.spend for card in reader.board.writers):
-            self.tabs["cost.html"] = "Cost"
-        self.tabs["checks.html"] = "Checks"
-        if with_arena:
-            self.tabs["arena.html"] = "Arena"
-        self.tabs |= {"history.html": "History", "method.html": "Method"}
+    """A scored board, arena boards, or both. Without a scored board, an arena is the first page."""
 
-    def page(self, path: str) -> str | None:
-        if path in self._overviews:
-            return self._overviews[path]()
-        if draft := self.drafts.get(path) if path.startswith("drafts/") else None:
-            return next((page for _, page in self._draft_pages([draft])), None)
-        return None
+    def __init__(
+        self, records: Records, board: int | None, arenas: Sequence[Voters], *, with_private: bool, live: bool
+    ) -> None:
+        self._records, self._with_private, self._live = records, with_private, live
+        self._reader = None if board is None else BoardReader(records, board, with_private=with_private)
+        self.tabs: dict[str, str] = {}
+        self._pages: dict[str, _Make] = {}
+        if self._reader:
+            self._add_board(self._reader)
+        for voters in arenas:
+            path, label = _ARENAS[voters]
+            self._add_tab(path if self.tabs else FIRST_PAGE, label, partial(self._arena, voters))
+
+    def page(self, path: str, *, root: str | None = None) -> str | None:
+        if path in self._pages:
+            return self._pages[path]("../" * path.count("/") if root is None else root)
+        drafts = [self._drafts[path]] if path.startswith("drafts/") and path in self._drafts else []
+        return dict(self._draft_pages(drafts)).get(path)
 
     def pages(self) -> Iterator[tuple[str, str]]:
-        yield from ((path, make()) for path, make in self._overviews.items())
-        yield from self._draft_pages(list(self.drafts.values()))
+        yield from ((path, make("../" * path.count("/"))) for path, make in self._pages.items())
+        yield from self._draft_pages(list(self._drafts.values()))
 
-    def first_page(self, root: str = "") -> str:
-        return self._render("board.html", root, tab=FIRST_PAGE)
+    def _add_board(self, reader: BoardReader) -> None:
+        self._add_tab(FIRST_PAGE, "Leaderboard", partial(self._render, "board.html"))
+        has_costs = any(card.spend and card.spend.drafts for card in reader.board.writers)
+        for name in ("tasks", "metrics", *["cost"] * has_costs, "checks", "method"):
+            self._add_tab(f"{name}.html", name.capitalize(), partial(self._render, f"{name}.html"))
+        self._add_tab("history.html", "History", partial(self._history, reader))
+        self._pages |= {writer_path(name): partial(self._writer, reader, name) for name in reader.writers}
+        self._pages |= {task_path(name): partial(self._task, reader, name) for name in reader.tasks}
+
+    def _add_tab(self, path: str, label: str, make: Callable[..., str]) -> None:
+        self.tabs[path], self._pages[path] = label, partial(make, tab=path)
 
     @cached_property
-    def drafts(self) -> dict[str, DraftId]:
-        return {draft_path(draft): draft for draft, entry in self.reader.entries.items() if entry.scored}
+    def _drafts(self) -> dict[str, DraftId]:
+        entries = self._reader.entries if self._reader else {}
+        return {draft_path(draft): draft for draft, entry in entries.items() if entry.scored}
 
-    @cached_property
-    def _overviews(self) -> dict[str, Callable[[], str]]:
-        pages = {tab: partial(self._render, tab, "", tab=tab) for tab in self.tabs if tab != "arena.html"}
-        return {
-            **pages,
-            FIRST_PAGE: self.first_page,
-            "history.html": self._history,
-            **{writer_path(name): partial(self._writer, name) for name in self.reader.writers},
-            **{task_path(name): partial(self._task, name) for name in self.reader.tasks},
-        }
+    def _arena(self, voters: Voters, root: str, tab: str) -> str:
+        arena = newest_arena(self._records, voters, with_private=self._with_private)
+        return render("arena.html", frame(self.tabs, root, live=self._live), arena=arena, tab=tab)
 
-    def _history(self) -> str:
-        history = read_history(self.reader.records, self.reader.stored.number)
-        return self._render("history.html", "", tab="history.html", history=history)
+    def _history(self, reader: BoardReader, root: str, tab: str) -> str:
+        history = read_history(self._records, reader.stored.number)
+        return self._render("history.html", root, tab=tab, history=history)
 
-    def _writer(self, name: str) -> str:
-        ranked = list(self.reader.rows)
-        place = ranked.index(name) if name in self.reader.rows else None
+    def _writer(self, reader: BoardReader, name: str, root: str) -> str:
+        ranked = list(reader.rows)
+        place = ranked.index(name) if name in reader.rows else None
         nearest = [] if place is None else ranked[max(0, place - _NEAREST) : place + _NEAREST + 1]
-        return self._render("writer.html", "../", card=self.reader.writers[name], nearest=nearest)
+        return self._render("writer.html", root, card=reader.writers[name], nearest=nearest)
 
-    def _task(self, name: str) -> str:
-        return self._render("task.html", "../", name=name, texts=self.reader.task_texts(name))
+    def _task(self, reader: BoardReader, name: str, root: str) -> str:
+        return self._render("task.html", root, name=name, texts=reader.task_texts(name))
 
     def _draft_pages(self, drafts: Sequence[DraftId]) -> Iterator[tuple[str, str]]:
-        for draft, card in self.reader.scorecards(drafts):
+        for draft, card in self._reader.scorecards(drafts) if self._reader and drafts else ():
             yield draft_path(draft), self._render("draft.html", "../", draft=draft, card=card)
 
     def _render(self, template: str, root: str, **values: object) -> str:
-        board = {"reader": self.reader, "board": self.reader.board, "version": self.reader.version}
-        return render(template, frame(self.tabs, root, live=self.live), board, values)
+        reader = self._reader
+        board = {"reader": reader, "board": reader.board, "version": reader.version} if reader else {}
+        return render(template, frame(self.tabs, root, live=self._live), board, **values)
