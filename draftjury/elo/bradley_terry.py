@@ -30,6 +30,11 @@ class Meetings:
     won: Floats
     lost: Floats
 
+    def where(self, pairs: Integers) -> "Meetings":
+        return Meetings(
+            self.writers, self.first[pairs], self.second[pairs], self.won[pairs], self.lost[pairs]
+        )
+
     def totals(self, of_first: Floats, of_second: Floats) -> Floats:
         """Add up a figure for each writer, given its value for each side of each pair."""
         return np.add(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from draftjury.elo.bradley_terry import ConvergenceError, fit
+from draftjury.elo.bradley_terry import ConvergenceError, Meetings, fit, strengths
 
 
 @pytest.mark.parametrize(("prior", "odds"), [(0, 3), (0.5, 3.5 / 1.5)])
@@ -22,8 +22,8 @@ def test_the_prior_skips_pairs_that_never_met():
 @given(arrays(float, (5, 5), elements=st.sampled_from([0.5, 1, 7, 100_000])))
 def test_expected_wins_equal_actual_wins(wins):
     np.fill_diagonal(wins, 0)
-    strengths = fit(wins, prior=0)
-    chance = strengths[:, None] / (strengths[:, None] + strengths)
+    found = fit(wins, prior=0)
+    chance = found[:, None] / (found[:, None] + found)
     assert ((wins + wins.T) * chance).sum(axis=1) == pytest.approx(wins.sum(axis=1))
 
 
@@ -40,6 +40,17 @@ def test_strengths_that_are_not_finite_are_refused(wins, prior):
         fit(np.array(wins, dtype=float), prior)
 
 
+def test_a_chain_of_writers_converges():
+    wins = np.diag(np.full(299, 3.0), 1) + np.diag(np.full(299, 2.0), -1)
+    assert -np.diff(np.log(fit(wins, prior=0))) == pytest.approx(np.log(1.5))
+
+
+def test_the_ridge_is_a_match_with_a_writer_at_the_centre():
+    met = Meetings(3, *np.array([[0, 1], [1, 2]], np.uint16), np.array([4.0, 1]), np.array([0.0, 2]))
+    with_centre = fit(np.array([[0, 4, 0, 2], [0, 0, 1, 2], [0, 2, 0, 2], [2, 2, 2, 0]]), prior=0)
+    assert strengths(met, prior=0, ridge=2) == pytest.approx(with_centre[:3] / with_centre[3])
+
+
 def read(path):
     return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
 
@@ -54,5 +65,5 @@ def test_llmfao_published_strengths(public_data, votes):
         share = {"a": 1, "tie": 0.5, "b": 0}[vote["winner"]]
         wins[index[vote["a"]], index[vote["b"]]] += share
         wins[index[vote["b"]], index[vote["a"]]] += 1 - share
-    strengths = fit(wins, prior=0)
-    assert strengths / strengths.sum() == pytest.approx(list(published.values()), abs=1e-5)
+    found = fit(wins, prior=0)
+    assert found / found.sum() == pytest.approx(list(published.values()), abs=1e-5)

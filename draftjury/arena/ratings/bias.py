@@ -9,11 +9,11 @@ from scipy.special import ndtr
 
 from draftjury.arena.ratings.board import JudgeFigures, Share
 from draftjury.arena.ratings.games import Games, gate_outcomes
-from draftjury.arena.ratings.groups import Group, fit_groups
+from draftjury.arena.ratings.groups import Group, fit_groups, membership, played, without
 from draftjury.arena.ratings.rows import share
 from draftjury.datasets.vote_table import NEITHER, TIE, UNKNOWN, A, B, VoteTable
 from draftjury.elo.arena_settings import ArenaSettings
-from draftjury.elo.bradley_terry import ConvergenceError, as_rating
+from draftjury.elo.bradley_terry import ConvergenceError, Meetings, as_rating
 from draftjury.elo.cells import Floats, Integers
 from draftjury.elo.head_to_head import holm, kendall_tau, sign_test
 
@@ -30,10 +30,10 @@ class _Fit:
 
     @classmethod
     def of(cls, groups: Sequence[Group], writers: int) -> "_Fit":
-        fit = cls(np.zeros(writers), np.full(writers, UNKNOWN))
-        for number, group in enumerate(groups):
-            fit.logs[group.writers], fit.group[group.writers] = group.logs, number
-        return fit
+        logs = np.zeros(writers)
+        for group in groups:
+            logs[group.writers] = group.logs
+        return cls(logs, membership(groups, writers))
 
     def chances(self, votes: VoteTable, rows: Integers) -> Floats:
         """The chance that the first shown wins, or NaN where the fit does not link the two."""
@@ -56,15 +56,18 @@ def judge_figures(
         return (), None
     whole = _Fit.of(groups, len(votes.writer.values))
     twice = joined.where(joined.both_orders & ~joined.gated)
-    load = np.bincount(votes.judge.codes[judged])
+    judge = votes.judge.codes[judged]
+    load = np.bincount(judge)
     busiest = [code for code in np.argsort(-load, kind="stable") if code and load[code]][:JUDGES_REPORTED]
+    decided, nobody = games.decided(), _Fit.of([], len(whole.logs))
+    everything = played(decided, np.arange(len(whole.logs)))
     figures, p_values = [], []
     for code in busiest:
-        rows, own = judged[votes.judge.codes[judged] == code], twice.where(twice.judge == code)
-        others = _without(games.where((games.judge != code) | games.gated), votes, settings)
+        rows, own = judged[judge == code], twice.where(twice.judge == code)
+        rest = without(everything, (decided.judge == code) & ~decided.gated)
+        others = _refit(rest, votes, settings) if len(rows) < len(judged) else nobody
         figures.append(_figures(votes.judge.values[code], votes, rows, own, whole, others, settings))
         p_values.append(_position_p(votes, rows, own, whole))
-    nobody = _Fit.of([], len(whole.logs))
     figures.append(_figures("all judges", votes, judged, twice, whole, nobody, settings))
     adjusted = [*holm(np.array(p_values)), _position_p(votes, judged, twice, whole)]
     *each, together = (
@@ -80,9 +83,9 @@ def _leans(first_shown: Share | None) -> bool:
     return first_shown is not None and abs(first_shown.share - 0.5) >= _LEAST_LEAN
 
 
-def _without(games: Games, votes: VoteTable, settings: ArenaSettings) -> _Fit:
+def _refit(met: Meetings, votes: VoteTable, settings: ArenaSettings) -> _Fit:
     try:
-        groups = [] if games.gated.all() else fit_groups(games, votes.writer.values, settings)
+        groups = fit_groups(met, votes.writer.values, settings)
     except ConvergenceError:  # The other judges leave someone unbeaten, and there is no prior.
         groups = []
     return _Fit.of(groups, len(votes.writer.values))
@@ -129,11 +132,15 @@ def _own_lab(votes: VoteTable, rows: Integers, others: _Fit) -> tuple[Floats, Fl
 
 def _position_p(votes: VoteTable, rows: Integers, twice: Games, whole: _Fit) -> float:
     """Pairs seen in both orders show a lean directly. Otherwise allow for which writer was put first."""
-    if 4 * len(twice) >= len(rows):
-        return float(sign_test((twice.lean > 0).sum(), (twice.lean < 0).sum()))
     picks = rows[votes.winner[rows] <= B]
+    for_first = (votes.winner[picks] == A).sum()
+    if 4 * len(twice) >= len(rows):
+        by_pair = sign_test((twice.lean > 0).sum(), (twice.lean < 0).sum())
+        # With only a few pairs, single votes say more, provided that every one has its mirror.
+        by_vote = sign_test(for_first, len(picks) - for_first) if 2 * len(twice) == len(rows) else by_pair
+        return float(np.minimum(by_pair, by_vote))
     chance = whole.chances(votes, picks)
-    excess, variance = (votes.winner[picks] == A).sum() - chance.sum(), (chance * (1 - chance)).sum()
+    excess, variance = for_first - chance.sum(), (chance * (1 - chance)).sum()
     return float(2 * ndtr(-(abs(excess) - 0.5) / np.sqrt(variance))) if variance > 0 else 1.0
 
 

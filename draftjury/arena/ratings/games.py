@@ -45,13 +45,17 @@ class Games:
     both_orders: Flags
     """Whether it is one judge's only two votes on a pair, one in each order."""
     lean: Whole
-    """In both orders: 1 if it went to the first shown more often than to the second, -1 if less often."""
+    """In both orders: the votes for the first shown, less those for the second."""
 
     def __len__(self) -> int:
         return len(self.outcome)
 
     def where(self, chosen: Flags | Whole) -> "Games":
         return Games(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def decided(self) -> "Games":
+        """A game that neither writer won says nothing of their order, and links no one."""
+        return self.where(self.outcome != NEITHER) if (self.outcome == NEITHER).any() else self
 
 
 def joint(*columns: Whole) -> Integers:
@@ -126,5 +130,5 @@ def _joined(games: Games, sitting: Integers, swapped: Flags) -> Games:
         outcome=np.where(one == other, one, np.int8(TIE)),
         inconsistent=one != other,
         both_orders=(even & (size == 2))[kept],
-        lean=np.sign(for_first_shown),
+        lean=for_first_shown,
     )

@@ -1,61 +1,70 @@
 """Fitting each group of writers that games link."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from draftjury.arena.ratings.games import Games, Whole, joint, numbered
-from draftjury.datasets.vote_table import NEITHER
+from draftjury.arena.ratings.games import Flags, Games, Whole, joint, numbered
 from draftjury.elo.arena_settings import ArenaSettings
 from draftjury.elo.bradley_terry import ConvergenceError, Meetings, centred_logs, strengths
 from draftjury.elo.cells import Floats, Integers
 from draftjury.elo.refits import Played
 
-HALVES = np.array([2, 0, 1, 0], np.uint8)
-"""The first writer's score in half points, by outcome."""
+_HALVES = np.array([2, 0, 1], np.uint8)  # The first writer's score in half points, by outcome.
 _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
     writers: Integers
-    games: Integers
-    """Where its games are among those given."""
-    played: Played
     logs: Floats
 
 
-def fit_groups(games: Games, names: Sequence[str], settings: ArenaSettings) -> list[Group]:
-    """Largest first. A game that neither writer won says nothing of their order, and links no one."""
-    decided = np.flatnonzero(games.outcome != NEITHER)
-    whole = _played(games.first[decided], games.second[decided], games.outcome[decided], len(names))
-    labels = whole.met.groups()
-    found = []
-    for rows in split(labels[games.first[decided]]):
-        own = decided[rows]
-        member = labels == labels[games.first[own[0]]]
-        writers, local = np.flatnonzero(member), np.cumsum(member) - 1
-        played = _played(local[games.first[own]], local[games.second[own]], games.outcome[own], len(writers))
+def played(games: Games, writers: Integers) -> Played:
+    """The decided games among these writers, who are numbered by their place in `writers`."""
+    pair, halves = numbered(joint(games.first, games.second)), _HALVES[games.outcome]
+    starts = np.flatnonzero(np.diff(pair, prepend=-1))
+    first, second = (
+        np.searchsorted(writers, side[starts]).astype(np.uint16) for side in (games.first, games.second)
+    )
+    won = np.bincount(pair, halves) / 2
+    return Played(Meetings(len(writers), first, second, won, np.bincount(pair) - won), pair, halves)
+
+
+def without(whole: Played, dropped: Flags) -> Meetings:
+    met, pair = whole.met, whole.pair[dropped]
+    won = np.bincount(pair, whole.halves[dropped], len(met.won)) / 2
+    lost = np.bincount(pair, minlength=len(met.won)) - won
+    rest = replace(met, won=met.won - won, lost=met.lost - lost)
+    return rest.where(np.flatnonzero(rest.won + rest.lost))
+
+
+def fit_groups(met: Meetings, names: Sequence[str], settings: ArenaSettings) -> list[Group]:
+    """Largest first."""
+    labels, found = met.groups(), []
+    for pairs in split(labels[met.first]):
+        member, own = labels == labels[met.first[pairs[0]]], met.where(pairs)
+        writers, local = np.flatnonzero(member), (np.cumsum(member) - 1).astype(np.uint16)
+        own = replace(own, writers=len(writers), first=local[own.first], second=local[own.second])
         if settings.prior == settings.ridge == 0:
-            _check_finite([names[writer] for writer in writers[played.met.unbeaten()]])
-        logs = centred_logs(strengths(played.met, settings.prior, settings.ridge))
-        found.append(Group(writers, own, played, logs))
+            _check_finite([names[writer] for writer in writers[own.unbeaten()]])
+        found.append(Group(writers, centred_logs(strengths(own, settings.prior, settings.ridge))))
     return sorted(found, key=lambda group: (-len(group.writers), group.writers[0]))
+
+
+def membership(groups: Sequence[Group], writers: int) -> Integers:
+    """Each writer's group, or -1."""
+    labels = np.full(writers, -1)
+    for number, group in enumerate(groups):
+        labels[group.writers] = number
+    return labels
 
 
 def split(labels: Whole) -> list[Integers]:
     """The rows that have each label, in order."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
-
-
-def _played(first: Whole, second: Whole, outcome: Whole, writers: int) -> Played:
-    pair = numbered(joint(first, second))
-    starts = np.flatnonzero(np.diff(pair, prepend=-1))
-    won = np.bincount(pair, HALVES[outcome]) / 2
-    sides = first[starts].astype(np.uint16), second[starts].astype(np.uint16)
-    return Played(Meetings(writers, *sides, won, np.bincount(pair) - won), pair, HALVES[outcome])
 
 
 def _check_finite(unbeaten: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from draftjury.arena.ratings.bias import JUDGES_REPORTED, judge_figures
 from draftjury.arena.ratings.board import ArenaBoard, CategoryRanking, UnrankedWriter
 from draftjury.arena.ratings.clusters import check_cluster
 from draftjury.arena.ratings.games import Games, contradicts_gates, play
-from draftjury.arena.ratings.groups import fit_groups, listed, split
+from draftjury.arena.ratings.groups import Group, fit_groups, listed, played, split
 from draftjury.arena.ratings.matchups import WRITERS_COMPARED, head_to_head
 from draftjury.arena.ratings.rows import ranking
 from draftjury.datasets.limits import check_writers
@@ -34,7 +34,7 @@ def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> Ar
     if settings.both_orders == "one game":
         games = joined
     check_cluster(games, settings)
-    groups = fit_groups(games, names, settings)
+    groups = _fitted(games, table, settings)
     overall = ranking(table, counted, games, groups, settings)
     seen = {"", *(each.writer for each in overall.rows), *(each.writer for each in overall.unranked)}
     idle = [
@@ -65,6 +65,11 @@ def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> Ar
     return board.model_copy(update={"notes": notes})
 
 
+def _fitted(games: Games, votes: VoteTable, settings: ArenaSettings) -> list[Group]:
+    names = votes.writer.values
+    return fit_groups(played(games.decided(), np.arange(len(names))).met, names, settings)
+
+
 def _categories(
     votes: VoteTable, counted: Integers, games: Games, settings: ArenaSettings
 ) -> tuple[tuple[CategoryRanking, ...], list[str]]:
@@ -78,7 +83,7 @@ def _categories(
     for rows in sorted(parts, key=len, reverse=True)[:_CATEGORIES_RANKED]:
         own, code = games.where(rows), games.category[rows[0]]
         try:
-            groups = fit_groups(own, votes.writer.values, settings)
+            groups = _fitted(own, votes, settings)
         except ConvergenceError as error:
             notes.append(f'The category "{votes.category.values[code]}" is not ranked. {error}')
             continue

@@ -8,7 +8,7 @@ import numpy as np
 from draftjury.arena.ratings.board import ArenaRow, Ranking, Share, UnrankedWriter
 from draftjury.arena.ratings.clusters import Clusters, choose
 from draftjury.arena.ratings.games import Games, Whole, joint
-from draftjury.arena.ratings.groups import Group
+from draftjury.arena.ratings.groups import Group, membership, played, split
 from draftjury.datasets.vote_table import REASON_SEPARATOR, TIE, UNKNOWN, A, B, VoteTable
 from draftjury.elo.arena_settings import ArenaSettings
 from draftjury.elo.bradley_terry import as_rating
@@ -35,20 +35,22 @@ def ranking(
     record, passing = _records(games, len(names)), _records(games.where(~games.gated), len(names))
     passed, checked = _pass_counts(votes, counted)
     reasons = _reasons(votes, counted)
-    clusters = [choose(games.where(group.games), settings) for group in groups]
+    decided = games.decided()
+    parts = [decided.where(rows) for rows in split(membership(groups, len(names))[decided.first])]
+    clusters = [choose(part, settings) for part in parts]
     rows = []
-    for number, (group, own) in enumerate(zip(groups, clusters, strict=True), start=1):
-        for writer, figures in _standings(group, own, settings):
+    for number, (group, part, own) in enumerate(zip(groups, parts, clusters, strict=True), start=1):
+        for writer, figures in _standings(group, part, own, settings):
             wins, losses, ties, neither = record[writer].tolist()
-            played = wins + losses + ties + neither
+            total = wins + losses + ties + neither
             points = passing[writer, A] + passing[writer, TIE] / 2
             rows.append(
                 ArenaRow(
                     **figures,  # type: ignore[arg-type]
                     writer=names[writer],
                     group=number,
-                    win_rate=(wins + ties / 2) / played,
-                    games=played,
+                    win_rate=(wins + ties / 2) / total,
+                    games=total,
                     wins=wins,
                     losses=losses,
                     ties=ties,
@@ -76,10 +78,13 @@ def ranking(
 
 
 def _standings(
-    group: Group, clusters: Clusters, settings: ArenaSettings
+    group: Group, games: Games, clusters: Clusters, settings: ArenaSettings
 ) -> list[tuple[int, dict[str, float]]]:
     """Each writer, best first, with the figures that come of the fit."""
-    doubt, rating = spread(group.played, clusters.clusterings, settings), as_rating(group.logs)
+    doubt, rating = (
+        spread(played(games, group.writers), clusters.clusterings, settings),
+        as_rating(group.logs),
+    )
     strength = np.exp(group.logs - group.logs.max())
     columns = {
         "rank": places(rating)[0],

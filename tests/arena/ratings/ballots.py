@@ -1,0 +1,25 @@
+from draftjury.arena.ratings.ranking import rank_votes
+from draftjury.datasets.vote import Side, Vote
+from draftjury.elo.arena_settings import ArenaSettings
+
+
+def vote(a, b, winner, **fields):
+    a, b = (Side(writer=side) if isinstance(side, str) else side for side in (a, b))
+    return Vote(a=a, b=b, winner=winner, **fields)
+
+
+def both_orders(a, b, first, second, task="t", judge="j", **fields):
+    fields |= {"task": task, "judge": judge}
+    return [vote(a, b, first, **fields), vote(b, a, second, **fields)]
+
+
+def rank(votes, **settings):
+    return rank_votes(votes, ArenaSettings(**{"refits": 40} | settings))
+
+
+def rows(board):
+    return {row.writer: row for row in board.rows}
+
+
+def record(row):
+    return row.wins, row.losses, row.ties, row.neither
