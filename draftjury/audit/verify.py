@@ -7,20 +7,22 @@ from typing import Any
 
 from pydantic import Field
 
+from draftjury.audit.arena_verify import ArenaReplay, has_current_format
 from draftjury.audit.difference import MismatchError, expect_same
 from draftjury.audit.replay import Claim, Replay
 from draftjury.datasets.model import DraftId
+from draftjury.elo.arena_settings import ARENA_RATING_VERSION
 from draftjury.elo.settings import RATING_VERSION
 from draftjury.elo.standings import Standings
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.metrics.measure import MEASURE_VERSION
 from draftjury.scoring.assignment import assign_all
 from draftjury.scoring.board import Board
 from draftjury.scoring.calibrate import as_lines
 from draftjury.scoring.combine import DraftScore, combine
 from draftjury.scoring.entries import Entry
 from draftjury.scoring.evidence import single_score
+from draftjury.scoring.formats import format_passes
 from draftjury.scoring.history import (
     StoredBoard,
     board_entries,
@@ -44,8 +46,11 @@ class Verification(Frozen):
     """The first thing that differs."""
     boards: dict[int, str] = Field(default_factory=dict)
     """The root hash of each board that was checked, by number."""
+    arenas: dict[int, str] = Field(default_factory=dict)
+    """The same for the arena's boards."""
     scores: int = 0
     judgments: int = 0
+    verdicts: int = 0
     notes: tuple[str, ...] = ()
 
 
@@ -61,13 +66,21 @@ def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verifica
         scores = queries.column(database, ScoreRow, "number")
         for number in scores:
             _check_single_score(replay, number)
+        arena = ArenaReplay(database)
+        arenas = arena.check_boards()
     except MismatchError as error:
         return Verification(ok=False, problem=str(error))
-    if not boards and not scores:
+    if not (boards or scores or arenas):
         raise IncompleteError("There is no board or score to verify. Run `draftjury run` first.")
     notes = tuple(_limits(database, root))
     return Verification(
-        ok=True, boards=boards, scores=len(scores), judgments=len(replay.judgments), notes=notes
+        ok=True,
+        boards=boards,
+        arenas=arenas,
+        scores=len(scores),
+        judgments=len(replay.judgments),
+        verdicts=len(arena.verdicts),
+        notes=notes,
     )
 
 
@@ -90,9 +103,9 @@ def _check_board(replay: Replay, number: int) -> str:
     scored = [entry for entry in entries if not entry.failure]
     replay.check([Claim(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
     frozen = frozen_lines(database, stored.version, before_board=number)
-    results = compute(
-        stored.version, stored.inputs, entries, load_marks(database, assignments, entries), frozen
-    )
+    passes = format_passes(database, stored.version, stored.inputs, entries)
+    marks = load_marks(database, assignments, entries)
+    results = compute(stored.version, stored.inputs, entries, marks, frozen, passes)
     lines = {f"{each.line.judge} on {each.line.metric}": each.line for each in results.board.calibration}
     kept = {
         f"{each.judge} on {each.metric}": each
@@ -121,7 +134,8 @@ def _comparable(stored: StoredBoard, board: Board) -> Json:
     fields |= {"writers": {"__all__": {"writer", "drafts", "score", "tasks", "metrics"}}}
     if stored.version.rating_method == RATING_VERSION:
         fields |= dict.fromkeys(Standings.model_fields.keys() - {"notes"}, True)
-    return board.model_dump(include=fields)
+    unchecked = None if has_current_format(stored.version) else {"rows": {"__all__": {"format_pass_rate"}}}
+    return board.model_dump(include=fields, exclude=unchecked)
 
 
 def _check_single_score(replay: Replay, number: int) -> None:
@@ -146,9 +160,9 @@ def _expect_score(what: str, stored: DraftScore | None, recomputed: DraftScore |
 def _limits(database: Database, root: str | None) -> Iterator[str]:
     for number in queries.column(database, VersionRow, "number"):
         version = load_version(database, number)
-        if version.measures != MEASURE_VERSION:
-            yield f"Version {number} has another release's word counts; only their hashes were checked."
-        if version.rating_method != RATING_VERSION:
+        if not has_current_format(version):
+            yield f"Version {number} has another release's counts or format checks; only hashes were checked."
+        if (version.rating_method, version.arena_method.rating) != (RATING_VERSION, ARENA_RATING_VERSION):
             yield f"Version {number} has another release's ratings; only their hashes were checked."
     if withheld := count_withheld(database):
         yield f"This bundle withholds {withheld:,} private texts. No score depends on reading them."

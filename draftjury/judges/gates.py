@@ -8,7 +8,7 @@ from draftjury.hashing import hash_json
 from draftjury.judges import wording
 from draftjury.judges.pairwise import explanation_in, quote_in
 from draftjury.judges.protocol import Case, Quote
-from draftjury.judges.verdict import _closed_object, _parse
+from draftjury.judges.verdict import closed_object, parse_object
 from draftjury.metrics.rubric import Gate
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import ChatRoute, Prompt, Turn
@@ -57,7 +57,7 @@ class GateCall:
         return self.route.body(_prompt(self.case, self.gates, turns))
 
     def read(self, reply: str) -> GateVerdict:
-        answer = _parse(self.route.json_text(reply))
+        answer = parse_object(self.route.json_text(reply))
         results, problems = [], []
         for gate in self.gates:
             try:
@@ -87,6 +87,6 @@ def _prompt(case: Case, gates: Sequence[Gate], rejected: Sequence[Turn]) -> Prom
         system=_SYSTEM,
         shared=[f"<rules>\n{rules}\n</rules>\n\n", *wording.background_parts(case)],
         variable=wording.fenced(case.draft, _REQUEST),
-        schema=_closed_object({gate.name: _closed_object(result) for gate in gates}),
+        schema=closed_object({gate.name: closed_object(result) for gate in gates}),
         rejected=rejected,
     )

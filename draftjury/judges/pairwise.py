@@ -8,7 +8,7 @@ from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_json
 from draftjury.judges import wording
 from draftjury.judges.protocol import Case, Quote
-from draftjury.judges.verdict import _closed_object, _located, _parse
+from draftjury.judges.verdict import closed_object, located, parse_object
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.faults import storable
 from draftjury.providers.route import ChatRoute, Prompt, Turn
@@ -57,7 +57,7 @@ class PairCall:
         return self.route.body(_prompt(self.case, self.second, turns))
 
     def read(self, reply: str) -> PairVerdict:
-        answer = _parse(self.route.json_text(reply))
+        answer = parse_object(self.route.json_text(reply))
         winner = _WINNERS.get(str(answer.get("winner")).strip().lower())
         if winner is None:
             raise UnusableReplyError('the winner must be "A", "B", "tie" or "neither"')
@@ -78,7 +78,7 @@ def quote_in(answer: Json, field: str, case: Case) -> Quote:
     if not isinstance(text := answer.get(field), str):
         raise UnusableReplyError(f'"{field}" is missing')
     try:
-        return _located(text, 1, case)
+        return located(text, 1, case)
     except UnusableReplyError:
         raise UnusableReplyError(f'"{field}" is not a passage of the draft that it is for') from None
 
@@ -104,7 +104,7 @@ def _prompt(case: Case, second: str, rejected: Sequence[Turn]) -> Prompt:
         system=_SYSTEM,
         shared=[f"<criteria>\n{criteria}\n</criteria>\n\n", *wording.background_parts(case)],
         variable=["Draft A:\n", *wording.fenced(case.draft, "Draft B:\n"), *wording.fenced(second, _REQUEST)],
-        schema=_closed_object(
+        schema=closed_object(
             {
                 "quote_a": {"type": "string"},
                 "quote_b": {"type": "string"},

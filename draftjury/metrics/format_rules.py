@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
@@ -88,18 +89,18 @@ def _counts(
     from draftjury.datasets.speech import spoken
     from draftjury.datasets.words import sentences
 
-    speech = spoken(draft)
+    speech = cache(lambda: spoken(draft))
     if word_range and rules.word_tolerance_percent is not None:
         slack = rules.word_tolerance_percent / 100
         low, high = (word_range.low or 0) * (1 - slack), word_range.high and word_range.high * (1 + slack)
-        yield _within("words", speech.words, "Spoken words", low, high)
+        yield _within("words", speech().words, "Spoken words", low, high)
     if seconds := task.video_seconds:
         what = f"Spoken words for {seconds:g} seconds of video"
         low, high = rules.min_words_per_second * seconds, rules.max_words_per_second * seconds
-        yield _within("pace", speech.words, what, low, high)
+        yield _within("pace", speech().words, what, low, high)
     stated = task if task.min_sentences or task.max_sentences else rules
     if stated.min_sentences or stated.max_sentences:
-        count = len(sentences(speech.text))
+        count = len(sentences(speech().text))
         yield _within("sentences", count, "Sentences", stated.min_sentences or 0, stated.max_sentences)
 
 

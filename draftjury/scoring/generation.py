@@ -9,6 +9,8 @@ from draftjury.datasets.model import DraftId
 from draftjury.errors import InputError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_json
+from draftjury.metrics.format_rules import TaskFormat
+from draftjury.metrics.length import WordRange
 from draftjury.providers.calls import InapplicableError, Job, Rejection, UnusableReplyError
 from draftjury.providers.lanes import Lane
 from draftjury.providers.route import ChatRoute, Prompt
@@ -98,12 +100,22 @@ def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) 
     for task in tasks.values():
         for number in range(1, version.generation.drafts + 1):
             draft = DraftId(task.id, writer.name, str(number))
-            owed[hash_json([conditions, draft, task.brief, task.research, _length(task)])] = draft
+            owed[hash_json([conditions, draft, task.brief, task.research, _limits(task)])] = draft
     return owed
 
 
-def _length(task: StoredTask) -> str:
-    return f"Length: {task.word_range} spoken words. " if task.word_range else ""
+def _limits(task: StoredTask) -> str:
+    """A writer is told every rule of the task's that code will hold it to."""
+    rules = task.format or TaskFormat()
+    sentences = WordRange(low=rules.min_sentences, high=rules.max_sentences)
+    limits = {
+        "Length": task.word_range and f"{task.word_range} spoken words",
+        "Running time": rules.video_seconds and f"{rules.video_seconds:g} seconds",
+        "Sentences": (sentences.low or sentences.high) and str(sentences),
+        "Include": ", ".join(f'"{phrase}"' for phrase in rules.required_text),
+        "Never use": ", ".join(f'"{phrase}"' for phrase in rules.banned_text),
+    }
+    return "".join(f"{name}: {limit}. " for name, limit in limits.items() if limit)
 
 
 def _prompt(database: Database, version: Version, task: StoredTask) -> Prompt:
@@ -113,7 +125,7 @@ def _prompt(database: Database, version: Version, task: StoredTask) -> Prompt:
         "research_packet": task.research and load_text(database, task.research),
     }
     shared = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
-    return Prompt(version.generation.prompt, shared, [f"{_length(task)}Write it now."])
+    return Prompt(version.generation.prompt, shared, [f"{_limits(task)}Write it now."])
 
 
 def _finished(key: str, attempts: str, results: Sequence[str], texts: Texts) -> GeneratedRow:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.elo.arena_settings import ArenaSettings, EligibilityRules
 from draftjury.frozen import Frozen
 
 
@@ -20,6 +20,7 @@ class ArenaRules(Frozen):
     exclude: Literal["lab", "writer"] = "lab"
     """Who may not judge a draft: any model from its writer's lab, or only the writer itself."""
     rating: ArenaSettings = ArenaSettings()
+    people: EligibilityRules = EligibilityRules()
 
 
 class ArenaMethod(Frozen):

@@ -118,7 +118,7 @@ def _arena(old: Version, new: Version) -> Iterator[tuple[str, str]]:
         ("rating", "The arena's rating settings"),
         ("people", "The rules for people's votes"),
     ):
-        if moves := _moves(before.pop(table, {}), after.pop(table, {})):
+        if moves := _moves(before.pop(table), after.pop(table)):
             yield f"{words} change: {moves}.", _ARENA_NO_CALL
     if before != after:
         yield f"The arena's settings change: {_moves(before, after)}.", _NEW_PAIRS

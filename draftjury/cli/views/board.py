@@ -8,7 +8,7 @@ from draftjury.cli.terminal import counted, heading, number, percent, say, span,
 if TYPE_CHECKING:
     from draftjury.calibration.line import ShownLine
     from draftjury.elo.standings import Standing
-    from draftjury.scoring.board import Board
+    from draftjury.scoring.board import Board, FailedDraft
 
 _FAILURES_SHOWN = 10
 
@@ -26,22 +26,23 @@ def show_board(board: "Board") -> None:
     if board.unranked:
         heading("Unranked")
         table(["Writer", "Reason"], [(each.writer, each.reason) for each in board.unranked])
-    if board.failed:
-        heading(f"{counted(len(board.failed), 'draft')} without a score")
-        table(
-            ["Draft", "Reason"],
-            [
-                (f"{each.task}/{each.writer}/{each.draft}", each.reason)
-                for each in board.failed[:_FAILURES_SHOWN]
-            ],
-        )
-        if len(board.failed) > _FAILURES_SHOWN:
-            say("--json lists them all.")
+    show_failed(board.failed, "without a score")
     if board.calibration:
         _show_calibration(board.calibration)
     if board.published:
         print()
         say(("Root hash ", "dim"), board.published.root_hash)
+
+
+def show_failed(drafts: Sequence["FailedDraft"], fate: str) -> None:
+    if drafts:
+        heading(f"{counted(len(drafts), 'draft')} {fate}")
+        table(
+            ["Draft", "Reason"],
+            [(f"{each.task}/{each.writer}/{each.draft}", each.reason) for each in drafts[:_FAILURES_SHOWN]],
+        )
+    if len(drafts) > _FAILURES_SHOWN:
+        say("--json lists them all.")
 
 
 def _key(board: "Board") -> Iterator[str]:

@@ -1,0 +1,139 @@
+"""Briefs that a model proposes. They wait in a folder of their own until a person approves them."""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from draftjury.api.project import OnProgress, Project
+from draftjury.arena.briefs import MOST_BRIEFS, Commission, Proposal
+from draftjury.arena.lanes import chat_routes
+from draftjury.datasets.documents import read_document
+from draftjury.datasets.files import is_litter
+from draftjury.datasets.model import Task
+from draftjury.datasets.names import folder_name, name_from_folder
+from draftjury.datasets.tasks import read_tasks
+from draftjury.errors import IncompleteError, InputError, unknown_name
+from draftjury.frozen import Frozen
+from draftjury.providers.lanes import Estimate, RunReport
+from draftjury.providers.routes import chat_route
+from draftjury.providers.runner import estimate_lanes
+from draftjury.scoring.work import Spending
+from draftjury.store.database import connect
+from draftjury.versions.folder import CONFIG_FILE
+from draftjury.versions.setup import Setup, read_setup
+
+PROPOSED = "proposed"
+DOSSIER = "dossier.md"
+
+
+class ProposedBriefs(Frozen):
+    folder: Path
+    briefs: tuple[Proposal, ...]
+    report: RunReport
+
+
+def propose_briefs(
+    project: Project,
+    count: int,
+    *,
+    dossier: Path | None = None,
+    budget: float | None = None,
+    batch: bool = False,
+    on_progress: OnProgress = None,
+) -> ProposedBriefs:
+    """Write each as a task's folder under proposed/, with the dossier as its packet."""
+    setup = read_setup(project.folder)
+    commission = _commission(setup, count, dossier)
+    with connect(project.location) as database, database.sole_run():
+        report = Spending(budget, batch, on_progress).run([commission.lane(database)])
+        proposals = commission.stored(database)
+    if proposals is None:
+        reasons = [report.stopped, *(failure.reason for failure in report.lanes[0].failures), "Try again."]
+        raise IncompleteError("\n".join(["No briefs were proposed.", *filter(None, reasons)]))
+    taken = {name.lower() for name in _tasks_in(_tasks_path(setup))}
+    briefs = tuple(
+        _write(project.folder / PROPOSED, each, commission.dossier, taken) for each in proposals.briefs
+    )
+    return ProposedBriefs(folder=project.folder / PROPOSED, briefs=briefs, report=report)
+
+
+def estimate_briefs(
+    project: Project, count: int, *, dossier: Path | None = None, batch: bool = False
+) -> Estimate:
+    commission = _commission(read_setup(project.folder), count, dossier)
+    with connect(project.location) as database:
+        return estimate_lanes([commission.lane(database)], batch=batch)
+
+
+def waiting_briefs(project: Project) -> dict[str, Task]:
+    return _tasks_in(project.folder / PROPOSED)
+
+
+def approve_briefs(project: Project, names: Sequence[str]) -> list[str]:
+    """Make proposed briefs tasks, with any edits that they have been given."""
+    target, waiting = _tasks_path(read_setup(project.folder)), waiting_briefs(project)
+    names, taken = list(dict.fromkeys(names)), {name.lower() for name in _tasks_in(target)}
+    if not waiting:
+        raise InputError("No brief is waiting. `draftjury generate --briefs N` proposes some.")
+    for name in names:
+        if name not in waiting:
+            raise unknown_name("brief", name, f"in {project.folder / PROPOSED}", waiting)
+        if name.lower() in taken:
+            raise InputError(f'{target} has a task "{name}" already. Rename the folder in {PROPOSED}/ first.')
+    folders = {name_from_folder(each.name): each for each in (project.folder / PROPOSED).iterdir()}
+    for name in names:
+        _admit(folders[name], waiting[name], target)
+    return names
+
+
+def _admit(source: Path, task: Task, target: Path) -> None:
+    if target.is_file():
+        with target.open("a", encoding="utf-8") as file:
+            file.write(f"\n{task.model_dump_json(exclude_defaults=True, ensure_ascii=True)}\n")
+        # The folder may hold a person's own notes, so it is put aside and not deleted.
+        target = source.parent.with_name("approved")
+    target.mkdir(parents=True, exist_ok=True)
+    source.rename(target / source.name)
+
+
+def _commission(setup: Setup, count: int, dossier: Path | None) -> Commission:
+    if not 1 <= count <= MOST_BRIEFS:
+        raise InputError(f"Ask for 1 to {MOST_BRIEFS} briefs at a time, not {count}.")
+    path = dossier or setup.folder / DOSSIER
+    if not path.exists() or not (text := read_document(path).strip()):
+        raise InputError(f"{path} is missing or empty. Write the facts there, or name a file with --dossier.")
+    # A judge comes first, since a writer could favour briefs that suit it.
+    routes = itertools.chain(
+        chat_routes(setup).values(), (chat_route(each, setup.env) for each in setup.config.writers)
+    )
+    if (route := next(routes, None)) is None:
+        raise InputError(
+            f"{setup.folder / CONFIG_FILE} has no language model to ask. Add an evidence judge or a writer."
+        )
+    in_use = [
+        task.brief.strip()
+        for place in (_tasks_path(setup), setup.folder / PROPOSED)
+        for task in _tasks_in(place).values()
+    ]
+    return Commission(route, setup.version.rubric.description, text, in_use, count)
+
+
+def _tasks_path(setup: Setup) -> Path:
+    return setup.data_path("tasks", setup.config.data.tasks)
+
+
+def _tasks_in(path: Path) -> dict[str, Task]:
+    is_filled = any(not is_litter(each.name) for each in path.iterdir()) if path.is_dir() else path.exists()
+    return read_tasks(path) if is_filled else {}
+
+
+def _write(folder: Path, proposal: Proposal, dossier: str, taken: set[str]) -> Proposal:
+    names = itertools.chain([proposal.name], (f"{proposal.name}-{number}" for number in itertools.count(2)))
+    name = next(name for name in names if name not in taken and not (folder / folder_name(name)).exists())
+    files = {"brief.md": proposal.brief, "research.md": dossier}
+    if proposal.video_seconds:
+        files["task.toml"] = f"video_seconds = {proposal.video_seconds}"
+    (folder / folder_name(name)).mkdir(parents=True)
+    for file, text in files.items():
+        (folder / folder_name(name) / file).write_text(f"{text}\n", encoding="utf-8")
+    return proposal.model_copy(update={"name": name})
