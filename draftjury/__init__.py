@@ -7,6 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from draftjury.api.arena import arena_board as arena_board
+    from draftjury.api.arena import estimate_arena as estimate_arena
+    from draftjury.api.arena import run_arena as run_arena
+    from draftjury.api.arena import trace_arena as trace_arena
+    from draftjury.api.arena_voting import invite as invite
+    from draftjury.api.arena_voting import list_reviewers as list_reviewers
+    from draftjury.api.arena_voting import quarantine as quarantine
+    from draftjury.api.arena_voting import release as release
+    from draftjury.api.arena_voting import revoke as revoke
+    from draftjury.api.briefs import approve_briefs as approve_briefs
+    from draftjury.api.briefs import estimate_briefs as estimate_briefs
+    from draftjury.api.briefs import propose_briefs as propose_briefs
+    from draftjury.api.briefs import waiting_briefs as waiting_briefs
+    from draftjury.api.checks import CheckReport as CheckReport
+    from draftjury.api.checks import check_board as check_board
+    from draftjury.api.checks import check_table as check_table
+    from draftjury.api.checks import sample as sample
     from draftjury.api.project import Project as Project
     from draftjury.api.project import open_project as open_project
     from draftjury.api.records import Records as Records
@@ -28,6 +45,10 @@ if TYPE_CHECKING:
     from draftjury.scoring.scorecard import Scorecard as Scorecard
 
 _MODULES = {
+    "api.arena": ("arena_board", "estimate_arena", "run_arena", "trace_arena"),
+    "api.arena_voting": ("invite", "list_reviewers", "quarantine", "release", "revoke"),
+    "api.briefs": ("approve_briefs", "estimate_briefs", "propose_briefs", "waiting_briefs"),
+    "api.checks": ("CheckReport", "check_board", "check_table", "sample"),
     "api.project": ("Project", "open_project"),
     "api.records": ("Records", "open_bundle"),
     "api.scores": ("compare", "score"),

@@ -12,7 +12,7 @@ from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
 from draftjury.scoring.cohort import gather
 from draftjury.scoring.history import version_number
-from draftjury.scoring.publish import _spend
+from draftjury.scoring.publish import writers_spend
 from draftjury.scoring.work import Spending as Spending
 from draftjury.store.database import connect
 from draftjury.versions.setup import read_setup
@@ -32,7 +32,7 @@ def run(project: "Project", spending: Spending) -> tuple[bool, RunReport]:
             return False, report
         spend = {
             "judging": judging_spend(database, work.docket, work.verdicts),
-            "writing": _spend(database, cohort.entries),
+            "writing": writers_spend(database, cohort.entries),
         }
         board = judged_board(work.docket, work.verdicts).model_copy(update=spend)
         publish(database, setup.version, work.docket.lineup, board)

@@ -11,7 +11,7 @@ from draftjury.arena.lineup import Contender, Lineup
 from draftjury.arena.ratings.board import ArenaRow
 from draftjury.arena.snapshots import Voters, read_snapshot
 from draftjury.arena.tally import Poll, cast_votes
-from draftjury.audit.trace import Exchange, _exchanges
+from draftjury.audit.trace import Exchange, exchanges_of
 from draftjury.datasets.vote import Vote
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Frozen
@@ -175,7 +175,7 @@ def _with_verdicts(
     found = {
         "drafts": tuple(drafts),
         "games": tuple(_judged_games(start, docket, verdicts, text_of)),
-        "exchanges": _exchanges(database, {f"{ask.judge}: {ask.subject}": ask.key for ask in asks})
+        "exchanges": exchanges_of(database, {f"{ask.judge}: {ask.subject}": ask.key for ask in asks})
         if raw
         else (),
     }

@@ -107,14 +107,14 @@ def trace_writer(
         cells=_cells(entries, card),
         games=games_of(database, stored, writer, task) if row and task is not None and draft is None else (),
         scorecard=scored and scorecard(database, board.version, assignment, scored),
-        exchanges=_exchanges(database, _jobs(assignment, one)) if raw and one else (),
+        exchanges=exchanges_of(database, _jobs(assignment, one)) if raw and one else (),
     )
 
 
 def trace_score(database: Database, number: int, *, raw: bool) -> Trace:
     row, assignment, draft = single_score(database, number)
     card = single_scorecard(database, row.version, assignment, draft, number)
-    exchanges = _exchanges(database, assignment.judgment_keys(draft.text, draft.judges)) if raw else ()
+    exchanges = exchanges_of(database, assignment.judgment_keys(draft.text, draft.judges)) if raw else ()
     return Trace(version=row.version, scorecard=card, exchanges=exchanges)
 
 
@@ -152,7 +152,7 @@ def _jobs(assignment: Assignment, entry: Entry) -> dict[str, str]:
     return writing | (assignment.judgment_keys(entry.text) if entry.text else {})
 
 
-def _exchanges(database: Database, jobs: dict[str, str]) -> tuple[Exchange, ...]:
+def exchanges_of(database: Database, jobs: dict[str, str]) -> tuple[Exchange, ...]:
     return tuple(
         Exchange(
             by=name,

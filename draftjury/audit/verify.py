@@ -1,5 +1,6 @@
 """Checking everything that is stored, offline: first the hashes, then the arithmetic."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,6 +9,8 @@ from typing import Any
 from pydantic import Field
 
 from draftjury.audit.arena_verify import ArenaReplay, has_current_format
+from draftjury.audit.checks.report import CHECKS_VERSION
+from draftjury.audit.checks.suite import check_results
 from draftjury.audit.difference import MismatchError, expect_same
 from draftjury.audit.replay import Claim, Replay
 from draftjury.datasets.model import DraftId
@@ -32,12 +35,14 @@ from draftjury.scoring.history import (
     read_board,
 )
 from draftjury.scoring.marks import load_marks
-from draftjury.scoring.results import compute, data_hash, result_hash
+from draftjury.scoring.results import Results, compute, data_hash, result_hash
 from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
 from draftjury.store.tables import BoardRow, ScoreRow, VersionRow
+
+_WORDING = {"sentence", "title", "label", "notes"}
 
 
 class Verification(Frozen):
@@ -118,6 +123,7 @@ def _check_board(replay: Replay, number: int) -> str:
     for was, now in zip(entries, results.entries, strict=True):
         _expect_score(f"The score of {was.id} on board {number}", was.scored, now.scored)
     expect_same(f"Board {number}", _comparable(stored, stored.board), _comparable(stored, results.board))
+    _check_checks(database, stored, results)
     published = stored.published
     hashes = [stored.version.hash, data_hash(stored.inputs, entries), result_hash(stored.board)]
     expect_same(
@@ -126,6 +132,19 @@ def _check_board(replay: Replay, number: int) -> str:
         hashes,
     )
     return published.root_hash
+
+
+def _check_checks(database: Database, stored: StoredBoard, results: Results) -> None:
+    was = json.loads(board_row(database, number=stored.number).checks or "{}")
+    if (was.get("method"), stored.version.rating_method) == (CHECKS_VERSION, RATING_VERSION):
+        now = check_results(database, results, before_board=stored.number).model_dump(mode="json")
+        expect_same(f"The checks of board {stored.number}", _figures(was), _figures(now))
+
+
+def _figures(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _figures(item) for key, item in value.items() if key not in _WORDING}
+    return [_figures(item) for item in value] if isinstance(value, list) else value
 
 
 def _comparable(stored: StoredBoard, board: Board) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from draftjury.scoring.board import Provenance, Spend
 from draftjury.scoring.entries import Entry
-from draftjury.scoring.history import frozen_lines, now, settled_version
+from draftjury.scoring.history import frozen_lines, load_version, now, settled_version
 from draftjury.scoring.results import Results, data_hash, result_hash
 from draftjury.store import queries
 from draftjury.store.chain import append
@@ -16,7 +16,7 @@ _ENTRIES_PER_INSERT = 2000
 
 
 def publish(database: Database, results: Results, checks: str) -> None:
-    spend = _spend(database, results.entries)
+    spend = writers_spend(database, results.entries)
     cards = tuple(card.model_copy(update={"spend": spend.get(card.writer)}) for card in results.board.writers)
     with database.writing():
         version = settled_version(database, results.version)
@@ -31,7 +31,7 @@ def publish(database: Database, results: Results, checks: str) -> None:
             number=number,
             created=now(),
             rubric=results.version.rubric.name,
-            version_hash=results.version.hash,
+            version_hash=load_version(database, version).hash,
             data_hash=data_hash(results.inputs, results.entries),
             result_hash=result_hash(results.board),
         )
@@ -58,7 +58,7 @@ def _freeze_new_lines(database: Database, results: Results, board: int) -> None:
         append(database, [(f'calibration of "{line.judge}" on {line.metric}', row)])
 
 
-def _spend(database: Database, entries: Sequence[Entry]) -> dict[str, Spend]:
+def writers_spend(database: Database, entries: Sequence[Entry]) -> dict[str, Spend]:
     writers = {entry.generated_by: entry.id.writer for entry in entries if entry.generated_by}
     attempts = defaultdict(list)
     for job, cost, seconds in queries.costs(database, writers):

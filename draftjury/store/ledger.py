@@ -12,7 +12,7 @@ from draftjury.providers.faults import storable
 from draftjury.store import queries
 from draftjury.store.chain import append, table_of
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, BatchRow, FailureRow, GeneratedRow, JudgmentRow
+from draftjury.store.tables import AttemptRow, BatchRow, FailureRow, Record
 from draftjury.store.texts import Texts, load_text, pack_request, save_texts
 
 _BATCHES = table_of(BatchRow)
@@ -23,7 +23,7 @@ class StoreLedger(Generic[Result]):
     database: Database
     lane: str
     """A hash of the judge's or writer's identity, so that renaming one does not orphan its batches."""
-    finish: Callable[[str, str, Sequence[Result], Texts], JudgmentRow | GeneratedRow]
+    finish: Callable[[str, str, Sequence[Result], Texts], Record]
     """Makes a finished job's row from its key, its accepted attempts and its results."""
     subject: Callable[[str], str]
     """The draft inside the requests of the job with this key."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from draftjury.cli.terminal import heading, say, table
 from draftjury.cli.views.arena import VOTERS
-from draftjury.cli.views.trace import _show_exchange
+from draftjury.cli.views.trace import show_exchange
 
 if TYPE_CHECKING:
     from draftjury.audit.arena_trace import ArenaTrace, DraftChecks, TracedGame
@@ -31,7 +31,7 @@ def show_arena_trace(trace: "ArenaTrace") -> None:
         for game in trace.games:
             _show_game(trace.writer, game)
     for exchange in trace.exchanges:
-        _show_exchange(exchange)
+        show_exchange(exchange)
     if trace.games and trace.opponent is None:
         print()
         say(

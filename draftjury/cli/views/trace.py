@@ -34,7 +34,7 @@ def show_trace(trace: "Trace") -> None:
     elif trace.draft is None:
         say((f"Add a {'task' if trace.task is None else 'draft'} to the command to go further down.", "dim"))
     for exchange in trace.exchanges:
-        _show_exchange(exchange)
+        show_exchange(exchange)
 
 
 def _show_writer(card: "WriterCard", cells: Sequence["Cell"]) -> None:
@@ -92,7 +92,7 @@ def _show_failures(cells: Sequence["Cell"]) -> None:
                 say(f"Draft {draft.draft} of {cell.task} has no score. {draft.failure}")
 
 
-def _show_exchange(exchange: "Exchange") -> None:
+def show_exchange(exchange: "Exchange") -> None:
     heading(f"Attempt by {exchange.by}, {exchange.started}")
     say(f"Model: {exchange.model or 'unstated'}; {exchange.seconds:.2f} s; cost {dollars(exchange.cost)}.")
     if exchange.usage:
@@ -112,11 +112,17 @@ def show_verification(result: "Verification") -> None:
     if not result.ok:
         say(("Not verified. ", "bold red"), str(result.problem))
         return
-    checked = f"{counted(len(result.boards), 'board')}, {counted(result.scores, 'single score')}"
-    say(
-        ("Verified. ", "bold green"),
-        f"{checked} and {counted(result.judgments, 'judgment')} follow from the stored replies.",
-    )
-    table([">Board", "Root hash"], [(str(board), root) for board, root in result.boards.items()])
+    counts = {
+        "board": len(result.boards),
+        "arena board": len(result.arenas),
+        "single score": result.scores,
+        "judgment": result.judgments,
+        "verdict": result.verdicts,
+    }
+    checked = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    say(("Verified. ", "bold green"), f"These follow from the stored evidence: {checked}.")
+    for name, roots in (("Board", result.boards), ("Arena board", result.arenas)):
+        if roots:
+            table([f">{name}", "Root hash"], [(str(board), root) for board, root in roots.items()])
     for note in result.notes:
         say(note)
