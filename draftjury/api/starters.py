@@ -8,10 +8,12 @@ from pathlib import Path
 from draftjury.api.project import Project, open_project
 from draftjury.errors import InputError, unknown_name
 from draftjury.metrics.load import preset_names
+from draftjury.versions.arena import ArenaRules
 from draftjury.versions.folder import CONFIG_FILE, DATABASE_FILE, is_project
 from draftjury.versions.setup import environment
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "demo"
+EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLE = EXAMPLES / "demo"
 _PRIVATE_FILES = (".env", f"{DATABASE_FILE}*", f".{DATABASE_FILE}.lock")
 
 
@@ -22,7 +24,7 @@ class _Starter:
 
 
 _EMBEDDED = {"name": "embedded", "provider": "embedded"}
-_PANEL = (
+_LANGUAGE_MODELS = (
     _Starter(
         "ANTHROPIC_API_KEY",
         {
@@ -49,10 +51,11 @@ _PANEL = (
             "api_key_env": "ZAI_API_KEY",
         },
     ),
-    _Starter(
-        "TYPESAFE_API_KEY", {"name": "jev", "provider": "typesafe", "model": "jev-1.14.0", "lab": "typesafe"}
-    ),
 )
+_JEV = {"name": "jev", "provider": "typesafe", "model": "jev-1.14.0", "lab": "typesafe"}
+_PANEL = (*_LANGUAGE_MODELS, _Starter("TYPESAFE_API_KEY", _JEV))
+# A typed judge cannot compare a pair, so the presets that are made for arenas seat none.
+_PANELS = {"offline": (), "ad-script": _LANGUAGE_MODELS, "short-form": _LANGUAGE_MODELS}
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,11 @@ class NewProject:
     """Needed by the judges on the panel, and not set yet."""
 
 
-def init(folder: Path | str = ".", *, preset: str = "offline") -> NewProject:
-    """Start a project. A hosted panel gets the judges whose keys are set, or all of them if none is."""
+def init(folder: Path | str = ".", *, preset: str = "offline", example: bool = False) -> NewProject:
+    """Start a project. A hosted panel gets the judges whose keys are set, or all of them if none is.
+
+    `example` adds model-written tasks and drafts that suit the preset.
+    """
     path = Path(folder)
     if preset not in preset_names():
         raise unknown_name("preset", preset, "in this release", preset_names())
@@ -73,11 +79,16 @@ def init(folder: Path | str = ".", *, preset: str = "offline") -> NewProject:
             f"{path.resolve()} is a project already. Edit its {CONFIG_FILE}, or choose another folder."
         )
     env = environment(path)
-    panel = () if preset == "offline" else _PANEL
+    panel = _PANELS.get(preset, _PANEL)
+    if example:
+        _copy(EXAMPLES / preset if (EXAMPLES / preset).is_dir() else EXAMPLE, path)
     seated = [judge for judge in panel if judge.key in env] or panel
     tables = [_table(judge.settings) if judge in seated else _benched(judge) for judge in panel] or [
         _table(_EMBEDDED)
     ]
+    comparing = sum(judge in _LANGUAGE_MODELS for judge in seated)
+    if 0 < comparing < ArenaRules().judges:
+        tables.append(f"[arena]\njudges = {comparing}  # for each pair; raise it as you seat more\n")
     for name in ("tasks", "drafts"):
         if not (path / f"{name}.jsonl").exists():
             (path / name).mkdir(parents=True, exist_ok=True)
@@ -94,14 +105,18 @@ def demo(folder: Path | str = "draftjury-demo") -> Project:
     if not (
         is_project(path) and marker.is_file() and marker.read_bytes() == (EXAMPLE / "README.md").read_bytes()
     ):
-        if path.exists() and any(path.iterdir()):
-            raise InputError(f"{path.resolve()} is not empty. Give the demo a new folder.")
-        # Copying the modes too would leave a read-only project where the package is read-only.
-        for source in filter(Path.is_file, EXAMPLE.rglob("*")):
-            target = path / source.relative_to(EXAMPLE)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+        _copy(EXAMPLE, path)
     return open_project(path)
+
+
+def _copy(example: Path, folder: Path) -> None:
+    if folder.exists() and any(each.name not in (".env", ".git", ".gitignore") for each in folder.iterdir()):
+        raise InputError(f"{folder.resolve()} is not empty. Give the example a new folder.")
+    # Copying the modes too would leave a read-only project where the package is read-only.
+    for source in filter(Path.is_file, example.rglob("*")):
+        target = folder / source.relative_to(example)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
 
 
 def _table(settings: Mapping[str, str]) -> str:

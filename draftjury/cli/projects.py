@@ -30,12 +30,16 @@ def demo(folder: Target = None, project: Folder = Path("draftjury-demo"), as_jso
 @commands.command()
 def init(
     folder: Target = None,
-    preset: Annotated[str, Option(metavar="NAME", help="The rubric, with a panel to suit it.")] = "offline",
+    preset: Annotated[
+        str,
+        Option(metavar="NAME", help="offline, video-script, ad-script or short-form, with a panel to suit."),
+    ] = "offline",
+    example: Annotated[bool, Option("--example", help="Add model-written tasks and drafts to try.")] = False,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Start a project."""
-    made = draftjury.init(folder or project, preset=preset)
+    made = draftjury.init(folder or project, preset=preset, example=example)
     if as_json:
         print(
             json.dumps(
@@ -46,5 +50,9 @@ def init(
     say(f"Started a project in {made.project.folder}, judged by: {', '.join(made.judges)}.")
     if made.missing_keys:
         say(f"Set {', '.join(made.missing_keys)} in .env, or remove those judges from draftjury.toml.")
+    command = "draftjury arena run" if preset == "ad-script" else "draftjury run"
+    if example:
+        say(f"Its tasks and drafts are model-written; README.md describes them. Next: {command} --dry-run")
+        return
     say("Write each brief as tasks/<task>/brief.md, with research.md and reference.md if you have them.")
-    say("Put drafts in drafts/<task>/<writer>/1.md, 2.md and so on. Then: draftjury run")
+    say(f"Put drafts in drafts/<task>/<writer>/1.md, 2.md and so on. Then: {command}")
