@@ -1,19 +1,32 @@
 """How often each check fires on clean boards and on its planted flaw, what size it finds, and its time."""
 
 import argparse
+import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
+from draftjury.api.checks import checks_for
 from draftjury.audit.checks.conduct import NO_RECORDS
 from draftjury.audit.checks.next_steps import Prices
 from draftjury.audit.checks.panel import Panel
 from draftjury.audit.checks.suite import check_panel
 from draftjury.datasets.model import DraftId
 from draftjury.elo.settings import RatingSettings
+from draftjury.judges.protocol import EvidenceAnswer, Quote
+from draftjury.scoring.answers import dump_answers
+from draftjury.scoring.assignment import StoredTask, assign_all
+from draftjury.scoring.combine import Marks
+from draftjury.scoring.entries import Entry, Inputs
 from draftjury.scoring.ranking import rank_drafts
+from draftjury.scoring.results import compute
+from draftjury.store.chain import table_of
+from draftjury.store.database import connect
+from draftjury.store.tables import AttemptRow, JudgmentRow
+from draftjury.versions.setup import read_setup
 
 QUICK = RatingSettings(orders=4, replicates=40)
 CHECKS = ["judges_left_out", "tasks_left_out", "weights", "length", "methods", "halo", "agreement", "own_lab"]
@@ -23,8 +36,8 @@ CHECKS = ["judges_left_out", "tasks_left_out", "weights", "length", "methods", "
 class World:
     """With no flaw planted, there are still decoys.
 
-    Better writers write more, lab-0 has the best writers, judge-0 is theirs and has the widest spread, and the
-    judges differ in strictness, noise and taste.
+    Better writers write more, lab-0 has the best writers, judge-0 is theirs and has the widest spread, and
+    the judges differ in strictness, noise and taste.
     """
 
     writers: int = 12
@@ -165,26 +178,57 @@ def advice(seeds):
         print(f"{world.writers}x{world.tasks}x{world.drafts}: {sum(settled)} of {len(settled)}")
 
 
-def timing(large):
-    print("\nSeconds with four judges, nine metrics and the default settings")
-    shapes = [(132, 10, 5), (132, 100, 5), (2000, 3, 3)] if large else [(132, 10, 5)]
+def stored_results(database, folder, shape):
+    """A video-script board's results, with a stored call and judgment for each draft and judge."""
+    judges = [f"judge-{at}" for at in range(4)]
+    seat = '[[judges]]\nname = "{0}"\nprovider = "openai"\nmodel = "{0}"\n'
+    (folder / "draftjury.toml").write_text('rubric = "video-script"\n' + "".join(map(seat.format, judges)))
+    version = read_setup(folder).version
+    world = World(*shape, metrics=9)
+    scores, words = world.marks(0)
+    fields = {"brief": "b", "research": "p", "reference": "r", "word_range": {"low": 450}, "category": None}
+    tasks = {f"t{at:03}": StoredTask(id=f"t{at:03}", **fields) for at in range(world.tasks)}
+    assignments = assign_all(version, tasks)
+    names = [question.name for question in assignments["t000"].questions]
+    answer = EvidenceAnswer(quotes=[Quote(start=0, end=40)] * 2, explanation="Why. " * 40, score=50)
+    answers = dump_answers(dict.fromkeys(names, answer))
+    call = {"part": 0, "request": "", "cost": 0.01, "started": "", "seconds": 1, "batched": False}
+    marks, attempts, judgments = {}, [], []
+    for draft, at in zip(world.panel(0).ids, np.ndindex(words.shape), strict=True):
+        raw = {
+            judge: dict(zip(names, scores[at][:, j].tolist(), strict=False)) for j, judge in enumerate(judges)
+        }
+        marks[draft] = Marks(assignments[draft.task], int(words[at]), {"length": 90, "slop": 80}, raw)
+        for job in assignments[draft.task].judgment_keys(str(draft)).values():
+            attempts.append(call | {"job": job})
+            judgments.append({"job": job, "attempts": "[]", "scores": "{}", "answers": answers})
+    with database.writing():
+        database.connection.execute(table_of(AttemptRow).insert().values(seq=None), attempts)
+        database.connection.execute(table_of(JudgmentRow).insert().values(seq=None), judgments)
+    inputs = Inputs(tasks=tasks, writer_labs=world.labs, judge_labs=world.labs)
+    # The checks' time does not depend on how the board's intervals were made.
+    hasty = version.model_copy(update={"rating": RatingSettings(orders=2, replicates=20)})
+    results = compute(hasty, inputs, [Entry(draft, str(draft)) for draft in marks], marks, [])
+    return replace(results, version=version)
+
+
+def timing(shapes):
+    print("\nSeconds added to a stored board with four judges and nine metrics")
     for shape in shapes:
-        panel = World(*shape, metrics=9).panel(0)
-        # The checks' time does not depend on how the board's intervals were made.
-        board = board_of(panel, RatingSettings(orders=2, replicates=20))
-        wall, cpu = time.perf_counter(), time.process_time()
-        check_panel(replace(panel), board, RatingSettings(), NO_RECORDS, Prices())
-        print(
-            f"{'x'.join(map(str, shape)):10} wall {time.perf_counter() - wall:.2f}, CPU {time.process_time() - cpu:.2f}"
-        )
+        with tempfile.TemporaryDirectory() as folder, connect(Path(folder, "board.db")) as database:
+            results = stored_results(database, Path(folder), shape)
+            wall, cpu = time.perf_counter(), time.process_time()
+            checks_for(database, results)
+            wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        print(f"{'x'.join(map(str, shape)):10} wall {wall:.2f}, CPU {cpu:.2f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=60)
     parser.add_argument("--small", action="store_true", help="Time only the smallest board.")
     given = parser.parse_args()
     false_alarms(given.seeds)
     planted(given.seeds // 2)
     advice(given.seeds // 2)
-    timing(not given.small)
+    timing([(132, 10, 5), (132, 100, 5), (2000, 3, 3)][: 1 if given.small else None])

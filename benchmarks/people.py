@@ -1,4 +1,4 @@
-"""Agreement with people on public data: HANNA's Kendall figures, and intervals from a tenth of the ratings."""
+"""On public data: HANNA's Kendall figures, intervals from a tenth of its ratings, and own-lab preference."""
 
 import argparse
 import csv
@@ -21,7 +21,7 @@ COLUMNS = ["task", "writer", "draft", "judge", "metric", "score"]
 
 
 def hanna_kendall(hanna, folder):
-    """Each judge's tau over stories and over writers, averaged over the metrics, as HANNA's papers give it."""
+    """Each judge's tau over stories and over writers, averaged over the metrics."""
     rows = []
     for name in ("scores.csv", "out-of-range.csv"):
         with (hanna / name).open(newline="") as file:
@@ -50,7 +50,7 @@ def hanna_drafts(hanna):
 
 
 def trial(drafts, draws, *, by_writer=True):
-    """Coverage of the full-data means and mean width, with the panel and without, from a tenth of the drafts."""
+    """From a tenth of the drafts: coverage of the full-data means and width, with the panel and without."""
     rng = np.random.default_rng(0)
     truth = group_means(drafts.human, drafts.writer)
     groups = drafts.writer if by_writer else np.zeros_like(drafts.writer)

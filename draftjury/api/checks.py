@@ -40,14 +40,10 @@ def checks_for(database: "Database", results: "Results", *, before_board: int | 
 
 def read_checks(records: "Records", *, version: int | None = None, board: int | None = None) -> Checks:
     """The checks that were stored with a board."""
-    from draftjury.scoring.history import board_row, read_board
+    from draftjury.scoring.history import board_row
 
     with records.reading() as database:
-        row = board_row(database, version=version, number=board)
-        stored = row.checks or checks_for(
-            database, _results(database, read_board(database, row)), before_board=row.number
-        )
-        return Checks.model_validate_json(stored)
+        return Checks.model_validate_json(str(board_row(database, version=version, number=board).checks))
 
 
 def check_board(

@@ -16,6 +16,7 @@ _TITLE = "Own-lab preference"
 _MATTERS = 1.0
 # With fewer degrees of freedom among writers, each writer's tasks are the observations instead.
 _ENOUGH_FREEDOM = 6
+_REFITS = 2
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,14 @@ def _without(panel: Panel, bonus: Floats) -> Floats:
 
 
 def _fit(scores: Floats, own: Mask, tested: Integers, least_freedom: int) -> _Fit | None:
+    """The panel's mean stands for quality, so the preferences in it are taken out and the fit is redone."""
+    fit = _regress(scores, own, tested, least_freedom, np.zeros(len(scores)))
+    for _ in range(_REFITS):
+        fit = fit and _regress(scores, own, tested, least_freedom, own[:, tested] @ fit.points / own.shape[1])
+    return fit
+
+
+def _regress(scores: Floats, own: Mask, tested: Integers, least_freedom: int, gifts: Floats) -> _Fit | None:
     """Regress how each judge departs from the panel, [row, judge], on the row's quality and on kinship.
 
     Without the quality term, a judge with a wide spread would seem to favour a lab that is simply better.
@@ -111,7 +120,7 @@ def _fit(scores: Floats, own: Mask, tested: Integers, least_freedom: int) -> _Fi
     rows, judges = scores.shape
     if not len(tested) or rows < 3:
         return None
-    quality = scores.mean(axis=1) - scores.mean()
+    quality = scores.mean(axis=1) - scores.mean() - gifts
     departure = np.eye(judges) - 1 / judges
     habits = np.column_stack([np.ones(rows), quality / max(quality.std(), 1e-6)])
     # Each judge has its own level and slope, so both are taken out of the scores and of kinship alike.
@@ -135,7 +144,7 @@ def _verdict(worst: Preference, entangled: bool, controlled: Shift | None) -> tu
     size = f"{points.value:+z.1f} points ({points.low:+z.1f} to {points.high:+z.1f})"
     if not worst.flagged:
         return "passed", (
-            f"No judge clearly favours its own lab, so the panel can stay; the most is {size}, by {worst.judge}."
+            f"No judge clearly favours its own lab, so keep them; the most is {size}, by {worst.judge}."
         )
     found = f"{worst.judge} gives writers from {worst.lab} {size} more than the other judges would"
     if entangled:

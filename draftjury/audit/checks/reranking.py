@@ -13,7 +13,6 @@ from draftjury.audit.checks.panel import Panel
 from draftjury.audit.checks.report import Shift
 from draftjury.elo.cells import ROUNDING, Floats, Grid
 from draftjury.elo.places import places
-from draftjury.elo.points import PointRatings
 from draftjury.elo.ranking import point_ratings
 from draftjury.elo.settings import RatingSettings
 from draftjury.elo.standings import Standing
@@ -60,8 +59,12 @@ class Reranker:
         return Grid.of(self.panel.cells(self.panel.scores))
 
     @cached_property
-    def games(self) -> PointRatings:
-        return PointRatings.of(self.grid, self.elo, self._play(self.grid))
+    def scores(self) -> Floats:
+        return np.array([row.score for row in self.rows])
+
+    @cached_property
+    def won(self) -> Floats:
+        return np.array([row.wins - row.losses for row in self.rows], dtype=float)
 
     @cached_property
     def ranked_by(self) -> Literal["elo", "games"]:
@@ -88,7 +91,7 @@ class Reranker:
             boards = [{key: cell for key, cell in cells if key[1] != task} for task in panel.tasks]
             orders = [each.elo for each in point_ratings(boards, self.settings)]
         else:
-            orders = [self._baseline - self._won(task[np.newaxis]) for task in self.games.outcomes]
+            orders = [self._baseline - self._won(task[np.newaxis]) for task in self._play(self.grid)]
         means = panel.cell_means(panel.scores)
         others = (means.sum(axis=1) - means.T) / (len(panel.tasks) - 1)
         return _worst_first(
@@ -104,7 +107,7 @@ class Reranker:
         overturned = self._clear & (order[:, np.newaxis] <= order + ROUNDING)
         points, gainer = None, None
         if scores is not None:
-            change = scores - np.array([row.score for row in self.rows])
+            change = scores - self.scores
             change = (change - np.median(change)).round(8)
             points = float(change[np.abs(change).argmax()])
             gainer = writers[np.abs(change).argmax()] if points else None
@@ -122,7 +125,7 @@ class Reranker:
 
     @cached_property
     def _baseline(self) -> Floats:
-        return self.elo if self.ranked_by == "elo" else self._won(self.games.outcomes)
+        return self.elo if self.ranked_by == "elo" else self.won
 
     @cached_property
     def _clear(self) -> Mask:

@@ -4,7 +4,6 @@ import numpy as np
 
 from draftjury.audit.checks.report import Sensitivity, Shift
 from draftjury.audit.checks.reranking import Reranker
-from draftjury.elo import bradley_terry
 
 _NO_ORDER = "Fewer than two writers are fully scored on every task, so there is no order to test."
 _MOST_REWEIGHED = 12
@@ -63,12 +62,10 @@ def other_methods(ranker: Reranker | None) -> Sensitivity:
     title = "Other ranking methods"
     if ranker is None:
         return _skipped(title, _NO_ORDER)
-    games = ranker.games
-    # The fit stops within its tolerance, which must not split writers with the same results.
-    strengths = np.log(bradley_terry.fit(games.wins + games.draws / 2)).round(7)
     shifts = [
-        ranker.shift("by mean score", games.scores, ranker.elo),
-        ranker.shift("by Bradley-Terry", strengths, ranker.elo),
+        ranker.shift("by mean score", ranker.scores, ranker.elo),
+        # Where every pair plays equally often, Bradley-Terry's order is exactly that of the games won.
+        ranker.shift("by Bradley-Terry", ranker.won, ranker.elo),
     ]
     shifts.sort(key=lambda shift: (shift.upset is None, -shift.largest_move))
     advice = "look at their scores task by task, as Elo counts wins and ignores their size"

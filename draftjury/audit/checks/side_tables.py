@@ -9,9 +9,7 @@ import numpy as np
 
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
-from draftjury.datasets.scores import _HEADER as SCORE_HEADER
-from draftjury.datasets.scores import Floats, ScoreTable
-from draftjury.datasets.scores import _numbers as read_numbers
+from draftjury.datasets.scores import SCORE_HEADER, Floats, ScoreTable, read_numbers
 from draftjury.datasets.tables import Header, Table, read_table
 from draftjury.errors import InputError, unknown_name
 
@@ -34,7 +32,7 @@ def read_labs(path: Path, table: ScoreTable) -> dict[str, str]:
 
 def read_lengths(scores: Path, lengths: Path | None) -> dict[DraftId, float]:
     """From their own file, which may also say "length", or else from a column of the score table."""
-    table = read_table(lengths or scores, SCORE_HEADER)
+    table = read_table(lengths or scores, SCORE_HEADER, _with_lengths)
     headings = [name for name in (*_LENGTHS, *(["length"] if lengths else [])) if name in table.columns]
     if not headings:
         if lengths:
@@ -49,6 +47,10 @@ def read_lengths(scores: Path, lengths: Path | None) -> dict[DraftId, float]:
                 "Give each draft one length."
             )
     return found
+
+
+def _with_lengths(headings: list[str]) -> set[str]:
+    return {"task", "writer", "draft", "length", *_LENGTHS} & set(headings)
 
 
 def _distinct_rows(table: Table, values: Floats) -> list[tuple[int, DraftId]]:

@@ -67,9 +67,10 @@ def table_panel(table: ScoreTable, lengths: Mapping[DraftId, float], labs: Mappi
     task, metric = table.task[first].astype(np.int64), table.metric[first].astype(np.int64)
     _, group, rated = np.unique(task * metrics + metric, return_inverse=True, return_counts=True)
     drafts_in_task = np.bincount(table.task[np.unique(of_draft, return_index=True)[1]])
-    # As on the board, a metric that most of a task's drafts lack counts for none of them.
+    # As on the board, a metric that most of a task's drafts lack counts for none, unless it is code's slop.
     counts = 2 * rated[group] >= drafts_in_task[task]
     by_code = np.array([name == _CODE for name in table.judges])[table.judge] & (np.bincount(mark) == 1)[mark]
+    counts[mark[by_code]] |= np.array([name == "slop" for name in table.metrics])[table.metric[by_code]]
     return Panel(
         ids=ids,
         judges=tuple(name or "the judge" for name in table.judges),

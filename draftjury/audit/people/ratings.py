@@ -11,9 +11,7 @@ from draftjury.audit.checks.sources import table_drafts
 from draftjury.audit.people.sheet import SCALED_HEADING
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
-from draftjury.datasets.scores import _HEADER as SCORE_HEADER
-from draftjury.datasets.scores import Scale, read_scores
-from draftjury.datasets.scores import _numbers as read_numbers
+from draftjury.datasets.scores import SCORE_HEADER, Scale, read_numbers, read_scores
 from draftjury.datasets.tables import Header, Table, read_table
 from draftjury.errors import InputError
 
@@ -97,7 +95,7 @@ def _from_sheet(table: Table, owner: str, scale: Scale | None, codes: Mapping[st
             ratings.append(Rating(codes.get(names[row]), found[1], raters[row], score))
             rated.add(row)
     if not ratings:
-        raise InputError(f"{table.source}: no rating is filled in yet. Rate some drafts, and save it.")
+        raise InputError(f"{table.source}: no rating is filled in yet. Rate some drafts first.")
     return Ratings(ratings, scale, tuple(_sheet_notes(table, len(rated), sum(map(bool, names)))))
 
 
