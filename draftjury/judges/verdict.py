@@ -23,10 +23,10 @@ def verdict_schema(questions: Sequence[Question]) -> Json:
         "explanation": {"type": "string"},
         "score": {"type": "integer", "description": "From 0 to 100."},
     }
-    return _closed_object({question.name: _closed_object(answer) for question in questions})
+    return closed_object({question.name: closed_object(answer) for question in questions})
 
 
-def _closed_object(properties: Json) -> Json:
+def closed_object(properties: Json) -> Json:
     return {
         "type": "object",
         "properties": properties,
@@ -37,7 +37,7 @@ def _closed_object(properties: Json) -> Json:
 
 def read_verdict(text: str, case: Case) -> Answers:
     """Every metric's answer, or an error that lists each metric at fault so that one re-ask can mend all."""
-    verdict = _parse(text)
+    verdict = parse_object(text)
     answers: Answers = {}
     problems = []
     for question in case.questions:
@@ -50,7 +50,7 @@ def read_verdict(text: str, case: Case) -> Answers:
     return answers
 
 
-def _parse(text: str) -> Json:
+def parse_object(text: str) -> Json:
     try:
         verdict = json.loads(text, object_pairs_hook=_without_repeats, strict=False)
     except (ValueError, RecursionError):
@@ -92,11 +92,11 @@ def _quotes(texts: object, case: Case) -> tuple[Quote, ...]:
         raise UnusableReplyError("there must be a list of quotes from the draft, with at least one")
     if len(texts) > MOST_QUOTES:
         raise UnusableReplyError("there are too many quotes; three are enough")
-    quotes = [_located(text, number, case) for number, text in enumerate(texts, 1)]
+    quotes = [located(text, number, case) for number, text in enumerate(texts, 1)]
     return tuple({(quote.start, quote.end): quote for quote in quotes}.values())
 
 
-def _located(text: str, number: int, case: Case) -> Quote:
+def located(text: str, number: int, case: Case) -> Quote:
     from draftjury.judges.quotes import locate  # its patterns take a tenth of a second to load
 
     quote = locate(text, case.draft)

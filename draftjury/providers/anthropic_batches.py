@@ -24,7 +24,7 @@ class AnthropicBatches:
     route: RemoteRoute
 
     def body(self, body: Json) -> Json:
-        """A five-minute cache entry would lapse between the batch that writes it and the one that reads it."""
+        """A five-minute cache entry would lapse before the next batch could read it."""
         first, *later = body["messages"]
         hour = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
         content = [{**part, **hour} if "cache_control" in part else part for part in first["content"]]

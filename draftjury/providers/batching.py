@@ -115,7 +115,7 @@ class Batching(Generic[Result]):
             error.remedy in (Remedy.WAIT, Remedy.RETRY)
             and self._refusals <= self._work.route.settings.retries
         ):
-            await self._run.pause(min(LONGEST_BACKOFF, error.wait or self._work.backoff(self._refusals)))
+            await self._run.pause(self._work.backoff(error, self._refusals))
         else:
             self._work.stop(f"its batch was not accepted: {error}")
 

@@ -35,7 +35,12 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         self._host = host_at(settings.base_url)
         self._check_effort(self._host.efforts)
         self._json_mode = settings.json_mode or self._host.json_mode
-        self._routed = self._host is OPENROUTER or settings.host is not None
+        if self._host is OPENROUTER and settings.host is None:
+            raise self._mistake(
+                'has no "host", and OpenRouter\'s hosts serve one model differently. '
+                'Pin one from the model\'s page, such as host = "deepinfra"'
+            )
+        self._routed = settings.host is not None
         self.key_variable = self._host.key_variable
         self.cap_field: str = settings.token_cap_field or self._host.cap_field
         self.usual_cap = self._host.output_cap
@@ -99,9 +104,8 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
 
     def _routing(self) -> Json:
         """Left alone, OpenRouter changes host, drops parameters and trims the middle of a long prompt."""
-        pinned = {"only": [self.settings.host]} if self.settings.host else {}
         return {
-            "provider": {**pinned, "allow_fallbacks": False, "require_parameters": True},
+            "provider": {"only": [self.settings.host], "allow_fallbacks": False, "require_parameters": True},
             "transforms": [],
             "reasoning": self.effort and {"effort": self.effort},
         }

@@ -34,7 +34,7 @@ class Collector(Generic[Result]):
         self.round_limit: int | None = None
 
     def adopt(self) -> None:
-        """Take over earlier runs' batches that hold this run's jobs. Others wait for a run that needs them."""
+        """Take over earlier runs' batches that hold this run's jobs. Others wait for a later run."""
         for name, state in saved_batches(self._work.ledger).items():
             pending = self._pending(state)
             age = time.time() - state.created
@@ -78,18 +78,22 @@ class Collector(Generic[Result]):
                 patient = self._outages <= _POLLING_PATIENCE * self._work.route.settings.retries
                 if error.remedy not in (Remedy.WAIT, Remedy.RETRY) or not patient:
                     self._work.stop(f"its batch cannot be read, and is kept for the next run: {error}")
+                elif error.wait:
+                    await self._work.run.pause(self._work.backoff(error, 1))
                 return
         self._outages = 0
 
     async def _poll(self, name: str) -> None:
         state = self.open[name]
         candidates = [state.id] if state.id else await self._search(name, state)
-        if not candidates:
-            self.forget(name)
         for batch in candidates:
-            status = await self._status(batch)
+            status = await self._status(batch, confirmed=state.id is not None)
             if status.ended and await self._collect(name, batch, status):
                 return
+        if not candidates:
+            self.forget(name)
+        elif self._strangers.get(name, set()).issuperset(candidates):
+            await self._poll(name)
 
     async def _search(self, name: str, state: BatchState) -> list[str]:
         settled = state.created + _SETTLING_WAITS * self._work.route.settings.retry_wait
@@ -103,16 +107,15 @@ class Collector(Generic[Result]):
             if self._work.run.stopped:
                 raise CallError("the run stopped", Remedy.STOP)
 
-    async def _status(self, batch: str) -> BatchStatus:
+    async def _status(self, batch: str, *, confirmed: bool) -> BatchStatus:
         try:
             return await self._api.status(batch)
         except CallError as error:
             if error.status != 404:
                 raise
             # Its jobs may have been paid for, so sending them again is left to the user.
-            return BatchStatus(
-                True, f"the provider no longer has batch {batch}. Run again to send its jobs anew"
-            )
+            gone = f"the provider no longer has batch {batch}. Run again to send its jobs anew"
+            return BatchStatus(True, gone if confirmed else None)
 
     async def _collect(self, name: str, batch: str, status: BatchStatus) -> bool:
         """False if a batch that might have been ours turns out to be someone else's."""
@@ -121,7 +124,7 @@ class Collector(Generic[Result]):
             self._turned_down(name, status)
             return True
         results = await self._results(batch)
-        if state.id is None and results and not any(key.startswith(name) for key in results):
+        if state.id is None and not any(key.startswith(name) for key in results):
             self._strangers.setdefault(name, set()).add(batch)
             return False
         pending = self._pending(state)

@@ -12,7 +12,7 @@ from draftjury.providers.tickets import Ticket
 
 
 def estimate_lanes(lanes: Sequence[Lane[Any]], *, batch: bool = False) -> Estimate:
-    """Needs no key and no network. Jobs that wait in an open batch are left out, as they are ordered already."""
+    """Needs no key and no network. Jobs that wait in an open batch are ordered already, and left out."""
     each = tuple(_estimate(lane, batch and lane.route.batches is not None) for lane in lanes)
     return Estimate(
         lanes=each,

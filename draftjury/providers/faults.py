@@ -13,7 +13,8 @@ from draftjury.errors import DraftjuryError
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NO_CREDIT = re.compile(
-    r'insufficient[_ ](quota|credit|balance)|spend_limit|credit[_ ]balance|billing_not_active|"code":\s*"1113"',
+    r"insufficient[_ ](quota|credit|balance)|spend_limit|credit[_ ]balance|billing_not_active"
+    r'|"code":\s*"1113"',
     re.IGNORECASE,
 )
 _TOO_LONG = re.compile(

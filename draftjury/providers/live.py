@@ -12,8 +12,6 @@ from draftjury.providers.schedule import Schedule
 from draftjury.providers.tickets import Ticket
 from draftjury.providers.work import Reply, Sending, Work
 
-LONGEST_RETRY_AFTER = 300
-
 
 class Live(Generic[Result]):
     def __init__(self, work: Work[Result]) -> None:
@@ -100,12 +98,7 @@ class Live(Generic[Result]):
             self._next_send = time.monotonic() + self._interval
 
     async def _back_off(self, error: CallError, retries: int) -> None:
-        if error.wait is not None and error.wait > LONGEST_RETRY_AFTER:
-            self._work.stop(
-                f"{error}. It asks for a wait of {error.wait / 60:.0f} minutes, so run again then"
-            )
-            return
-        wait = error.wait or self._work.backoff(retries)
+        wait = self._work.backoff(error, retries)
         if error.remedy is Remedy.WAIT:
             self._next_send = max(self._next_send, time.monotonic() + wait)
         else:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from draftjury.errors import InputError
 from draftjury.frozen import Json
-from draftjury.providers import sizes
+from draftjury.providers import heap, sizes
 from draftjury.providers.calls import Usage
 from draftjury.providers.faults import (
     CallError,
@@ -88,7 +88,8 @@ class RemoteRoute(ABC):
     @property
     def client(self) -> Any:
         if self._client is None:
-            self._client = self._connect()
+            with heap.uncollected():
+                self._client = self._connect()
         return self._client
 
     def open(self) -> None:
@@ -180,9 +181,9 @@ class RemoteRoute(ABC):
     def _check_whole(self, text: str, counted: int) -> None:
         if len(text) < 1000:
             self._preflight_count = counted if PREFLIGHT_TEXT in text else self._preflight_count
-        elif counted < sizes.likely_tokens(text) and self._was_cut(text, counted):
+        elif counted < (likely := sizes.likely_tokens(text)) and self._was_cut(text, counted):
             raise CallError(
-                f"the server cut the prompt: it counted {counted:,} tokens of about {sizes.likely_tokens(text):,}. "
+                f"the server cut the prompt: it counted {counted:,} tokens of about {likely:,}. "
                 "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
                 Remedy.FAIL,
             )

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 from draftjury.errors import InputError
+from draftjury.providers import heap
 from draftjury.providers.batching import Batching
 from draftjury.providers.calls import Usage
 from draftjury.providers.estimate import estimate_lanes, total
@@ -52,8 +53,9 @@ def _open(lanes: Sequence[Lane[Any]], budget: float | None) -> None:
             problems.append(str(error))
         if budget is not None and lane.route.price(Usage(input_tokens=1), batched=False) is None:
             problems.append(
-                f'A budget cannot be kept, because the price of "{lane.name}" is unknown. Add to its settings '
-                'price = {input = 1.0, output = 4.0}, in dollars for a million tokens, or price = "free".'
+                f'A budget cannot be kept, because the price of "{lane.name}" is unknown. Add to its '
+                "settings price = {input = 1.0, output = 4.0}, in dollars for a million tokens, "
+                'or price = "free".'
             )
     if problems:
         raise InputError("\n".join(problems))
@@ -67,7 +69,8 @@ async def _run(works: Sequence[Work[Any]], batch: bool) -> None:
         senders = [Live(work) for work in works]
         try:
             await _together(sender.preflight() for sender in senders)
-            await _together(_drain(work, sender, batch) for work, sender in zip(works, senders, strict=True))
+            with heap.set_aside():
+                await _together(_drain(*each, batch) for each in zip(works, senders, strict=True))
         except ExceptionGroup as group:
             raise _first(group) from None
 

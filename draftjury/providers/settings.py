@@ -76,7 +76,7 @@ class RouteSettings(Frozen):
     retries: Annotated[int, Field(ge=0, le=20)] = 5
     """Further tries after a rate limit, a server error, a timeout or a dropped connection."""
     retry_wait: NonNegativeFloat = 0.5
-    """Seconds before the first of those tries; each later wait is twice as long."""
+    """Seconds before the first of those tries. Later waits are longer."""
     price: Price | Literal["free"] | None = None
 
     @property

@@ -27,6 +27,7 @@ from draftjury.providers.tickets import Ticket
 
 REASKS = 2
 LONGEST_BACKOFF = 60
+LONGEST_RETRY_AFTER = 300
 _STRIKES_TO_STOP = 20
 _STRIKES_FOR_OUTAGE = 4
 
@@ -95,8 +96,15 @@ class Work(Generic[Result]):
         if self._strikes >= _STRIKES_TO_STOP:
             self.stop(f"it keeps failing. The last time, {self.failures[-1].reason}")
 
-    def backoff(self, retries: int) -> float:
-        longest = min(LONGEST_BACKOFF, self.route.settings.retry_wait * 2.0 ** min(retries - 1, 30))
+    def backoff(self, error: CallError, retries: int) -> float:
+        """Seconds to wait before the next try. A server that asks for too long a wait stops the run."""
+        if error.wait:
+            if error.wait > LONGEST_RETRY_AFTER:
+                self.stop(f"{error}. It asks for a wait of {error.wait / 60:.0f} minutes, so run again then")
+            return error.wait
+        # Rate limits are counted by the minute, so the usual five waits must outlast one.
+        growth = 4.0 if error.remedy is Remedy.WAIT else 2.0
+        longest = min(LONGEST_BACKOFF, self.route.settings.retry_wait * growth ** (retries - 1))
         return longest * random.uniform(0.75, 1)
 
     def prepare(self, ticket: Ticket[Result]) -> tuple[Sequence[Call[Result]], Sending] | None:
@@ -120,7 +128,7 @@ class Work(Generic[Result]):
         return (self.route.price(sending.forecast.most, batched=batched) or 0.0) if limited else 0.0
 
     async def afford(self, sending: Sending, *, batched: bool) -> Sending | None:
-        """Wait for the budget. Near its end the output cap is lowered to fit, while a reply still has room."""
+        """Wait for the budget. Near its end the output cap is lowered to fit, if a reply still has room."""
         worst, most = self.worst_cost(sending, batched=batched), sending.forecast.most
         if not worst:
             return sending
@@ -130,8 +138,8 @@ class Work(Generic[Result]):
         if held is None:
             budget = self.run.budget
             self.run.stop(
-                f"The budget of ${budget.limit:g} is used up: ${budget.spent:.4f} is spent, and the next call "
-                f'to "{self.lane.name}" could cost ${least:.4f}. Run again with a further budget.'
+                f"The budget of ${budget.limit:g} is used up: ${budget.spent:.4f} is spent, and the next "
+                f'call to "{self.lane.name}" could cost ${least:.4f}. Run again with a further budget.'
             )
             return None
         if held == worst:

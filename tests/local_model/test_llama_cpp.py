@@ -11,7 +11,7 @@ from draftjury.providers.calls import Failed
 from tests.judges.harness import CASE, judge_once
 
 URL = os.environ.get("DRAFTJURY_LOCAL_MODEL_URL")
-pytestmark = pytest.mark.skipif(not URL, reason="needs a llama.cpp server: python tests/local_model/run.py")
+pytestmark = pytest.mark.skipif(not URL, reason="needs a llama.cpp server: make test-local-model")
 
 SMALL = replace(CASE, style_guide=None, research=None, reference=None)
 

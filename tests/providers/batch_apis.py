@@ -1,4 +1,4 @@
-"""Anthropic's and OpenAI's batch APIs. A batch's requests run at once, so none reads another's cache entry."""
+"""Anthropic's and OpenAI's batch APIs. A batch's requests run at once, and share no cache entry."""
 
 import json
 import re

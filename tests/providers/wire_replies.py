@@ -67,7 +67,7 @@ def _spoil(text, fault):
 
 
 def _chances(seen, name, levels):
-    chances = list(levels(seen, name))
+    chances = [0.5, 0.5] if seen.preflight else list(levels(seen, name))
     if seen.fault in ("nan", "950"):
         chances[0] = math.nan if seen.fault == "nan" else 950
     return chances

@@ -1,7 +1,4 @@
-"""Serves a small real model with llama.cpp on loopback: `python server.py FOLDER`.
-
-It runs in the environment that run.py makes. It prints its address, and stops when its input closes.
-"""
+"""Fetches a small real model and writes it in llama.cpp's format: `python convert.py TARGET.gguf`."""
 
 import json
 import sys
@@ -10,13 +7,11 @@ from pathlib import Path
 import gguf
 import ml_dtypes  # noqa: F401 (lets NumPy read bfloat16 weights)
 import numpy as np
-import xllamacpp
 from huggingface_hub import snapshot_download
 from safetensors.numpy import load_file
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
-CONTEXT_TOKENS = 2048
 
 
 def describe(writer, config):
@@ -72,20 +67,5 @@ def convert(target):
     unfinished.rename(target)
 
 
-def serve(model):
-    options = xllamacpp.CommonParams()
-    options.model.path = str(model)
-    options.model_alias = {model.stem}
-    options.hostnames, options.port = ["127.0.0.1"], 0
-    options.n_ctx, options.n_parallel = CONTEXT_TOKENS, 1
-    options.cpuparams.n_threads = options.cpuparams_batch.n_threads = 1
-    server = xllamacpp.Server(options)
-    print(server.listening_address, flush=True)
-    sys.stdin.read()
-
-
 if __name__ == "__main__":
-    model = Path(sys.argv[1]) / "smollm2.gguf"
-    if not model.exists():
-        convert(model)
-    serve(model)
+    convert(Path(sys.argv[1]))
