@@ -59,8 +59,7 @@ def rate(
         totals[start : start + len(log_odds)] += log_odds
         if start == 0:
             first_by_order.append(log_odds[0].copy())
-    means = np.array([_level_ties(*board) for board in zip(totals / settings.orders, points, strict=True)])
-    by_order = np.array([_level_ties(log_odds, points[0]) for log_odds in first_by_order])
+    means, by_order = _level_ties(totals / settings.orders, points), _level_ties(np.array(first_by_order), points[0])
     return Rated(*(settings.start + POINTS_PER_LOG_ODDS * log_odds for log_odds in (means, by_order)))
 
 
@@ -76,8 +75,9 @@ def _counted(boards: Iterable[Outcomes], points: Integers) -> Iterator[Outcomes]
 
 def _level_ties(ratings: Floats, points: Integers) -> Floats:
     """Everyone meets the same field, so writers on equal points differ only by the shuffle: average them."""
-    _, group, sizes = np.unique(points, return_inverse=True, return_counts=True)
-    return (np.bincount(group, ratings) / sizes)[group]
+    apart = points + (np.ptp(points) + 1) * np.arange(len(ratings))[:, np.newaxis]  # No tie spans two rows.
+    _, group, sizes = np.unique(apart.ravel(), return_inverse=True, return_counts=True)
+    return (np.bincount(group, ratings.ravel()) / sizes)[group].reshape(ratings.shape)
 
 
 def _play_small(

@@ -24,7 +24,8 @@ Sides = NDArray[np.uint16]
 Series = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 _CACHE_LINE = 64
-_GAMES_UNPACKED = 128  # Few enough to stay in the processor's first cache.
+_GAMES_UNPACKED = 2**17
+_LOW_BITS = 0x0303030303030303  # Two of each byte.
 _SINGLE_RANGE = 80  # In log-odds: 14,000 Elo from the start. Single precision overflows just past it.
 
 
@@ -112,14 +113,12 @@ def _aligned_ones(shape: tuple[int, ...], real: type[np.floating]) -> NDArray[np
 
 @cache
 def compiled_loop() -> Callable[..., None]:
-    import numba
     from numba.extending import register_jitable
 
+    from draftjury.elo.compiling import compiled
+
     register_jitable(error_model="numpy")(_after_game)
-    try:
-        return numba.njit(nogil=True, error_model="numpy", cache=True)(_loop)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return numba.njit(nogil=True, error_model="numpy")(_loop)
+    return compiled(_loop)
 
 
 def _loop(
@@ -132,25 +131,27 @@ def _loop(
     strengths: NDArray[Any],
 ) -> None:
     # A tuple's length is a constant to the compiler. Unsigned indices spare a check for negative ones.
-    lanes, real = len(slots), strengths.dtype.type
+    lanes, real = np.uint64(len(slots)), strengths.dtype.type
     players = np.empty((len(order), 2), dtype=np.uint16)
     for at in range(len(order)):
         pair = np.uint32(order[at]) % np.uint32(len(sides))
         players[at, 0], players[at, 1] = sides[pair, 0], sides[pair, 1]
-    unpacked = np.empty((_GAMES_UNPACKED, 4), dtype=words.dtype)
+    unpacked = np.empty(4 * min(len(order), _GAMES_UNPACKED), dtype=words.dtype)
     half_points = unpacked.view(np.int8)
     for turn in range(len(words) * passes):
-        results, board = words[turn // passes], strengths[turn // passes]
+        results, board = words[turn // passes], strengths[turn // passes].reshape(-1)
         for start in range(0, len(order), _GAMES_UNPACKED):
             games, met = order[start : start + _GAMES_UNPACKED], players[start : start + _GAMES_UNPACKED]
-            # Fetching a run of results first lets their cache misses overlap.
+            # Fetched ahead, the results' cache misses overlap. If they all fit, they serve every pass.
+            if turn % passes == 0 or len(games) < len(order):
+                for at in range(len(games)):
+                    word = results[np.uint64(games[at])]
+                    for part in range(4):
+                        unpacked[4 * at + part] = (word >> np.uint64(2 * part)) & np.uint64(_LOW_BITS)
             for at in range(len(games)):
-                word = results[np.uint64(games[at])]
-                for part in range(4):
-                    unpacked[at, part] = (word >> np.uint64(2 * part)) & np.uint64(0x0303030303030303)
-            for at in range(len(games)):
-                ours, theirs, result = board[met[at, 0]], board[met[at, 1]], half_points[at]
+                ours, theirs = met[at, 0] * lanes, met[at, 1] * lanes
+                result = np.uint64(at * np.iinfo(words.dtype).bits // 2)
                 for lane in range(lanes):
-                    ours[lane], theirs[lane] = _after_game(
-                        ours[lane], theirs[lane], real(result[lane]), series
+                    board[ours + lane], board[theirs + lane] = _after_game(
+                        board[ours + lane], board[theirs + lane], real(half_points[result + lane]), series
                     )
