@@ -80,7 +80,7 @@ def _is_cue(match: re.Match[str]) -> bool:
 
 
 def _is_direction(match: re.Match[str]) -> bool:
-    """In a script: parentheses on a line of their own, or an aside between sentences that speaks of production."""
+    """Parentheses on a line of their own, or an aside between sentences that speaks of production."""
     if match[0][0] != "*" and _stands_alone(match):
         return True
     return _opens(_SENTENCE_START, match) and cues.PRODUCTION_WORD.search(match[0]) is not None
@@ -91,7 +91,7 @@ def _stands_alone(match: re.Match[str]) -> bool:
 
 
 def _is_interjected(match: re.Match[str]) -> bool:
-    """Unlike the brackets of "she [the mayor] said" and "[He] agreed", or those around a paragraph of a story."""
+    """Unlike the brackets of "she [the mayor] said" and "[He] agreed", or of a story's paragraph."""
     if len(match[0]) > _LONGEST_INTERJECTION and not cues.PRODUCTION_WORD.search(match[0]):
         return False
     following = match.string[match.end() : match.end() + 4].lstrip(" *_")

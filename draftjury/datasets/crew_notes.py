@@ -9,6 +9,7 @@ from draftjury.datasets import cues
 from draftjury.datasets.markup import plain
 from draftjury.datasets.script_lines import PLAIN_HEADING_LEVEL, Kind, Line
 
+_WRAP_WIDTH = 55
 _LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+•]|\d\d?[.)])[ \t]")
 _ITALIC_LINE = re.compile(r" *+([*_])[^\W_][^*_ ]*+ [^*_]++\1 *+")
 _LISTING_CUE = re.compile(r"[*_ ]*+\[.*(?::|\b(?:of|showing|including))\][*_: ]*+\Z")
@@ -21,6 +22,8 @@ def unspoken_lines(lines: list[Line], *, is_script: bool) -> set[int]:
     for index, line in enumerate(lines):
         if line.name and _heads_a_block(line, is_script):
             found.update(_block(lines, index + 1, lists_only=False))
+        elif line.start and (line.kind is Kind.CUE or (is_script and line.kind is Kind.LIKELY_CUE)):
+            found.update(_wrapped(lines, index))
         elif is_script and line.text and _heads_a_list(line):
             found.update(_block(lines, index + 1, lists_only=True))
     return found
@@ -38,7 +41,7 @@ def _italic_directions(lines: list[Line]) -> list[int]:
         and (above.kind is not Kind.SPEAKER or plain(above.text[above.start :]))
     ]
     speaking = (Kind.PROSE, Kind.SPEAKER, Kind.NAME)
-    speech = sum(len(line.text) for _, line in filled if line.kind in speaking)
+    speech = sum(len(line.text) for _, line in filled if line.kind in speaking and "[" not in line.text[:3])
     return found if 3 * sum(len(lines[index].text) for index in found) < 2 * speech else []
 
 
@@ -89,6 +92,17 @@ def _heads_a_block(line: Line, is_script: bool) -> bool:
         is_script and line.kind in (Kind.LIKELY_CUE, Kind.LIKELY_METADATA)
     )
     return is_label and not plain(line.text[line.start :])
+
+
+def _wrapped(lines: list[Line], start: int) -> Iterator[int]:
+    """The rest of a cue that was too long for its line, as in a PDF."""
+    for index in range(start + 1, len(lines)):
+        above, line = lines[index - 1].text.rstrip(), lines[index]
+        if len(above) < _WRAP_WIDTH or above[-1] in '.!?"”)]*' or line.kind is not Kind.PROSE:
+            return
+        if not line.text.lstrip()[0].islower():
+            return
+        yield index
 
 
 def _heads_a_list(line: Line) -> bool:

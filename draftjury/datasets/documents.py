@@ -1,6 +1,7 @@
 """The text of a draft, brief or reference, from whichever kind of file holds it."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from draftjury.datasets import files
@@ -36,12 +37,12 @@ def read_document(path: Path) -> str:
 
 
 def check_text(text: str, source: str) -> str:
-    """Refuse a text that is too long or is binary data; make any other safe to store, with `\\n` line ends."""
+    """Refuse a text that is too long or is binary; make any other safe to store, with `\\n` line ends."""
     cleaned, controls = _CONTROL.subn("", _COLOUR.sub("", _with_plain_line_ends(text)))
     if controls > max(1, len(text) // 100):
-        raise InputError(f"{source}: this is a binary file, or text in a damaged encoding. {_SAVE_AS}")
+        raise InputError(f"{source}: this is a binary file or damaged text. {_SAVE_AS}")
     if not cleaned.isascii():
-        cleaned = _SURROGATE.sub("\ufffd", cleaned)
+        cleaned = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", cleaned))
     check_size(len(cleaned.encode()), MAX_TEXT_BYTES, source, "the text")
     return cleaned
 

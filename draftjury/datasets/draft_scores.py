@@ -25,8 +25,8 @@ class DraftScores:
 def draft_scores(table: ScoreTable) -> DraftScores:
     """The mean over raters for each metric, then the weighted mean over metrics.
 
-    Only a metric's mean is held to 0-100. A draft with fewer ratings on a metric than is usual for its task is
-    incomplete.
+    Only a metric's mean is held to 0-100. A draft with fewer ratings on a metric than is usual for its task
+    is incomplete.
     """
     starts = _starts(table.task, table.writer, table.draft)
     ids = [
@@ -99,7 +99,7 @@ def _place(names: tuple[str, ...], name: str) -> int:
 
 
 def _usual(task_metric: Counts, ratings: Counts, drafts_in_task: Counts) -> Counts:
-    """The commonest number of ratings for each task and metric, the larger on a tie; 0 if most drafts have none."""
+    """Each task and metric's commonest number of ratings, the larger on a tie; 0 if most have none."""
     _, group, rated = np.unique(task_metric, return_inverse=True, return_counts=True)
     base = ratings.max() + 1
     _, pair, frequency = np.unique(group * base + ratings, return_inverse=True, return_counts=True)
@@ -145,7 +145,9 @@ def _notes(table: ScoreTable, marks: _Marks, draft: Counts, incomplete: list[int
             "so a strict or lenient rater can move it."
         )
     if incomplete:
-        yield f"Drafts left out for having fewer ratings than usual: {len(incomplete):,} of {draft[-1] + 1:,}."
+        yield (
+            f"Drafts left out for having fewer ratings than usual: {len(incomplete):,} of {draft[-1] + 1:,}."
+        )
     if len(rare := np.unique(marks.metric[~marks.counted])):
         names = ", ".join(table.metrics[metric] for metric in rare)
         yield f"Metrics left out of a task where most drafts have no rating on them: {names}."

@@ -1,6 +1,7 @@
 """Bytes, text and folder listings from disk, with every failure explained."""
 
 import io
+import logging
 import re
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from draftjury.errors import InputError
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
+
+# A binary file gets a message of our own.
+logging.getLogger("bs4").addHandler(logging.NullHandler())
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"

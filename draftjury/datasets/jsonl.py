@@ -15,6 +15,7 @@ from draftjury.frozen import Json
 
 # A task's three texts, with room for JSON's escapes.
 _MAX_LINE = 12 * MAX_TEXT_BYTES
+_REMARKS = ("#", "//", "```")
 _ONE_A_LINE = "Write one JSON object a line, as in a .jsonl file."
 
 
@@ -26,7 +27,8 @@ def read_records(path: Path) -> Iterator[tuple[int, Json]]:
             for number, line in enumerate(iter(lambda: lines.readline(_MAX_LINE + 1), ""), start=1):
                 place = f"{path}, line {number}"
                 check_size(len(line), _MAX_LINE, place, "the line")
-                if content := line.strip().lstrip("\ufeff"):
+                content = line.strip().lstrip("\ufeff")
+                if content and not content.startswith(_REMARKS):
                     yield number, _record(content, place)
         except UnicodeError:
             raise InputError(
@@ -35,11 +37,14 @@ def read_records(path: Path) -> Iterator[tuple[int, Json]]:
 
 
 def _record(line: str, place: str) -> Json:
+    if line.startswith("["):
+        raise InputError(f"{place}: this is a JSON array, not a JSON object. {_ONE_A_LINE}")
     try:
         record = _DECODER.decode(line)
     except (ValueError, RecursionError) as error:
         found = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise InputError(f"{place}: this is not valid JSON ({found}). {_ONE_A_LINE}") from None
+        remedy = "Remove the last comma." if line.rstrip("} ").endswith(",") else _ONE_A_LINE
+        raise InputError(f"{place}: this is not valid JSON ({found}). {remedy}") from None
     if not isinstance(record, _Pairs):
         raise InputError(f"{place}: this is not a JSON object. {_ONE_A_LINE}")
     written, values = zip(*record, strict=True) if record else ((), ())

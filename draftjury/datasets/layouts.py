@@ -1,7 +1,7 @@
 """Layouts that keep speech in a place of its own: captions, slide notes, table columns and screenplays.
 
-Each function takes a text's lines and returns them, at the same lengths, with the rest blanked; or None where the
-text has another layout.
+Each function takes a text's lines and returns them, at the same lengths, with the rest blanked; or None
+where the text has another layout.
 """
 
 import re
@@ -84,7 +84,8 @@ def marp_notes(text: str) -> str | None:
 _CELL = re.compile(r"(?:\\.|[^|\t\\])++")
 _TABLE_RULE = re.compile(r"[ |:-]++\Z")
 _AUDIO = re.compile(
-    r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|script|spoken|speech|says?|lines?|hear|copy|words"
+    r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|"
+    r"script|spoken|speech|says?|lines?|hear|copy|words"
     r"|áudio|ton|son|sonido|声音|音声|台词|セリフ|звук)\b"
 )
 _SURELY_AUDIO = re.compile(r"(?i)\b(?:narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|spoken)\b")

@@ -64,7 +64,8 @@ def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def without_blocks(text: str) -> str:
     """Blank front matter, comments, styles and code listings."""
-    text = text.replace("\ufeff", " ").replace("\r", " ")
+    for space in "\ufeff\r\xa0\u202f":
+        text = text.replace(space, " ")
     if front := _FRONT_MATTER.match(text):
         text = blank_spans(text, [front.span()])
     if not any(mark in text for mark in ("<", "%%", "```", "~~~")):
@@ -91,7 +92,7 @@ def _blocks(text: str) -> Iterable[tuple[int, int]]:
 
 
 def _fenced_speech(text: str, start: int, end: int) -> int | None:
-    """Where the opening line ends, if the fence is around sentences or the whole draft, or is a scene break."""
+    """Where the opening line ends, if the fence holds sentences or the whole draft, or is a scene break."""
     line_end = text.find("\n", start, end)
     if line_end < 0 or text[start:line_end].strip().lower() not in _PROSE_FENCES:
         return None

@@ -22,10 +22,13 @@ def clean_name(value: object, what: str, place: str) -> str:
         raise InputError(f"{place}: the {what} must be a name or a number. Correct it.")
     name = _INVISIBLE.sub("", cell_text(value)).replace("\xa0", " ").strip()
     if not name:
-        raise InputError(f"{place}: the {what} is missing. Fill it in.")
+        raise InputError(
+            f"{place}: the {what} is missing. Fill it in, or remove what is only a total or a note."
+        )
     if len(name) > _MAX_LENGTH or _UNPRINTABLE.search(name):
         raise InputError(
-            f"{place}: the {what} {name[:40]!r} must be one printable line of at most {_MAX_LENGTH} characters. "
+            f"{place}: the {what} {name[:40]!r} must be one printable "
+            f"line of at most {_MAX_LENGTH} characters. "
             "Rename it."
         )
     return unicodedata.normalize("NFC", name)
@@ -43,13 +46,14 @@ def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", _INVISIBLE.sub("", heading).strip().lower())
 
 
-def check_spelling(writer: str, known: dict[str, str], place: str) -> None:
-    """Add a writer to `known`, unless a slip of the shift key would split one writer into two."""
-    first = known.setdefault(writer.lower(), writer)
-    if first != writer:
+def check_spelling(name: str, known: dict[str, str], place: str, what: str = "writer") -> None:
+    """Add a name to `known`, unless a slip in typing would split one writer, or one task, into two."""
+    first = known.setdefault(unicodedata.normalize("NFKC", name).lower().rstrip("."), name)
+    if first != name:
+        slip = "letter case" if first.lower() == name.lower() else "a full stop or the form of their letters"
         raise InputError(
-            f'{place}: the writers "{first}" and "{writer}" differ only in letter case. '
-            "Spell them alike if they are one writer, or rename one."
+            f'{place}: the {what}s "{first}" and "{name}" differ only in {slip}. '
+            f"Spell them alike if they are one {what}, or rename one."
         )
 
 

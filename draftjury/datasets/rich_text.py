@@ -2,17 +2,18 @@
 
 import io
 import re
+import warnings
 
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from draftjury.datasets.files import converting, open_archive
-from draftjury.datasets.limits import MAX_TEXT_BYTES, check_size
+from draftjury.datasets.limits import MAX_TEXT_BYTES, check_size, check_tags
 from draftjury.errors import InputError
 
 _WORD_STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h2:fresh"
 _WORD_TEXT = re.compile(rb"<w:t(?: [^<>]*)?>([^<]*)")
-_NOT_TEXT = re.compile(r"<(?:style|script)\b[^<]*+|<[^<>]*+>|\s+")
+_PAGE_TEXT = re.compile(r"<(?:style|script)\b[^<]*+|<[^<>]*+>|([^<]++)")
 _BOLD_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*font-weight: ?(?:700|bold)")
 # Footnotes and reviewers' comments, as Word and Google Docs mark them.
 _NOTE_MARKS = 'a[href^="#cmnt"], a[href^="#ftnt"], a[href^="#footnote-"], a[href^="#endnote-"]'
@@ -31,8 +32,10 @@ def from_word(data: bytes, source: str) -> str:
                 f"{source}: this is a binary file (a zip archive), not a Word document. "
                 "Unpack it, or save the document as .docx."
             )
-        size = sum(len(run[1]) for run in _WORD_TEXT.finditer(archive.read(bodies[0])))
-        check_size(size, MAX_TEXT_BYTES, source, "the text")
+        body = archive.read(bodies[0])
+        check_size(sum(len(run[1]) for run in _WORD_TEXT.finditer(body)), MAX_TEXT_BYTES, source, "the text")
+        parts = [name for name in archive.namelist() if name.endswith((".xml", ".rels"))]
+        check_tags(sum(archive.read(name).count(b"<") for name in parts), source)
         page = mammoth.convert_to_html(io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: [])
     text = from_html(page.value, source)
     if not text and any(name.startswith("word/media/") for name in archive.namelist()):
@@ -43,9 +46,11 @@ def from_word(data: bytes, source: str) -> str:
 
 
 def from_html(page: str, source: str) -> str:
-    check_size(len(_NOT_TEXT.sub("", page)), MAX_TEXT_BYTES, source, "the text")
-    with converting(source, "a web page"):
-        soup = BeautifulSoup(page, "html.parser")
+    check_tags(page.count("<"), source)
+    size = sum(len(text[1].strip()) for text in _PAGE_TEXT.finditer(page) if text[1])
+    check_size(size, MAX_TEXT_BYTES, source, "the text")
+    with converting(source, "a web page"), warnings.catch_warnings(action="ignore"):
+        soup = BeautifulSoup(page, "lxml")
         _apply_google_styles(soup)
         _drop_all_but_the_body(soup)
         for cell in soup(["td", "th"]):

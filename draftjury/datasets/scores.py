@@ -37,11 +37,13 @@ SCORE_HEADER = Header(
 )
 _UNNAMED = {"draft": "1", "judge": "", "metric": "score"}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,3})?")
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，－％−", "0123456789.,-%-")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 # Numbers that people keep beside their ratings, and that must not be averaged into them.
 _NOT_A_METRIC = re.compile(
     r"(?:.*_)?(?:id|index|no|number|row|rank|total|sum|mean|average|avg|words|count|tokens|cost|usd|seconds|"
-    r"minutes|ms|time|timestamp|date|year|duration|latency|seed|temperature|version|round|batch|notes?|comments?)"
+    r"minutes|ms|time|timestamp|date|year|duration|latency|seed|"
+    r"temperature|version|round|batch|notes?|comments?)"
     r"|(?:unnamed|total|mean|average|column)[\W_\d].*|n"
 )
 
@@ -90,7 +92,7 @@ def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
         )
     table = read_table(path, SCORE_HEADER, _wanted)
     task, writer, draft, judge = (_names(table, heading) for heading in ("task", "writer", "draft", "judge"))
-    _check_writers(table, writer)
+    check_writers(len(writer.values), table.source)
     ratings = _ratings(table, (low, high))
     _check_scale(table, ratings, scale)
     keys = [column.codes[ratings.rows] for column in (task, writer, draft)]
@@ -127,18 +129,16 @@ def _sorting_order(keys: list[Codes]) -> NDArray[np.intp]:
 def _names(table: Table, heading: str) -> Column:
     if heading in _UNNAMED and not _is_filled(table, heading):
         return Column((_UNNAMED[heading],), np.zeros(len(table.lines), np.int32))
-    return table.names(heading)
+    column = table.names(heading)
+    known: dict[str, str] = {}
+    first_rows = column.first_rows()
+    for code in np.argsort(first_rows) if heading != "draft" else ():
+        check_spelling(column.values[code], known, table.place(first_rows[code]), heading)
+    return column
 
 
 def _is_filled(table: Table, heading: str) -> bool:
     return heading in table.columns and any(map(str.strip, table.columns[heading].values))
-
-
-def _check_writers(table: Table, writer: Column) -> None:
-    check_writers(len(writer.values), table.source)
-    known: dict[str, str] = {}
-    for name, row in zip(writer.values, writer.first_rows(), strict=True):
-        check_spelling(name, known, table.place(row))
 
 
 def _ratings(table: Table, scale: Scale) -> _Ratings:
@@ -175,7 +175,7 @@ def _number(cell: str, scale: Scale) -> float:
     """The cell's value, or NaN if it has none or could be read in two ways."""
     if _NUMBER.fullmatch(cell):
         return float(cell)
-    text = cell.strip().lstrip("'").replace("−", "-")
+    text = cell.strip().lstrip("'").translate(_PLAIN_DIGITS)
     if scale == (0, 100):
         text = text.removesuffix("%")
     text = text.removesuffix(f"/{scale[1]:g}").strip()
@@ -222,7 +222,8 @@ def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
         )
     if scale is None and scores.max() <= 10:
         raise InputError(
-            f"{table.source}: every score lies between {scores.min():g} and {scores.max():g}, so the scale is "
+            f"{table.source}: every score lies between {scores.min():g} "
+            f"and {scores.max():g}, so the scale is "
             "unlikely to be 0 to 100. Give it with --scale LO HI, such as --scale 0 10 or --scale 1 5."
         )
 
@@ -252,7 +253,8 @@ def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64
     _, first, group = np.unique(task_metric, return_index=True, return_inverse=True)
     if (wrong := (weights < 0) | (weights != weights[first][group])).any():
         raise InputError(
-            f"{table.place(rows[wrong.argmax()])}: this weight is negative, or differs from the metric's weight "
+            f"{table.place(rows[wrong.argmax()])}: this weight is negative, "
+            f"or differs from the metric's weight "
             "elsewhere in the task. Give each metric one weight of 0 or more."
         )
     return weights

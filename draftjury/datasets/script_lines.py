@@ -28,7 +28,7 @@ class Kind(Enum):
 
 
 class Line(NamedTuple):
-    """`name` is a heading's or label's words, `start` is where a label ends and `level` is a heading's depth."""
+    """`name` is a heading's or label's words, `start` where a label ends and `level` a heading's depth."""
 
     text: str
     kind: Kind
@@ -133,6 +133,8 @@ def _is_paragraph(content: str) -> bool:
 
 def _marked_up(text: str, content: str) -> Line | None:
     if heading := _HEADING.match(text):
+        if content.endswith(_SENTENCE_END) and (turn := _labelled(text)).kind is Kind.SPEAKER:
+            return turn
         if _is_paragraph(content):
             return Line(text, Kind.PROSE)
         return _heading(text, plain(text[heading.end() :]), len(heading[1]))

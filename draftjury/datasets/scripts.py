@@ -1,7 +1,7 @@
 """Blank the headings, labels, cues and notes of a script, and nothing that belongs to prose.
 
-A line such as "Music: the food of love" is a cue in a script and a sentence in an essay, so doubtful lines are
-blanked only in a draft that has two sure marks of a script.
+A line such as "Music: the food of love" is a cue in a script and a sentence in an essay, so doubtful
+lines are blanked only in a draft that has two sure marks of a script.
 """
 
 import re

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from draftjury.datasets import files
 from draftjury.datasets.jsonl import read_records
-from draftjury.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from draftjury.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, MEGABYTE
 from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import cell_text, clean_name, draft_label, field_name, from_spreadsheet
 from draftjury.errors import InputError
@@ -116,6 +116,8 @@ def _rows(path: Path, source: str, header: Header) -> Rows:
         from draftjury.datasets.workbooks import read_sheets
 
         return _from_header(read_sheets(data, source), header, source)
+    if not data or data.isspace():
+        raise InputError(f"{source}: the file is empty. Save the table in it, with a header row.")
     _check_rows(data.count(b"\n") - _TITLE_ROWS, source)
     data = files.decode(data).encode()
     separator = min(_SEPARATORS, key=lambda mark: _fewest_missing(_csv_rows(data, mark), header))
@@ -164,11 +166,12 @@ def _csv_rows(data: bytes, separator: str, strict_for: str = "") -> Rows:
 
 
 def _json_rows(path: Path) -> Rows:
+    with files.opening(path), path.open("rb") as file:
+        _check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(MEGABYTE), b"")), str(path))
     # Any record may bring a new key, so the header takes a pass of its own.
     keys: dict[str, object] = {}
-    for rows, (_, record) in enumerate(read_records(path), start=1):
+    for _, record in read_records(path):
         keys |= record
-        _check_rows(rows, str(path))
     yield 0, list(keys)
     for line, record in read_records(path):
         yield line, list(map(cell_text, map(record.get, keys)))
@@ -198,14 +201,14 @@ def _transposed(
     if set(map(len, rows)) == {len(titles)}:
         cells = list(zip(*rows, strict=True))
         openings = {cell.strip()[:1] for cell in set(cells[0])}
-        if titles[0] not in cells[0] and not openings & {"", "#"}:
+        if titles[0] not in cells[0] and not openings & {"", "#", "`"}:
             return numbers, cells
     filled = list(_filled_rows(iter(chunk), titles, source))
     return [line for line, _ in filled], [[row[place] for _, row in filled] for place in range(len(titles))]
 
 
 def _filled_rows(rows: Rows, titles: list[str], source: str) -> Rows:
-    """The rows as wide as the header, less empty rows, `#` comments and repeats of the header."""
+    """Rows as wide as the header, less empty rows, comments, code fences and repeats of the header."""
     width = len(titles)
     for line, row in rows:
         if "".join(row).strip() and row != titles and not _is_comment(row, width):
@@ -219,7 +222,7 @@ def _filled_rows(rows: Rows, titles: list[str], source: str) -> Rows:
 
 def _is_comment(row: list[str], width: int) -> bool:
     """Unlike the row of a task named "# 1"."""
-    if not row[0].startswith("#"):
+    if not row[0].startswith(("#", "```")):
         return False
     is_words = row[0].startswith("# ") and len(row) != width and not _HAS_DIGIT.search("".join(row[1:]))
     return is_words or not "".join(row[1:]).strip()

@@ -102,6 +102,7 @@ def _settings(path: Path) -> Json:
     for key in settings:
         if key not in _SETTINGS:
             raise InputError(
-                f"{path}: unknown key {key!r}. Remove it or correct its spelling; the keys are: {', '.join(_SETTINGS)}."
+                f"{path}: unknown key {key!r}. Remove it or correct its "
+                f"spelling; the keys are: {', '.join(_SETTINGS)}."
             )
     return settings

@@ -67,11 +67,9 @@ def letters() -> NDArray[np.bool_]:
 @cache
 def _character_kinds() -> NDArray[np.uint8]:
     kinds = letters() * np.uint8(_LETTER)
-    # No divider lies beyond the first plane.
-    for divider in re.finditer(
-        f"[{_DIVIDERS}]", str(np.arange(1, 0x10000, dtype=np.uint32).view("U65535")[0])
-    ):
-        kinds[ord(divider[0])] = _DIVIDER
+    first_plane = "".join(map(chr, range(0x10000)))
+    for divider in re.findall(f"[{_DIVIDERS}]", first_plane):
+        kinds[ord(divider)] = _DIVIDER
     for first, last in re.findall("(.)(?:-(.))?", _IDEOGRAPHS + _UNSPACED):
         kinds[ord(first) : ord(last or first) + 1] = _UNSPACED_LETTER
     return kinds
@@ -96,7 +94,8 @@ _ABBREVIATIONS = _set(
 )
 _OPENERS = _set("the a an he she it they we i you this that but and then there so in what when his her")
 _UNFINISHED = _set(
-    "the a an of to in on at by for from with and or but as than that is are was were my your our their called"
+    "the a an of to in on at by for from with and or but as than "
+    "that is are was were my your our their called"
 )
 _BREAK = re.compile(
     r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)"""
@@ -169,7 +168,8 @@ _ENGLISH = _set(
 _FOREIGN = _set(
     "el la los las una uno que de del en por para con como pero más es está su sus se lo le les des du un "
     "une et est pas pour dans sur qui nous vous il elle ce cette au avec ne je der die das und ist nicht ein "
-    "eine einen mit von zu den dem sich auf für auch ich sie wir aber wie im di che non della sono gli è anche "
+    "eine einen mit von zu den dem sich auf für auch ich sie wir "
+    "aber wie im di che non della sono gli è anche "
     "não uma um os da em com mais você ao het een van dat niet zijn voor op te ook och att det är som på för "
     "med inte og er ikke til af jeg się nie na jest że w z jak jsou ve bir bu için ile çok yang dan untuk "
     "dengan tidak ini itu dari ja että ei ole az és hogy nem egy și în cu să este và của là không có một "

@@ -40,7 +40,7 @@ def _check_extent(data: bytes, source: str) -> None:
 
 
 def _cells(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
     # A cell merged down several rows belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:

@@ -10,7 +10,7 @@ from draftjury.metrics.measurements import Copied, Span
 from draftjury.metrics.tokens import Tokens, tokenise
 
 RUN_WORDS = 8
-# Every run holds a piece of this many words that starts at a multiple of the stride, so only those are looked up.
+# Every run holds a piece that starts at a multiple of the stride, so only those pieces are looked up.
 _STRIDE = 4
 _PIECE_WORDS = RUN_WORDS - _STRIDE + 1
 Runs = frozenset[tuple[str, ...]]

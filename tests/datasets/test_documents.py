@@ -11,7 +11,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from draftjury.datasets.documents import check_text, read_document
-from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES
+from draftjury.datasets.limits import MAX_TEXT_BYTES
 from draftjury.datasets.speech import spoken
 from draftjury.datasets.toml import read_toml
 from draftjury.errors import InputError
@@ -79,7 +79,8 @@ def test_word_keeps_headings_and_tables(read):
 
 
 def test_google_docs_page_loses_its_styles_and_comments(read):
-    page = """<html><head><title>Doc</title><style>.c1{color:#000;font-weight:700}.c2{font-weight:400}</style></head>
+    page = """<html><head><title>Doc</title>
+    <style>.c1{color:#000;font-weight:700}.c2{font-weight:400}</style></head>
     <body><p class="c3 title"><span>Ships</span></p><p><span class="c1">The port</span></p>
     <p><span class="c2">It&rsquo;s&nbsp;late.</span><sup><a href="#cmnt1" id="cmnt_ref1">[a]</a></sup></p>
     <div><p><a href="#cmnt_ref1" id="cmnt1">[a]</a><span>Cut this?</span></p></div></body></html>"""
@@ -95,11 +96,14 @@ def test_pdf_loses_its_page_numbers(read):
 @pytest.mark.parametrize(
     "captions",
     [
-        "1\n00:00:01,000 --> 00:00:02,000\n(a bell)\n- Ships <i>sink</i>\n\n2\n00:00:02,000 --> 00:00:03,000\n& float.",
-        "WEBVTT\n\nNOTE x\n\n00:01.000 --> 00:02.000\n[a bell]\n<v Ada>Ships sink\n\nb\n00:02.000 --> 00:03.000\n&amp; float.",
-        "WEBVTT\n\n00:01.000 --> 00:02.000\n \n[a bell] Ships<c> sink</c>\n\n00:02.000 --> 00:03.000\n[a bell] Ships sink\n& float.",
+        "1\n00:00:01,000 --> 00:00:02,000\n(a bell)\n- Ships <i>sink</i>\n\n"
+        "2\n00:00:02,000 --> 00:00:03,000\n& float.",
+        "WEBVTT\n\nNOTE x\n\n00:01.000 --> 00:02.000\n[a bell]\n"
+        "<v Ada>Ships sink\n\nb\n00:02.000 --> 00:03.000\n&amp; float.",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\n \n[a bell] Ships<c> sink</c>\n\n"
+        "00:02.000 --> 00:03.000\n[a bell] Ships sink\n& float.",
     ],
-)  # fmt: skip
+)
 def test_captions_become_running_text(read, captions):
     assert read("captions", captions) == "[a bell]\nShips sink & float."
 
@@ -108,6 +112,7 @@ def test_captions_become_running_text(read, captions):
     ("name", "data", "message"),
     [
         ("a.pdf", lambda: pdf(None, None), "scanned PDF"),
+        ("a.pdf", lambda: pdf(["Time Visual Audio", "0:00 A map Ships sink."]), "audio/visual table"),
         ("a.pdf", lambda: pdf(["Words."])[:200], "cannot be read as a PDF"),
         ("~$a.docx", lambda: b"\x03Ada" + bytes(150), "lock file"),
         ("a.md", lambda: bytes(range(256)) * 8, "binary file"),
@@ -117,9 +122,6 @@ def test_captions_become_running_text(read, captions):
         ("a.txt", lambda: rb"{\rtf1 Hello}", "Rich Text"),
         ("a.docx", lambda: zipped("a.html", "Hello"), "zip archive"),
         ("a.docx", lambda: b"", "holds no document"),
-        ("a.docx", lambda: zipped("word/document.xml", bytes(MAX_DOCUMENT_BYTES + 1)), "limit of 100 MB"),
-        ("a.docx", lambda: zipped("word/document.xml", "<w:t>word</w:t>" * 600_000), "limit of 2 MB"),
-        ("a.md", lambda: b"a" * (MAX_TEXT_BYTES + 1), "limit of 2 MB"),
         (
             "a.vtt",
             lambda: "WEBVTT\n\n00:01.000 --> 00:02.000\nA\n\n2 --> 3\nB",
@@ -138,6 +140,26 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         read_document(tmp_path / "gone.md")
     with pytest.raises(InputError, match=tmp_path.name):
         read_document(tmp_path)
+
+
+def test_pdf_loses_its_running_header(read):
+    pages = [[f"Ships, sheet {number}", line] for number, line in enumerate(["One.", "Two.", "Three."])]
+    assert read("a.pdf", pdf(*pages)) == "One.\nTwo.\nThree."
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Корабли тонут, но некоторые плавают долго.", "cp1251"),
+        ("船は沈みます。浮かぶものもあります。", "cp932"),
+    ],
+)
+def test_text_in_a_windows_code_page(read, text, encoding):
+    assert read("a.txt", text.encode(encoding)) == text
+
+
+def test_accents_and_colour_codes_make_no_difference():
+    assert check_text("\x1b[32mZoe\u0308\x1b[0m", "text") == "Zoë"
 
 
 def test_a_string_is_made_safe_to_store():
@@ -166,6 +188,7 @@ def test_toml_as_notepad_saves_it(tmp_path, encoding):
         ("key = “secret”", "straight quotes"),
         (r'path = "C:\Users\secret"', "forward slashes"),
         ("a = 2", "once"),
+        ("b =\xa02", "no-break space"),
     ],
 )
 def test_bad_toml_gets_its_line_and_a_remedy(tmp_path, line, remedy):

@@ -30,6 +30,7 @@ def score(tmp_path):
     "text",
     [
         CLEAN,
+        f"```csv\n{CLEAN.replace('72.5', '７２．５')}```",
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         CLEAN.replace("=ben", "'=ben").replace(",1,", ",1.0,").replace("ë", "e\u0308"),
         "sep=;\r\nTask;Writer;Draft;Score\r\nt;Zoë;1;72,5\r\nt;=ben;1;40\r\n",
@@ -61,6 +62,10 @@ def test_a_workbook_with_a_cover_sheet_and_merged_cells(tmp_path):
     sheet.merge_cells("A4:A5")
     book.save(tmp_path / "s.xlsx")
     assert draft_scores(read_scores(tmp_path / "s.xlsx")).scores == EXPECTED
+    sheet["D4"] = "#DIV/0!"
+    book.save(tmp_path / "s.xlsx")
+    with pytest.raises(InputError, match=r"line 4: .*'#DIV/0!'"):
+        read_scores(tmp_path / "s.xlsx")
     book.copy_worksheet(sheet)
     book.save(tmp_path / "s.xlsx")
     with pytest.raises(InputError, match="2 sheets"):
@@ -97,7 +102,11 @@ def test_a_bad_row_is_refused_with_its_line(score, row, message):
         (CLEAN, (5, 1), "not a range"),
         ("task;writer;score\nt;a;1,250", (0, 2000), "'1,250'"),
         ("task,name,score\nt,a,70", None, "column 'writer'"),
-        ("", None, "no header row"),
+        ("", None, "file is empty"),
+        ("task,writer,score\nsea,a,70\nSea,b,70", None, 'line 3: the tasks "sea" and "Sea"'),
+        ("task,writer,score\nsea,a,70\nsea.,b,70", None, "line 3.*a full stop"),
+        ("task,writer,metric,score\nt,a,hook,70\nt,b,ｈｏｏｋ,70", None, "line 3: the metrics"),
+        ("task,writer,score\nt,a,70\nTotal,,70", None, "line 3: the writer is missing.*a total"),
         (HEADER, None, "no rows"),
         ("task,writer,score,Score\nt,a,70,80", None, "two columns"),
         ("task,writer,hook,voice\nt,a,70,8O\nt,b,70,80", None, "line 2.*'8O'"),

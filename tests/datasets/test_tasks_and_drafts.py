@@ -42,7 +42,10 @@ def test_a_task_reads_alike_from_a_folder_and_a_line(tmp_path):
     }
     assert read_tasks(folder(tmp_path / "tasks", files)) == expected
     line = {"ID": 7, "brief": "Go.", "reference": "Gone.", "Target words": "90", "category": "ad", "url": "x"}
-    assert read_tasks(jsonl(tmp_path, "", line | {"min_words": float("nan")}, encoding="utf-16")) == expected
+    assert (
+        read_tasks(jsonl(tmp_path, "// mine", "", line | {"min_words": float("nan")}, encoding="utf-16"))
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,9 @@ def test_a_task_reads_alike_from_a_folder_and_a_line(tmp_path):
         ({"id": "u", "brief": "B", "video_seconds": 0}, "video_seconds"),
         ('{"id": "u", "brief": "B", "brief": "C"}', "given twice"),
         ('{"id": ', "not valid JSON"),
-        ("[1]", "not a JSON object"),
+        ("[", "a JSON array"),
+        ("1", "not a JSON object"),
+        ('{"id": "u",}', "last comma"),
     ],
 )
 def test_a_bad_task_is_refused_with_its_line(tmp_path, second, message):
