@@ -79,7 +79,7 @@ def placings(bracket: Bracket, choices: Sequence[Choice]) -> dict[str, int]:
     done = results(bracket, choices)
     if len(done) < bracket.length:
         return {}
-    places = {}
+    places: dict[str, int] = {}
     for best, result in zip((1, 3), reversed(done), strict=False):
         places |= {result.ahead: best, result.behind: best + (result.choice != "tie")}
     return places

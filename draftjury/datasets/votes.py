@@ -199,4 +199,4 @@ def _marked_winners(table: Table) -> Codes:
             f"{table.place(wrong.argmax())}: exactly one of winner_model_a, winner_model_b and winner_tie "
             "must be 1. Correct the row."
         )
-    return np.array([A, B, TIE], np.int32)[marks.argmax(axis=0)]
+    return np.select(list(marks), [A, B, TIE]).astype(np.int32)

@@ -46,7 +46,7 @@ def ranking(
             points = passing[writer, A] + passing[writer, TIE] / 2
             rows.append(
                 ArenaRow(
-                    **figures,  # type: ignore[arg-type]
+                    **figures,
                     writer=names[writer],
                     group=number,
                     win_rate=(wins + ties / 2) / total,
