@@ -50,7 +50,7 @@ _HEADER = Header(
         },
     },
 )
-_READ = {*_HEADER.aliases.values(), "winner_tie", "judge_lab", "person"}
+_READ = {*_HEADER.aliases.values(), "winner_tie", "winner_a", "winner_model_a", "judge_lab", "person"}
 _VERDICTS = {
     **dict.fromkeys(("a", "modela", "writera", "drafta", "left"), A),
     **dict.fromkeys(("b", "modelb", "writerb", "draftb", "right"), B),
@@ -67,10 +67,16 @@ _COUNT = re.compile(r"([0-9]{1,3}(?:[,.\s'][0-9]{3}){1,2}|[0-9]{1,9})(?:[.,]00?)
 
 
 def read_votes(path: Path) -> VoteTable:
-    table = read_table(path, _HEADER)
+    unread: list[str] = []
+
+    def wanted(headings: list[str]) -> set[str]:
+        unread.extend(sorted(set(headings) - _READ - {""}))
+        return _READ
+
+    table = read_table(path, _HEADER, wanted)
     writer = _writers(table)
     winner, notes = _winners(table, writer)
-    if unread := sorted(set(table.columns) - _READ):
+    if unread:
         notes += (f"Columns not read: {', '.join(unread)}.",)
     return VoteTable(
         writer=writer,
@@ -79,9 +85,9 @@ def read_votes(path: Path) -> VoteTable:
         words=np.stack([_numbers(table, f"words_{side}", _count) for side in "ab"]),
         passed=np.stack([_numbers(table, f"passed_{side}", _truth) for side in "ab"]),
         winner=winner,
-        task=_names(table, "task"),
-        category=_names(table, "category"),
-        judge=_names(table, "judge"),
+        task=_spelt_alike(_names(table, "task"), "task", table),
+        category=_spelt_alike(_names(table, "category"), "category name", table),
+        judge=_spelt_alike(_names(table, "judge"), "judge", table),
         judge_lab=_names(table, "judge_lab"),
         person=_numbers(table, "person", _truth),
         reasons=_reasons(table),
@@ -98,7 +104,8 @@ def _each_value(table: Table, heading: str, read: Callable[[str, str], Read]) ->
     column, values = _column(table, heading), []
     for code, cell in enumerate(column.values):
         try:
-            values.append(read(from_spreadsheet(cell).strip(), f'column "{heading}"'))
+            text = from_spreadsheet(cell) if table.from_a_spreadsheet else cell
+            values.append(read(text.strip(), f'column "{heading}"'))
         except InputError as error:
             raise InputError(f"{table.place((column.codes == code).argmax())}, {error}") from None
     return values
@@ -132,7 +139,7 @@ def _count(cell: str, place: str) -> int:
 
 
 def _truth(cell: str, place: str) -> int:
-    if (truth := _TRUTHS.get(re.sub(r"[.,]0+\Z", "", cell.lower()))) is None:
+    if (truth := _TRUTHS.get(re.sub(r"(?<=[01])(?:[.,]0+)?(?:e\+?0+)?\Z", "", cell.lower()))) is None:
         raise InputError(f"{place}: {cell[:40]!r} is neither true nor false. Write 1 or 0.")
     return truth
 
@@ -148,10 +155,14 @@ def _writers(table: Table) -> Column:
     if (blank := (writer.codes == 0).any(axis=0)).any():
         raise InputError(f"{table.place(blank.argmax())}: a writer is missing. Name both, or remove the row.")
     check_writers(len(writer.values) - 1, table.source)
+    return _spelt_alike(writer, "writer", table)
+
+
+def _spelt_alike(column: Column, what: str, table: Table) -> Column:
     known: dict[str, str] = {}
-    for name in writer.values:
-        check_spelling(name, known, table.source)
-    return writer
+    for name in column.values[1:]:
+        check_spelling(name, known, table.source, what)
+    return column
 
 
 def _winners(table: Table, writer: Column) -> tuple[Codes, tuple[str, ...]]:
