@@ -20,7 +20,7 @@ RUNS = (
     ("cache and batch", ["--batch"], None),
     ("cache and batch", ["--batch"], 2000),
 )
-"""A name, the options, and the output tokens billed for an answer: None for its text alone, with no thinking."""
+"""A name, the options, and the tokens billed for an answer: None for its text alone, with no thinking."""
 
 
 def spend(folder, options, output_tokens):

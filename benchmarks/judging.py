@@ -1,4 +1,4 @@
-"""`draftjury run` on 300 drafts and 3 judges, against the same job in Inspect AI: `python -m benchmarks.judging`.
+"""`draftjury run` on 300 drafts and 3 judges, against Inspect AI: `python -m benchmarks.judging`.
 
 It needs `make benchmarks-setup`. Both talk to the loopback server, whose own CPU time is not counted.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.judging_project import draftjury, measure, verdict, write_project
 from tests.providers.loopback import Loopback
+from tests.providers.wire_requests import FIELDS
 
 HERE = Path(__file__).parent
 PANELS = {
@@ -19,6 +20,16 @@ PANELS = {
 }
 CONCURRENCY = 20
 SLOW_SECONDS, SLOW_CONCURRENCY = 1.0, 4
+
+
+class Lenient(Loopback):
+    """Also takes the fields that only Inspect AI sends."""
+
+    def admit(self, wire, body, headers):
+        if "output_format" in body:
+            body["output_config"] = {"format": body["output_format"]}
+        known = FIELDS[wire].split() if wire in FIELDS else body
+        return super().admit(wire, {name: body[name] for name in known if name in body}, headers)
 
 
 def panel(server, providers, concurrency):
@@ -40,7 +51,7 @@ def compare(folder, providers, rival):
             prompt.update(system=system, rubric=seen.parts[0], schema=seen.schema)
         return verdict(seen)
 
-    with Loopback(record=False) as server:
+    with Lenient(record=False) as server:
         server.answer = answer
         judgments = write_project(folder, panel(server, providers, CONCURRENCY))
         used = {"draftjury": draftjury("run", "--project", folder)}

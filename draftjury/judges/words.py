@@ -70,6 +70,8 @@ _INSIDE = regex.compile(
     ),
     regex.V1 | regex.IGNORECASE,
 )
+# Most quotes start and end at the edge of a clause, where nothing can be cut.
+_PAUSE = regex.compile(r"(?<=[.,;:!?])[ \n]|(?<=[.,;:!?][ \n]{1,2})[A-Za-z]")
 _FLAGS = regex.compile(r"(?r)\p{Regional_Indicator}{0,200}")
 
 
@@ -87,6 +89,8 @@ def is_whole(text: str, start: int, end: int) -> bool:
 
 
 def _cuts(text: str, place: int) -> bool:
+    if _PAUSE.match(text, place):
+        return False
     # A flag is a pair of letters, so only counting them shows where one ends.
     flags = _FLAGS.match(text, 0, place)
     return bool(_INSIDE.match(text, place) or (flags and len(flags[0]) % 2))
