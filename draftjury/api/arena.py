@@ -39,7 +39,10 @@ def run_arena(
 
 
 def estimate_arena(project: Project, *, batch: bool = False) -> Estimate:
-    """The calls that `run_arena` would make if every unchecked draft passed its gates. It makes none."""
+    """The calls that `run_arena` would make if every unchecked draft passed its gates. It makes none.
+
+    It goes by the settings on disk, so it also prices a change before `bump`.
+    """
     from draftjury.api import arena_jobs
 
     return arena_jobs.estimate(project, batch=batch)

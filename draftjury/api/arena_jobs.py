@@ -7,14 +7,17 @@ from draftjury.arena.judging import judge
 from draftjury.arena.lanes import lanes_for
 from draftjury.arena.planning import plan
 from draftjury.arena.results import judged_board, judging_spend
-from draftjury.arena.snapshots import is_published, publish
+from draftjury.arena.snapshots import is_published, publish, read_snapshot
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
 from draftjury.scoring.cohort import gather
+from draftjury.scoring.generation import check_generated
 from draftjury.scoring.history import version_number
 from draftjury.scoring.publish import writers_spend
 from draftjury.scoring.work import Spending as Spending
+from draftjury.store import queries
 from draftjury.store.database import connect
+from draftjury.store.tables import SnapshotRow
 from draftjury.versions.setup import read_setup
 
 if TYPE_CHECKING:
@@ -27,6 +30,9 @@ def run(project: "Project", spending: Spending) -> tuple[bool, RunReport]:
     with connect(project.location) as database, database.sole_run():
         number = version_number(database, setup.version)
         cohort = gather(database, setup)
+        if last := queries.newest(database, SnapshotRow, voters="models"):
+            ranked = {row.writer for row in read_snapshot(database, last).rows}
+            check_generated(cohort.entries, ranked - set(cohort.inputs.retired))
         work, report = judge(database, setup, line_up(database, setup, cohort), spending)
         if is_published(database, "models", number, work.docket.lineup):
             return False, report
@@ -42,7 +48,6 @@ def run(project: "Project", spending: Spending) -> tuple[bool, RunReport]:
 def estimate(project: "Project", *, batch: bool) -> Estimate:
     setup = read_setup(project.folder)
     with connect(project.location) as database:
-        version_number(database, setup.version)
         work = plan(database, setup, line_up(database, setup, gather(database, setup)))
         lanes = [
             lane

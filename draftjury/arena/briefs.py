@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_json
-from draftjury.judges.verdict import _closed_object, _parse
+from draftjury.judges.verdict import closed_object, parse_object
 from draftjury.judges.wording import corrections
 from draftjury.providers.calls import Job, Rejection, UnusableReplyError
 from draftjury.providers.faults import storable
@@ -37,7 +37,7 @@ For each brief give:
 Answer with one JSON object, and nothing else."""
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected."
 _FIELDS = {"title": {"type": "string"}, "brief": {"type": "string"}, "video_seconds": {"type": "integer"}}
-_SCHEMA = _closed_object({"briefs": {"type": "array", "items": _closed_object(_FIELDS), "minItems": 1}})
+_SCHEMA = closed_object({"briefs": {"type": "array", "items": closed_object(_FIELDS), "minItems": 1}})
 _LONGEST_VIDEO = 36_000
 
 
@@ -72,7 +72,7 @@ class Commission:
         return self.route.body(Prompt(_SYSTEM, shared, [*used, asked], _SCHEMA, turns))
 
     def read(self, reply: str) -> Proposals:
-        listed = _parse(self.route.json_text(reply)).get("briefs")
+        listed = parse_object(self.route.json_text(reply)).get("briefs")
         if not isinstance(listed, list) or len(listed) != self.count:
             raise UnusableReplyError(f'"briefs" must be a list of exactly {self.count}')
         briefs = tuple(map(_proposal, listed))

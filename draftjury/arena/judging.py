@@ -13,7 +13,7 @@ from draftjury.providers.lanes import RunReport
 from draftjury.scoring.work import Spending
 from draftjury.store.database import Database
 from draftjury.versions.setup import Setup
-from draftjury.wording import counted
+from draftjury.wording import counted, dollars
 
 _FAILURES_SHOWN = 3
 
@@ -24,8 +24,13 @@ def judge(database: Database, setup: Setup, lineup: Lineup, spending: Spending) 
     report = RunReport(lanes=(), cost=0, stopped=None)
     while asks := work.gates or work.pairs:
         done = _left(spending, report).run(lanes_for(database, setup, work.docket, asks))
+        stopped = done.stopped
+        if stopped and spending.budget is not None and report.lanes:
+            stopped += (
+                f" Before that, the gate checks took {dollars(report.cost)} of the ${spending.budget:g}."
+            )
         report = RunReport(
-            lanes=report.lanes + done.lanes, cost=total([report.cost, done.cost]), stopped=done.stopped
+            lanes=report.lanes + done.lanes, cost=total([report.cost, done.cost]), stopped=stopped
         )
         work = plan(database, setup, lineup)
         if missing := [ask for ask in asks if ask.key not in work.verdicts]:

@@ -50,12 +50,12 @@ def _with_gate_judges(database: Database, docket: Docket, panel: Sequence[str]) 
     lineup = docket.lineup
     gated = [each for each in lineup.contenders if each.meets_format and docket.terms[each.id.task].gates]
     options = {
-        str(each.id): {judge: [docket.gate_ask(each, judge)] for judge in _eligible(lineup, panel, each)}
+        repr(each.id): {judge: [docket.gate_ask(each, judge)] for judge in _eligible(lineup, panel, each)}
         for each in sorted(gated, key=lambda each: each.id.writer)
     }
     judges = {name: judge for name, (judge,) in _drawn(database, docket, options, 1).items()}
     contenders = (
-        each.model_copy(update={"gate_judge": judges.get(str(each.id))}) for each in lineup.contenders
+        each.model_copy(update={"gate_judge": judges.get(repr(each.id))}) for each in lineup.contenders
     )
     return Docket(docket.version, lineup.model_copy(update={"contenders": tuple(contenders)}))
 

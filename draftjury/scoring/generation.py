@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from draftjury.datasets.documents import check_text
 from draftjury.datasets.model import DraftId
-from draftjury.errors import InputError
+from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_json
 from draftjury.metrics.format_rules import TaskFormat
@@ -56,6 +56,15 @@ def generated_entries(database: Database, setup: Setup, tasks: Mapping[str, Stor
         Entry(draft, written.get(key), key, None if key in written else reasons.get(key, NOT_GENERATED))
         for key, draft in owed.items()
     ]
+
+
+def check_generated(entries: Sequence[Entry], ranked: set[str]) -> None:
+    """A whole board is not replaced by one from which writers have dropped only for want of `generate`."""
+    if dropping := sorted(ranked & {entry.id.writer for entry in entries if entry.failure == NOT_GENERATED}):
+        raise IncompleteError(
+            f"Cannot publish a board: {', '.join(dropping)} must write new drafts first. "
+            "Run `draftjury generate`, then try again."
+        )
 
 
 def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Lane[str]]:

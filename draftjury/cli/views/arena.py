@@ -49,9 +49,8 @@ def show_snapshot(board: "Snapshot") -> None:
 
 
 def show_invitation(invitation: "Invitation") -> None:
-    say(f"The token of {invitation.reviewer.name}, which is shown only this once:")
-    print(invitation.token)
-    say("They vote with it in the app that `draftjury serve` starts.")
+    say(f"The token of {invitation.reviewer.name}, which is shown only this once: {invitation.token}")
+    say(f"Start `draftjury serve`, and send them its address followed by /vote/{invitation.token}")
 
 
 def show_reviewer(reviewer: "Reviewer") -> None:
