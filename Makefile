@@ -29,8 +29,8 @@ system-packages:
 test-install: .venv/.tools
 	$(BIN)/python tests/install/run.py $(OTHER_PYTHONS)
 
-test-local-model:
-	$(PYTHON) tests/local_model/run.py
+test-local-model: .venv/.tools
+	$(BIN)/python tests/local_model/run.py
 
 # The peers' requirements stay out of the product's environment.
 benchmarks-setup:

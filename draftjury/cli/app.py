@@ -1,5 +1,7 @@
 """The commands, and how their errors end."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -52,6 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # Nothing here multiplies large matrices, and idle BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At exit Python would otherwise search every loaded library for garbage, several times over.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="draftjury")
     except (DraftjuryError, OSError) as error:

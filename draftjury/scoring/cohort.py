@@ -18,7 +18,7 @@ from draftjury.versions.folder import CONFIG_FILE
 from draftjury.versions.setup import Setup
 
 EMPTY = "The draft is empty."
-_DRAFTS_PER_COMMIT = 200
+_DRAFTS_PER_COMMIT = 50
 
 
 @dataclass(frozen=True)

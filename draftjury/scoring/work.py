@@ -18,6 +18,7 @@ from draftjury.scoring.marks import load_marks, measure_new
 from draftjury.store.database import Database
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
+from draftjury.wording import counted, dollars
 
 OnProgress = Callable[[LaneProgress], None]
 RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
@@ -77,6 +78,14 @@ def judge(
     return work, report
 
 
+def uncounted_cost(report: RunReport) -> list[str]:
+    return [
+        f'{counted(lane.lost_calls, "call")} to "{lane.name}" timed out or broke off, and may be billed on top.'
+        for lane in report.lanes
+        if lane.lost_calls
+    ]
+
+
 def _shortfall(goal: str, work: Work, panel: Sequence[Seat], report: RunReport) -> str:
     total = sum(not entry.failure for entry in work.entries)
     reasons = {failure.key: failure.reason for lane in report.lanes for failure in lane.failures}
@@ -86,6 +95,7 @@ def _shortfall(goal: str, work: Work, panel: Sequence[Seat], report: RunReport) 
             lines.append(f'  The judge "{seat.name}" has not scored {len(missing):,} of {total:,} drafts.')
             failed = [job for job in lane.jobs if job.key in reasons]
             lines += [f"    The {job.label} failed: {reasons[job.key]}" for job in failed[:3]]
+    lines += [f"The cost of this try: {dollars(report.cost)}.", *uncounted_cost(report)]
     kept = sum(len(marks.raw) for marks in work.marks.values())
     lines.append(f"Try again: only what is missing is redone, and the {kept:,} stored judgments are reused.")
     return "\n".join(lines)

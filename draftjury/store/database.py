@@ -11,7 +11,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import SQLModel
 
 from draftjury.errors import DraftjuryError, IncompleteError, InputError
-from draftjury.store.tables import REVISION
+from draftjury.store.tables import RECORDS, REVISION
 
 # PostgreSQL's advisory locks are named by number.
 _WRITE_LOCK = 0x646A_0001
@@ -91,14 +91,15 @@ def connect(location: Path | str | None, *, create: bool = True) -> Iterator[Dat
     try:
         with engine.connect() as connection:
             database = Database(connection, location if isinstance(location, Path) else None)
-            if location is None:
-                SQLModel.metadata.create_all(connection)
-            elif (revision := _revision(connection)) != REVISION:
+            if (revision := _revision(connection)) != REVISION:
                 if revision is None and not create:
                     raise InputError(
                         f"{name} is not a draftjury bundle. Make one with `draftjury export bundle`."
                     )
-                _migrate(database, str(name))
+                if revision is None:
+                    _create(database)
+                else:
+                    migrate(database, str(name))
             yield database
     except DBAPIError as error:
         raise _explained(error, str(name)) from None
@@ -121,7 +122,19 @@ def _revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _migrate(database: Database, name: str) -> None:
+def _create(database: Database) -> None:
+    """The tables as the migrations would leave them, without the 10 MB that loading Alembic takes."""
+    with database.writing():
+        # Another process may have made them while this one waited for its turn.
+        if _revision(database.connection) is None:
+            # SQLModel's metadata also holds the tables of any program that imports this one.
+            ours = [SQLModel.metadata.tables[name] for name in ("texts", "chain", "batches", *RECORDS)]
+            SQLModel.metadata.create_all(database.connection, ours, checkfirst=False)
+            database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+            database.execute(f"INSERT INTO alembic_version VALUES ('{REVISION}')")
+
+
+def migrate(database: Database, name: str) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.util import CommandError

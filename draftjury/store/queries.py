@@ -1,9 +1,10 @@
 """Reads. Rows come back as plain result rows, which have their table's fields and cost far less to build."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, Select, Table, bindparam, func, select
 
 from draftjury.store.chain import CHAIN, table_of
 from draftjury.store.database import Database
@@ -21,9 +22,14 @@ def rows(database: Database, record: type[R], **equal: object) -> Sequence[R]:
 
 
 def newest(database: Database, record: type[R], **equal: object) -> R | None:
-    table = table_of(record)
-    query = table.select().filter_by(**equal).order_by(table.c.seq.desc()).limit(1)
-    return cast(R | None, database.connection.execute(query).first())
+    return cast(R | None, database.connection.execute(_newest(table_of(record), *equal), equal).first())
+
+
+@cache
+def _newest(table: Table, *columns: str) -> Select[Any]:
+    """Building a query takes longer than running it, and this one runs for every judgment."""
+    wanted = {column: bindparam(column) for column in columns}
+    return table.select().filter_by(**wanted).order_by(table.c.seq.desc()).limit(1)
 
 
 def rows_among(database: Database, record: type[R], column: str, keys: Collection[object]) -> Iterator[R]:

@@ -1,16 +1,21 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine
 from sqlmodel import SQLModel
 
 from draftjury import IncompleteError, InputError
-from draftjury.store.database import connect
+from draftjury.store.database import Database, connect, migrate
 from draftjury.store.tables import REVISION
 from tests.projects import text
 
 
 def test_the_migrations_give_the_tables_that_the_code_expects(desk_in_each_store):
-    with connect(desk_in_each_store.project.location) as database:
+    desk = desk_in_each_store
+    url = desk.database.replace("postgresql", "postgresql+psycopg", 1) if desk.database else "sqlite://"
+    with create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
+        database = Database(connection, None)
+        migrate(database, "the empty database")
         context = MigrationContext.configure(database.connection)
         assert context.get_current_revision() == REVISION
         assert compare_metadata(context, SQLModel.metadata) == []

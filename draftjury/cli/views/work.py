@@ -35,15 +35,19 @@ def show_estimate(estimate: "Estimate") -> None:
 
 
 def spent(report: "RunReport") -> str:
+    from draftjury.scoring.work import uncounted_cost
+
     lanes = [
         f"{lane.name}: {counted(lane.done, 'new judgment')}, cost {dollars(lane.cost)}"
         for lane in report.lanes
         if lane.total
     ]
-    return "\n".join(lanes) or "Every judgment was reused."
+    return "\n".join([*lanes, *uncounted_cost(report)]) or "Every judgment was reused."
 
 
 def show_generation(report: "RunReport") -> None:
+    from draftjury.scoring.work import uncounted_cost
+
     table(
         ["Writer", ">Were missing", ">Written", ">Failed", ">Cost"],
         [
@@ -54,6 +58,8 @@ def show_generation(report: "RunReport") -> None:
     for lane in report.lanes:
         for failure in lane.failures[:_FAILURES_SHOWN]:
             say(f"The {failure.label} failed: {failure.reason}")
+    for warning in uncounted_cost(report):
+        say(warning)
     if any(lane.done < lane.total for lane in report.lanes):
         say("A writer with a missing draft is not ranked. `draftjury generate` tries only those again.")
     else:
