@@ -3,8 +3,8 @@
     .venv-benchmarks/bin/python -m benchmarks.board [--quick]
 
 A board is 401 rankings: its own, and 200 for each of its two intervals. evalica plays one, in the board's own
-25 game orders, and must give the same ratings. Its time, at the pace of its fastest order, is multiplied by 401.
-It is handed its games decided, shuffled and numbered, free of charge.
+25 game orders, and must give the same ratings. Its time, at the pace of its fastest order, is multiplied
+by 401. It is handed its games decided, shuffled and numbered, free of charge.
 """
 
 import argparse
@@ -107,7 +107,9 @@ def main():
         in_process(point_ratings, [cells] * 48) for _ in range(2)
     )
     rival = evalica_seconds(cells) * (1 + 2 * SETTINGS.replicates)
-    print(f"| writers x tasks x drafts | seconds | CPU-s | MB | against evalica's {rival:.0f} s | in CPU time |")
+    print(
+        f"| writers x tasks x drafts | seconds | CPU-s | MB | against evalica's {rival:.0f} s | in CPU time |"
+    )
     print("|---|---|---|---|---|---|")
     for name, cost in (headline | others).items():
         times = (cost.seconds, cost.cpu_seconds)

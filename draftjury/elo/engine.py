@@ -59,7 +59,10 @@ def rate(
         totals[start : start + len(log_odds)] += log_odds
         if start == 0:
             first_by_order.append(log_odds[0].copy())
-    means, by_order = _level_ties(totals / settings.orders, points), _level_ties(np.array(first_by_order), points[0])
+    means, by_order = (
+        _level_ties(totals / settings.orders, points),
+        _level_ties(np.array(first_by_order), points[0]),
+    )
     return Rated(*(settings.start + POINTS_PER_LOG_ODDS * log_odds for log_odds in (means, by_order)))
 
 

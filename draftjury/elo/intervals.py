@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from draftjury.elo.cells import Floats, Grid, Integers
 from draftjury.elo.engine import POINTS_PER_LOG_ODDS
+from draftjury.elo.noise import Noise
 from draftjury.elo.places import places
 from draftjury.elo.settings import RatingSettings
 from draftjury.elo.standings import Resampled
@@ -14,41 +16,80 @@ from draftjury.elo.welch import t_quantile
 
 
 @dataclass(frozen=True)
-class Spread:
-    """How the ratings might have come out."""
+class Percentiles:
+    """The resampled ratings, [replicate, writer], taken as they are."""
 
-    elo: Floats
     samples: Floats
-    """[replicate, writer]"""
-    freedom: Floats | None
-    """Degrees of freedom of each writer's spread. None asks for plain percentiles."""
-    confidence: float
+    settings: RatingSettings
 
     def bounds(self) -> tuple[Floats, Floats]:
-        return self._interval(self.elo, self.samples, self.freedom)
+        return self._middle(self.samples)
 
-    def gap_bounds(self, ahead: Integers, behind: Integers) -> tuple[Floats, Floats]:
-        freedom = None if self.freedom is None else np.minimum(self.freedom[ahead], self.freedom[behind])
-        gaps = self.samples[:, ahead] - self.samples[:, behind]
-        return self._interval(self.elo[ahead] - self.elo[behind], gaps, freedom)
+    def gap_bounds(self, behind: Integers) -> tuple[Floats, Floats]:
+        """Of each writer's lead over the one that `behind` gives for it."""
+        return self._middle(self.samples - self.samples[:, behind])
 
-    def rank_odds(self, top_k: int) -> tuple[Integers, Integers, Floats]:
-        """Each writer's best and worst plausible rank, and its chance of a top place, which ties divide."""
-        samples = self.samples
-        if self.freedom is not None:
-            widen = t_quantile(self.freedom, self.confidence) / t_quantile(np.inf, self.confidence)
-            samples = self.elo + (samples - self.elo) * widen
-        best, worst = np.array([places(sample) for sample in samples]).swapaxes(0, 1)
-        chance = np.clip((top_k + 1 - best) / (worst + 1 - best), 0, 1).mean(axis=0)
-        dropped = int(len(samples) * (1 - self.confidence) / 2 + 1e-9)
-        return np.sort(best, axis=0)[dropped], np.sort(worst, axis=0)[-1 - dropped], chance
+    def plausible(self) -> Floats:
+        return self.samples
 
-    def _interval(self, centre: Floats, samples: Floats, freedom: Floats | None) -> tuple[Floats, Floats]:
-        if freedom is None:
-            low, high = np.quantile(samples, [(1 - self.confidence) / 2, (1 + self.confidence) / 2], axis=0)
-            return low, high
-        reach = t_quantile(freedom, self.confidence) * samples.std(axis=0, ddof=1)
-        return centre - reach, centre + reach
+    def _middle(self, samples: Floats) -> tuple[Floats, Floats]:
+        tail = (1 - self.settings.confidence) / 2
+        low, high = np.quantile(samples, [tail, 1 - tail], axis=0)
+        return low, high
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """Student's t on the spread of the resampled ratings."""
+
+    elo: Floats
+    deviations: Floats
+    """[replicate, writer]"""
+    seed_errors: Floats
+    """The resamples share their game orders, so they cannot show these."""
+    least_errors: Floats
+    """Results move in whole steps, so resamples that all agree do not make a rating certain."""
+    freedom: Floats
+    lean: Floats
+    """How many standard errors further the interval reaches: down if negative, up if positive."""
+    settings: RatingSettings
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        errors = self._errors(self.deviations, self.seed_errors, self.least_errors)
+        reach = t_quantile(self.freedom, self.settings.confidence)
+        down, up = reach - np.minimum(self.lean, 0), reach + np.maximum(self.lean, 0)
+        return self.elo - down * errors, self.elo + up * errors
+
+    def gap_bounds(self, behind: Integers) -> tuple[Floats, Floats]:
+        """Of each writer's lead over the one that `behind` gives for it."""
+        errors = self._errors(
+            self.deviations - self.deviations[:, behind],
+            np.hypot(self.seed_errors, self.seed_errors[behind]),
+            self.least_errors + self.least_errors[behind],  # A game between the two moves both.
+        )
+        reach = errors * t_quantile(np.minimum(self.freedom, self.freedom[behind]), self.settings.confidence)
+        gaps = self.elo - self.elo[behind]
+        return gaps - reach, gaps + reach
+
+    def plausible(self) -> Floats:
+        """Ratings, [replicate, writer], scattered as widely as the intervals."""
+        low, high = self.bounds()
+        errors = self._errors(self.deviations, self.seed_errors, self.least_errors)
+        unseen = np.sqrt(np.maximum(self.least_errors**2 - self.deviations.var(axis=0), self.seed_errors**2))
+        uniform = (
+            below(stream(self.settings.seed, Purpose.JITTER), 2**32, self.deviations.shape) + 0.5
+        ) / 2**32
+        scatter = (self.deviations + unseen * ndtri(uniform)) / errors
+        scatter /= t_quantile(np.inf, self.settings.confidence)
+        return self.elo + scatter * np.where(scatter < 0, self.elo - low, high - self.elo)
+
+    @staticmethod
+    def _errors(deviations: Floats, seed_errors: Floats, least: Floats) -> Floats:
+        errors: Floats = np.maximum(np.hypot(deviations.std(axis=0, ddof=1), seed_errors), least)
+        return errors
+
+
+Spread = Percentiles | Corrected
 
 
 def spread(
@@ -60,17 +101,30 @@ def spread(
     settings: RatingSettings,
 ) -> Spread:
     if settings.interval == "percentile":
-        return Spread(elo, replicates, None, settings.confidence)
+        return Percentiles(replicates, settings)
     tasks = len(grid.tasks)
     deviations = replicates - replicates.mean(axis=0)
+    step = _half_point(elo, tasks, settings)
     if over == "tasks":
         deviations *= np.sqrt(tasks / (tasks - 1))
-        freedom = np.full(len(elo), tasks - 1.0)
+        step *= 2  # Other drafts turn a win into a draw, but another task can turn it into a loss.
+        freedom, lean = np.full(len(elo), tasks - 1.0), np.zeros(len(elo))
     else:
-        freedom = (grid.sizes - 1.0).sum(axis=1)
-    unseen = np.hypot(seed_errors, _half_point(elo, tasks, settings) / 2)
-    signs = 2 * below(stream(settings.seed, Purpose.JITTER), 2, replicates.shape) - 1
-    return Spread(elo, elo + deviations + signs * unseen, freedom, settings.confidence)
+        noise, normal = Noise.of(grid), t_quantile(np.inf, settings.confidence)
+        # The first Cornish-Fisher term of a t statistic: a sample that misses a long tail is off, and tight.
+        freedom, lean = (
+            noise.freedom,
+            noise.skewness * (2 * normal**2 + 1) / 6 / np.sqrt(grid.sizes.sum(axis=1)),
+        )
+    return Corrected(elo, deviations, seed_errors, step / 2, freedom, lean, settings)
+
+
+def rank_odds(samples: Floats, settings: RatingSettings) -> tuple[Integers, Integers, Floats]:
+    """Each writer's best and worst plausible rank, and its chance of a top place, which ties divide."""
+    best, worst = np.array([places(sample) for sample in samples]).swapaxes(0, 1)
+    chance = np.clip((settings.top_k + 1 - best) / (worst + 1 - best), 0, 1).mean(axis=0)
+    dropped = int(len(samples) * (1 - settings.confidence) / 2 + 1e-9)
+    return np.sort(best, axis=0)[dropped], np.sort(worst, axis=0)[-1 - dropped], chance
 
 
 def _half_point(elo: Floats, tasks: int, settings: RatingSettings) -> Floats:

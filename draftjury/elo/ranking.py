@@ -6,10 +6,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from draftjury.elo.cells import ROUNDING, Cells, Floats, Grid, Integers
 from draftjury.elo.engine import rate
-from draftjury.elo.intervals import Spread, spread
+from draftjury.elo.intervals import Spread, rank_odds, spread
 from draftjury.elo.notes import board_notes, resamplable
 from draftjury.elo.places import places
 from draftjury.elo.points import PointRatings
@@ -50,7 +51,7 @@ def rank_writers(cells: Cells, settings: RatingSettings) -> Standings:
     primary = next(iter(spreads), None)
     columns = _result_columns(point) | _interval_columns(spreads, settings)
     if primary:
-        columns |= _rank_columns(spreads[primary], order, settings.top_k)
+        columns |= _rank_columns(spreads[primary], point.elo, order, settings)
     blank = dict.fromkeys(Standing.model_fields)
     rows = [
         Standing.model_validate(blank | {key: column[i] for key, column in columns.items()}) for i in order
@@ -136,25 +137,35 @@ def _interval_columns(spreads: Mapping[Resampled, Spread], settings: RatingSetti
 
 
 def _bound_columns(name: str, low: Floats, high: Floats) -> _Columns:
+    has_width = _has_width(low, high)
+    return {f"{name}_low": _only_where(has_width, low), f"{name}_high": _only_where(has_width, high)}
+
+
+def _has_width(low: Floats, high: Floats) -> NDArray[np.bool_]:
     """An interval without width shows too little data, not certainty."""
-    has_width = high - low > ROUNDING
-    return {
-        f"{name}_{end}": [
-            value if wide else None for value, wide in zip(bound.tolist(), has_width, strict=True)
-        ]
-        for end, bound in (("low", low), ("high", high))
-    }
+    return high - low > ROUNDING
 
 
-def _rank_columns(primary: Spread, order: Integers, top_k: int) -> _Columns:
-    best, worst, chance = primary.rank_odds(top_k)
-    tied_best, tied_worst = places(primary.elo)
-    next_row = np.arange(len(order))  # The last row faces itself, and that gap has no width.
+def _only_where(known: NDArray[np.bool_], values: NDArray[Any]) -> list[Any]:
+    return [value if keep else None for value, keep in zip(values.tolist(), known, strict=True)]
+
+
+def _rank_columns(primary: Spread, elo: Floats, order: Integers, settings: RatingSettings) -> _Columns:
+    best, worst, chance = rank_odds(primary.plausible(), settings)
+    tied_best, tied_worst = places(elo)
+    next_row = np.arange(len(order))
     next_row[order[:-1]] = order[1:]
-    gaps = _bound_columns("gap", *primary.gap_bounds(np.arange(len(order)), next_row))
-    return gaps | {
-        "rank_low": np.minimum(best, tied_best).tolist(),
-        "rank_high": np.maximum(worst, tied_worst).tolist(),
-        "top_k_chance": chance.tolist(),
-        "separated": [None if low is None else low > ROUNDING for low in gaps["gap_low"]],
+    low, high = primary.gap_bounds(next_row)
+    high[order[-1]] = low[order[-1]]  # The last row leads no one.
+    gaps = _bound_columns("gap", low, high)
+    odds = {
+        "rank_low": np.minimum(best, tied_best),
+        "rank_high": np.maximum(worst, tied_worst),
+        "top_k_chance": chance,
     }
+    has_width = _has_width(*primary.bounds())
+    return (
+        gaps
+        | {name: _only_where(has_width, values) for name, values in odds.items()}
+        | {"separated": [None if low is None else low > ROUNDING for low in gaps["gap_low"]]}
+    )

@@ -1,16 +1,21 @@
+import json
 import os
 import subprocess
 import sys
+from itertools import combinations
+from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 
 from draftjury.elo import engine, kernel
+from draftjury.elo.cells import Grid
 from draftjury.elo.ranking import point_ratings, rank_writers
+from draftjury.elo.resampling import with_other_drafts
 from draftjury.elo.settings import RatingSettings
 from draftjury.elo.streams import Purpose, below, game_order, stream
-from tests.elo.oracle import plain_board, random_cells
+from draftjury.elo.welch import DRAW, WIN
+from tests.elo.oracle import plain_board, plain_elo, random_cells
 
 QUICK = RatingSettings(orders=4, replicates=40)
 
@@ -51,22 +56,58 @@ def test_engine_threads_and_batches_change_nothing(monkeypatch):
     in_numpy = rank_writers(cells, QUICK)
     monkeypatch.setattr(engine, "COMPILE_FROM_GAMES", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 5)
-    threaded = rank_writers(cells, QUICK)
+    assert rank_writers(cells, QUICK) == in_numpy
     monkeypatch.setattr(engine, "WORKING_BYTES", 1)
-    assert rank_writers(cells, QUICK) == threaded
-    for ours, theirs in zip(threaded.rows, in_numpy.rows, strict=True):
-        assert ours.model_dump() == pytest.approx(theirs.model_dump(), abs=1e-9)
+    assert rank_writers(cells, QUICK) == in_numpy
 
 
-def test_the_kernel_compiles_where_no_cache_can_be_written(monkeypatch):
-    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+def test_a_board_too_long_to_unpack_at_once_equals_the_plain_loop():
+    writers, settings = 520, RatingSettings(orders=2, passes=2)
+    games = list(combinations(range(writers), 2))
+    assert len(games) > kernel._GAMES_UNPACKED
+    outcomes = np.random.default_rng(0).integers(0, 3, (1, len(games)), dtype=np.uint8)
+    results = [(a, b, points / 2) for (a, b), points in zip(games, outcomes[0].tolist(), strict=True)]
+    expected = list(plain_elo(results, range(writers), settings).values())
+    assert engine.rate([outcomes], 1, (writers, 1), settings).elo[0] == pytest.approx(
+        expected, abs=1e-9, rel=0
+    )
 
-    def double(values):
-        values[0] *= 2
 
-    values = np.ones(1)
-    kernel._compiled(double)(values)
-    assert values[0] == 2
+@pytest.mark.parametrize("k", [16, 40])
+def test_single_precision_moves_a_resample_by_little(k):
+    settings = RatingSettings(orders=4, replicates=20, k=k)
+    boards = list(with_other_drafts(Grid.of(random_cells(12, 5, 5)), settings))
+    single, double = (engine.rate(boards, 20, (12, 5), settings, resampled=r).elo for r in (True, False))
+    assert (np.abs(single - double) < 0.04 * double.std(axis=0)).all()
+
+
+def test_a_board_too_wide_for_single_precision_is_played_in_double(monkeypatch):
+    sweep, level = (np.full((3, 15), result, dtype=np.uint8) for result in (WIN, DRAW))
+    level[0, 0] = WIN
+    single, double = (engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=r).elo for r in (True, False))
+    monkeypatch.setattr(engine, "COMPILE_FROM_GAMES", 1)
+    monkeypatch.setattr(kernel, "_SINGLE_RANGE", 0.5)
+    mixed = engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=True).elo
+    assert mixed.tolist() == [double[0].tolist(), single[1].tolist()] != single.tolist()
+
+
+def test_a_plain_processor_with_no_cache_gives_the_same_board():
+    """No vector extensions or fused multiply-add, in numba or NumPy, and nowhere to keep compiled code."""
+    script = """
+import numba
+from draftjury.elo.ranking import RatingSettings, rank_writers
+from tests.elo.oracle import random_cells
+numba.core.caching.CacheImpl._locator_classes = []
+print(rank_writers(random_cells(40, 3, [2, 5]), RatingSettings(orders=4, replicates=40)).model_dump_json())
+"""
+    extensions = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NPY_DISABLE_CPU_FEATURES": extensions}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], env=plain, cwd=Path(__file__).parents[2]
+    )
+    here = rank_writers(random_cells(40, 3, [2, 5]), QUICK)
+    for theirs, ours in zip(json.loads(printed)["rows"], here.rows, strict=True):
+        assert theirs == pytest.approx(ours.model_dump(), abs=1e-9, rel=0)
 
 
 @pytest.mark.parametrize("games", [0, 1, 2, 255, 256, 257])
