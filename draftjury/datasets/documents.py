@@ -25,8 +25,7 @@ _WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|meta
 _SUBRIP = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->")
 # Colour codes come with text that was copied from a terminal.
 _COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 
 
 def read_document(path: Path) -> str:
@@ -38,13 +37,16 @@ def read_document(path: Path) -> str:
 
 def check_text(text: str, source: str) -> str:
     """Refuse a text that is too long or is binary; make any other safe to store, with `\\n` line ends."""
-    cleaned, controls = _CONTROL.subn("", _COLOUR.sub("", _with_plain_line_ends(text)))
-    if controls > max(1, len(text) // 100):
+    plain = _COLOUR.sub("", _with_plain_line_ends(text))
+    if not plain.isascii():
+        # Half a surrogate pair, which JSON allows, cannot be stored.
+        plain = plain.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    data = unicodedata.normalize("NFC", plain).encode()
+    cleaned = data.translate(None, _CONTROLS)
+    if len(data) - len(cleaned) > max(1, len(text) // 100):
         raise InputError(f"{source}: this is a binary file or damaged text. {_SAVE_AS}")
-    if not cleaned.isascii():
-        cleaned = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", cleaned))
-    check_size(len(cleaned.encode()), MAX_TEXT_BYTES, source, "the text")
-    return cleaned
+    check_size(len(cleaned), MAX_TEXT_BYTES, source, "the text")
+    return cleaned.decode()
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -258,6 +258,3 @@ def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64
             "elsewhere in the task. Give each metric one weight of 0 or more."
         )
     return weights
-
-
-_HEADER, _numbers = SCORE_HEADER, read_numbers
