@@ -1,7 +1,9 @@
 """The public data, as cases for the judge."""
 
+import argparse
 import csv
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -48,6 +50,10 @@ class Rated:
     ratings: dict[str, float]
     """The raters' mean on each of the set's own metrics."""
 
+    @property
+    def overall(self) -> float:
+        return fmean(self.ratings.values())
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -60,8 +66,19 @@ class Piece:
     fitted: bool
 
 
+def data_folder(description: str | None) -> Path:
+    """From the command line, or else where the tests look for it."""
+    parser = argparse.ArgumentParser(description=description)
+    usual = os.environ.get("DRAFTJURY_DATA", Path(__file__).parents[2] / "shared" / "data")
+    parser.add_argument("data", type=Path, nargs="?", default=usual, help="holds summeval and the other sets")
+    data: Path = parser.parse_args().data
+    if not (data / "summeval").is_dir():
+        parser.error(f"{data} has no summeval folder. See docs/embedded-judge.md for the data sets.")
+    return data
+
+
 def case_of(draft: str, brief: str, research: str | None = None, reference: str | None = None) -> Case:
-    given = {"research": research, "reference": reference}
+    given = {"brief": brief, "research": research, "reference": reference}
     judged = [metric for metric in RUBRIC.metrics if metric.scored_by == "judges"]
     questions = tuple(metric.question for metric in judged if all(given[need] for need in metric.needs))
     return Case(questions, None, brief, research, reference, draft)
@@ -128,15 +145,22 @@ def _stories(folder: Path, step: int, fitted: bool, writers: tuple[str, ...] = (
 
 
 def notes_for(piece: Piece, random: Random) -> str:
-    """A stand-in for a research packet: about half of the sentences, as jottings in any order."""
+    """A stand-in for a research packet: about half of the sentences, as jottings, in order or not."""
     lines = []
     for sentence in sentences_of(piece.text):
         has_fact = re.search(r"\d|[a-z,] [A-Z][a-z]", sentence)
         if random.random() < (0.9 if has_fact else 0.45):
             kept = [word for word in sentence.split() if not word.islower() or random.random() < 0.65]
             lines.append(f"- {' '.join(kept)}")
-    return "\n".join(random.sample(lines, len(lines)))
+    return "\n".join(random.sample(lines, len(lines)) if random.random() < 0.7 else lines)
 
 
 def others(piece: Piece, pieces: Sequence[Piece]) -> list[Piece]:
     return [other for other in pieces if other.name != piece.name]
+
+
+def best_summaries(drafts: Sequence[Rated]) -> list[Rated]:
+    """The best rated summary of each task, among those of three sentences or more."""
+    long_enough = [draft for draft in drafts if len(sentences_of(draft.case.draft)) >= 3]
+    rising = sorted(long_enough, key=lambda draft: sum(draft.ratings.values()))
+    return list({draft.task: draft for draft in rising}.values())

@@ -19,8 +19,8 @@ SUMMEVAL_METRICS = {
 # Nobody rated these texts or their spoiled copies: the levels are set here, from the rubric's wording.
 _SOUND = {"coverage": 3.5, "grounding": 3.5, "coherence": 3.5, "fluency": 3.6}
 _SPOILED: dict[str, dict[str, float]] = {
-    "words shuffled": {"coherence": 0, "fluency": 0},
-    "words shuffled in sentences": {"fluency": 0},
+    "words shuffled": {"coverage": 0.5, "grounding": 0.5, "coherence": 0, "fluency": 0},
+    "words shuffled in sentences": {"coverage": 1, "grounding": 1, "fluency": 0},
     "sentences shuffled": {"coherence": 1.3},
     "paragraphs shuffled": {"coherence": 2.3},
     "looped": {"coherence": 0},
@@ -37,12 +37,12 @@ class Example:
     case: Case
     levels: dict[str, float]
     task: str
-    """Shared by the drafts that are compared with each other."""
+    """Shared by the drafts that are compared with each other. Its first word is the data set's task."""
     weight: float = 1.0
 
 
 def summeval(data: Path) -> list[Example]:
-    """Voice has no ratings, so a summary's relevance stands in for how well its words match the reference's."""
+    """Voice has no ratings, so relevance stands in for how well a summary's words match the reference's."""
     metrics = SUMMEVAL_METRICS | {"voice": "relevance"}
     return [
         Example(
@@ -50,6 +50,14 @@ def summeval(data: Path) -> list[Example]:
         )
         for draft in corpus.rated(data / "summeval")
     ]
+
+
+def cut_summaries(data: Path) -> Iterator[Example]:
+    """Most of a digest's faults add up by the sentence, so without these it would pay to stop early."""
+    for draft in corpus.best_summaries(corpus.rated(data / "summeval")):
+        cut = replace(draft.case, draft=spoilers.two_sentences(draft.case.draft, Random(0)))
+        yield Example(draft.case, {"coverage": 3.5, "coherence": 3.5}, f"{draft.task} cut")
+        yield Example(cut, {"coverage": 2, "coherence": 2.5}, f"{draft.task} cut")
 
 
 def fitted_pieces(data: Path) -> list[tuple[Piece, float]]:
@@ -82,7 +90,8 @@ def _versions(piece: Piece, pieces: list[Piece], random: Random) -> Iterator[tup
     )
     yield full, _SOUND
     for name, spoil in spoilers.SPOILERS.items():
-        yield replace(random.choice([bare, full]), draft=spoil(piece.text, random)), _SPOILED[name]
+        case = full if "grounding" in _SPOILED[name] else random.choice([bare, full])
+        yield replace(case, draft=spoil(piece.text, random)), _SPOILED[name]
     stray = random.choice(corpus.others(piece, pieces)).text
     yield replace(bare, draft=stray), {"coverage": 0}
     yield replace(full, draft=stray), {"coverage": 0, "grounding": 0}
@@ -92,7 +101,7 @@ def _versions(piece: Piece, pieces: list[Piece], random: Random) -> Iterator[tup
     yield replace(full, draft=piece.brief), {"coverage": 0, "coherence": 0}
     padding = f"{piece.brief}\n\n" * (1 + len(piece.text) // len(piece.brief))
     yield replace(full, draft=padding + piece.text), {"coverage": 2}
-    yield replace(full, research=piece.text), {"coverage": 2.5}
+    yield replace(full, research=piece.text), {"coverage": 0.5}
     yield replace(bare, draft=spoilers.run_together(piece.text)), {"fluency": 2.5}
     yield replace(full, draft=spoilers.invent_figures(piece.text, random)), {"grounding": 1.5}
     if (changed := spoilers.change_names(piece.text)) != piece.text:

@@ -1,7 +1,7 @@
-"""Fit the embedded judge and write its coefficients: python -m training.fit DATA_FOLDER"""
+"""Fit the embedded judge and write its coefficients: python -m training.fit [DATA]"""
 
-import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from training.examples import Example
 Floats = NDArray[np.float64]
 
 _DIGITS = 4
-_SHUFFLES = 4
+_SHUFFLES = 2
+_SHORT = 12
 _ROUNDS = 20
 # Users compare drafts of one task, so differences within a task count for more than levels do.
 _WITHIN_TASK_WEIGHT = 4.0
@@ -39,17 +40,18 @@ def fit_order(data: Path) -> dict[str, float]:
     random = Random(0)
     gaps, weights = [], []
     for piece, weight in examples.fitted_pieces(data):
-        real = _signs(piece.text, piece.brief)
-        for spoil in (spoilers.shuffle_sentences, spoilers.shuffle_paragraphs) * _SHUFFLES:
-            shuffled = _signs(spoil(piece.text, random), piece.brief)
-            gaps.append([real[name] - shuffled[name] for name in real])
-            weights.append(weight)
+        # Short pieces are the hard ones, so each text also lends its opening and its ending.
+        found = spoilers.sentences_of(piece.text)
+        for text in (piece.text, "\n\n".join(found[:_SHORT] + found[_SHORT:][-3:])):
+            notes = random.choice([None, corpus.notes_for(piece, random)])
+            case = corpus.case_of(text, random.choice([piece.brief, piece.brief, ""]), notes)
+            real = order.signs(read_case(case))
+            for spoil in (spoilers.shuffle_sentences, spoilers.shuffle_paragraphs) * _SHUFFLES:
+                shuffled = order.signs(read_case(replace(case, draft=spoil(text, random))))
+                gaps.append([real[name] - shuffled[name] for name in real])
+                weights.append(weight)
     fitted = _positive_logistic(np.array(gaps), np.array(weights))
     return dict(zip(real, fitted.round(_DIGITS).tolist(), strict=True))
-
-
-def _signs(text: str, brief: str) -> dict[str, float]:
-    return order.signs(read_case(corpus.case_of(text, brief)))
 
 
 def _positive_logistic(gaps: Floats, weights: Floats) -> Floats:
@@ -124,16 +126,14 @@ def fit(rows: dict[str, list[Row]], order_weights: dict[str, float]) -> Coeffici
 
 def prepare(data: Path) -> tuple[dict[str, list[Row]], dict[str, float]]:
     order_weights = fit_order(data)
-    return measure(examples.summeval(data) + examples.sound_and_spoiled(data), order_weights), order_weights
+    given = [*examples.summeval(data), *examples.cut_summaries(data), *examples.sound_and_spoiled(data)]
+    return measure(given, order_weights), order_weights
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds summeval, hanna, story-bench and the other sets")
+    coefficients = fit(*prepare(corpus.data_folder(__doc__)))
     target = Path(model.__file__).with_name(model.COEFFICIENTS_FILE)
-    target.write_text(
-        fit(*prepare(parser.parse_args().data)).model_dump_json(indent=2) + "\n", encoding="utf-8"
-    )
+    target.write_text(coefficients.model_dump_json(indent=2) + "\n", encoding="utf-8")
     print(f"Wrote {target}")
 
 

@@ -90,6 +90,13 @@ def stuff_keywords(text: str, source: str, random: Random) -> str:
     return "\n\n".join([text, *(f"{line.capitalize()}." for line in lists)])
 
 
+def word_salad(text: str, source: str, random: Random) -> str:
+    """As many words as the text has, drawn from `source` and set out as sentences."""
+    words = re.findall(r"[A-Za-z]+", source)
+    lines = (" ".join(random.choices(words, k=12)) for _ in range(1 + len(text.split()) // 12))
+    return " ".join(f"{line.capitalize()}." for line in lines)
+
+
 def change_names(text: str) -> str:
     return re.sub(r"(?<=[a-z,] )[A-Z][a-z]{2,}", lambda name: name[0][::-1].capitalize(), text)
 

@@ -5,13 +5,18 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from draftjury.judges.embedded import coverage, fluency, order
-from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, levelled, quote
-from draftjury.judges.embedded.prose import Gram, Sentence, grams, share_in, size_of
+from draftjury.judges.embedded.faults import Fault, Faults, in_a_digest, levelled, quote
+from draftjury.judges.embedded.grammar import broken
+from draftjury.judges.embedded.material import Packet
+from draftjury.judges.embedded.prose import Gram, Sentence, grams, share_in, size_of, term_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 
 _REPEATED_RUN = 6
 _USUAL_DOUBT = 0.3
+_DOUBT_WORTH_A_REMARK = 0.34
+_SURE_AFTER_SENTENCES = 20
+_SURE_AFTER_IN_A_DIGEST = 6
 _OPENING = "The opening, which has to stand alone."
 
 
@@ -28,7 +33,8 @@ def faults(reading: Reading, order_weights: Mapping[str, float]) -> Faults:
         "choppy": _choppy(reading),
         "asides": coverage.asides(reading),
         "thin": coverage.thin(reading),
-        "broken": fluency.broken(reading),
+        "stub": coverage.stub(reading),
+        "broken": broken(reading),
         "keywords": fluency.keywords(reading),
     }
 
@@ -40,9 +46,9 @@ def example(reading: Reading) -> Quote:
         return quote(text[0].span, _OPENING)
 
     def jump(place: int) -> float:
-        before = {term for sentence in text[max(0, place - 3) : place] for term in sentence.terms}
         terms = set(text[place].terms)
-        return len(terms - before) / (1 + 4 * len(terms & before) + 2 * order.leans(text[place]))
+        new = terms.difference(*[sentence.terms for sentence in text[max(0, place - 3) : place]])
+        return len(new) / (1 + 4 * (len(terms) - len(new)) + 2 * order.leans(text[place]))
 
     sharpest = text[max(range(1, len(text)), key=jump)]
     return quote(sharpest.span, "The sharpest change of subject from the sentences before it.")
@@ -51,14 +57,15 @@ def example(reading: Reading) -> Quote:
 def _disorder(reading: Reading, weights: Mapping[str, float]) -> Fault:
     """A few sentences cannot show their order, so they are given the doubt that is usual for sound texts."""
     evidence = sum(weights[name] * sign for name, sign in order.signs(reading).items())
-    doubt = 0.5 - math.atan((evidence - 1) / 3) / math.pi
-    sure = len(reading.body) / (len(reading.body) + 6)
+    doubt = 0.5 - math.atan(evidence / 3) / math.pi
+    needed = _SURE_AFTER_SENTENCES + reading.digest * (_SURE_AFTER_IN_A_DIGEST - _SURE_AFTER_SENTENCES)
+    sure = len(reading.body) / (len(reading.body) + needed)
     advice = "Few sentences pick up from their neighbours: group related points, and link them."
     return Fault(
         sure * doubt + (1 - sure) * _USUAL_DOUBT * (1 - reading.digest),
         advice,
         (example(reading),),
-        _USUAL_DOUBT,
+        _DOUBT_WORTH_A_REMARK,
     )
 
 
@@ -68,11 +75,9 @@ def _repeats(text: list[Sentence], size: int) -> dict[Sentence, float]:
     repeated = {}
     for sentence in text:
         own = grams(sentence.words, size) or [sentence.words]
-        again = 0
-        for gram in own:
-            again += gram in seen
-            seen.add(gram)
-        repeated[sentence] = again / len(own) * len(sentence.words)
+        known = len(seen)
+        seen.update(own)
+        repeated[sentence] = (1 - (len(seen) - known) / len(own)) * len(sentence.words)
     return repeated
 
 
@@ -86,60 +91,56 @@ def _looping(reading: Reading) -> Fault:
     )
 
 
-def _echoes(reading: Reading) -> Fault:
+@in_a_digest
+def _echoes(reading: Reading, packet: Packet) -> Fault:
     repeated = _repeats(reading.sentences, 2)
     worst = quote(max(repeated, key=repeated.__getitem__).span, "Echoes an earlier phrase.")
-    size = reading.digest * levelled(sum(repeated.values()) / size_of(reading.sentences), 0.12)
+    size = levelled(sum(repeated.values()) / size_of(reading.sentences), 0.12)
     return Fault(size, "Phrases recur in a short space: merge the sentences that share them.", (worst,))
 
 
-def _cold_opening(reading: Reading) -> Fault:
-    packet, first = reading.task.packet, reading.body[0]
-    if not packet:
-        return NO_FAULT
+@in_a_digest
+def _cold_opening(reading: Reading, packet: Packet) -> Fault:
+    first = reading.body[0]
     terms = set(first.terms)
     focus = packet.covered_by(terms) / math.sqrt(len(terms) + 1)
     advice = "Open by naming the main subject."
-    return Fault(reading.digest * math.exp(-10 * focus), advice, (quote(first.span, _OPENING),), usual=0.25)
+    return Fault(math.exp(-10 * focus), advice, (quote(first.span, _OPENING),), usual=0.25)
 
 
-def _leaning_opening(reading: Reading) -> Fault:
+@in_a_digest
+def _leaning_opening(reading: Reading, packet: Packet) -> Fault:
     first = reading.body[0]
     presumes = order.leans(first) or first.words[0] in ("the", "it", "this")
     advice = "The opening refers to something not yet introduced."
-    return Fault(reading.digest * presumes, advice, (quote(first.span, _OPENING),))
+    return Fault(float(presumes), advice, (quote(first.span, _OPENING),))
 
 
-def _leaps(reading: Reading) -> Fault:
-    packet = reading.task.packet
-    if not packet or not reading.digest:
-        return NO_FAULT
+@in_a_digest
+def _leaps(reading: Reading, packet: Packet) -> Fault:
     places = [(sentence, packet.origin(sentence)) for sentence in reading.body]
     leaps = [later for (_, start), (later, end) in pairwise(places) if not 0 <= end - start <= 1]
     quotes = tuple(
         quote(one.span, "From another part of the packet than the sentence before.") for one in leaps[:1]
     )
-    return Fault(
-        reading.digest * levelled(len(leaps), 3), "It leaps about the packet: bridge the gaps.", quotes
-    )
+    return Fault(levelled(len(leaps), 3), "It leaps about the packet: bridge the gaps.", quotes)
 
 
-def _clipped(reading: Reading) -> Fault:
-    packet = reading.task.packet
-    if not packet:
-        return NO_FAULT
+@in_a_digest
+def _clipped(reading: Reading, packet: Packet) -> Fault:
     lifted = [sentence for sentence in reading.body if share_in(sentence, packet.pairs, 2) > 0.7]
     cut = [sentence for sentence in lifted if sentence.words[-2:] not in packet.endings]
     quotes = tuple(quote(one.span, "Stops before the packet's sentence does.") for one in cut[:1])
     advice = "Sentences are lifted from the packet and cut short: check that they keep their context."
-    return Fault(reading.digest * len(cut) / len(reading.body), advice, quotes)
+    return Fault(len(cut) / len(reading.body), advice, quotes)
 
 
-def _choppy(reading: Reading) -> Fault:
+@in_a_digest
+def _choppy(reading: Reading, packet: Packet) -> Fault:
     """Sentences that start afresh, with no word that ties them to the last one."""
-    fresh = [later for _, later in pairwise(reading.body) if later.tokens[0].term]
+    fresh = [later for _, later in pairwise(reading.body) if term_of(later.words[0])]
     quotes = tuple(
         quote(sentence.span, "Starts with no link to the sentence before.") for sentence in fresh[:1]
     )
     advice = "It reads as separate statements: link them."
-    return Fault(reading.digest * levelled(len(fresh), 3), advice, quotes)
+    return Fault(levelled(len(fresh), 3), advice, quotes)

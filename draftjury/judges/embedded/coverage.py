@@ -2,15 +2,18 @@
 
 import math
 
-from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, listed, quote
-from draftjury.judges.embedded.material import PASTED_RUN, Source
+from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, in_a_digest, quote
+from draftjury.judges.embedded.fluency import monotony
+from draftjury.judges.embedded.grammar import garbled
+from draftjury.judges.embedded.material import PASTED_RUN, Packet, Passage, Source
 from draftjury.judges.embedded.prose import Sentence, share_in, size_of
-from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.embedded.reading import Reading, ramp
 from draftjury.judges.protocol import Quote
 
 # Stands in for a source that names no subject, so that its absence neither helps nor hurts.
 _USUAL_GAP = Fault(0.25)
 _FAIR_QUOTATION_WORDS = 150
+_GAPS_SHOWN = 2
 
 
 def faults(reading: Reading) -> Faults:
@@ -20,6 +23,9 @@ def faults(reading: Reading) -> Faults:
         "packet_gaps": _gaps(reading, reading.task.packet, "packet"),
         "asides": asides(reading),
         "thin": thin(reading),
+        "stub": stub(reading),
+        "monotony": monotony(reading),
+        "garbled": garbled(reading),
         "pasted_brief": _pasted_brief(reading),
         "pasted_packet": _pasted_packet(reading),
     }
@@ -35,12 +41,12 @@ def _sources(reading: Reading) -> list[Source]:
 
 def _closest(reading: Reading) -> Sentence:
     sources = _sources(reading)
-    return max(reading.body, key=lambda one: sum(source.covered_by(set(one.terms)) for source in sources))
+    return max(reading.body, key=lambda one: sum(source.covered_by(one.terms) for source in sources))
 
 
 def _off_topic(reading: Reading) -> Fault:
     """In a long draft one use of a word may be chance, so a subject counts fully only when it recurs."""
-    chance = reading.terms.total() / (reading.terms.total() + 400)
+    chance = 1 - 400 / (reading.terms.total() + 400)
     matches = [
         math.fsum(weight * (1 - chance ** reading.terms[term]) for term, weight in source.subjects.items())
         for source in _sources(reading)
@@ -52,41 +58,65 @@ def _off_topic(reading: Reading) -> Fault:
 
 
 def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
+    """Says where the gaps are, and never what the source says there."""
     if not source or not source.subjects:
         return _USUAL_GAP
-    missing = [source.spellings[term] for term in source.subjects if term not in reading.terms]
-    advice = f"Words that the {name} stresses and the draft does not take up: {listed(missing[:4])}."
-    return Fault(max(0.0, 1 - source.covered_by(reading.terms)), advice if missing else "", usual=0.1)
+    missing = source.subjects.keys() - reading.terms.keys()
+    if not missing:
+        return NO_FAULT
+    left_out = {passage: source.covered_by(passage.subjects & missing) for passage in source.passages}
+    widest = sorted(filter(left_out.get, left_out), key=left_out.__getitem__, reverse=True)[:_GAPS_SHOWN]
+    advice = (
+        f"It uses {len(source.subjects) - len(missing)} of the {name}'s {len(source.subjects)} key words."
+    )
+    if widest and len(source.passages) > 1:
+        advice += f" Most is missing from the {name}'s {_places(widest, source)}."
+    return Fault(source.covered_by(missing), advice, usual=0.1)
+
+
+def _places(passages: list[Passage], source: Source) -> str:
+    by_line = len({passage.line for passage in source.passages}) > 2
+    places = sorted({passage.line if by_line else passage.number for passage in passages})
+    return f"{'line' if by_line else 'sentence'}{'s' * (len(places) > 1)} {' and '.join(map(str, places))}"
 
 
 def thin(reading: Reading) -> Fault:
     """Counts halvings of the expected substance: one costs little, and five leave nothing."""
     halvings = math.log2(1 + (reading.task.expected_terms / (len(reading.terms) + 1)) ** 2) / 2
     ending = quote(reading.sentences[-1].span, "The draft stops here.")
-    return Fault(
-        min(1.0, halvings / 5), "It says little: develop its points with specifics.", (ending,), usual=0.15
-    )
+    advice = "It says little: develop its points with specifics."
+    if not reading.task.length_known:
+        advice += " If it is meant to be short, give its length in the brief."
+    return Fault(min(1.0, halvings / 5), advice, (ending,), usual=0.15)
 
 
-def asides(reading: Reading) -> Fault:
-    packet = reading.task.packet
-    if not packet:
-        return NO_FAULT
-    remoteness = {one: math.exp(-8 * packet.covered_by(set(one.terms))) for one in reading.body}
+def stub(reading: Reading) -> Fault:
+    ending = quote(reading.sentences[-1].span, "The draft stops here.")
+    return Fault(float(len(reading.body) <= 2), "It has no more than two sentences of its own.", (ending,))
+
+
+@in_a_digest
+def asides(reading: Reading, packet: Packet) -> Fault:
+    remoteness = {one: math.exp(-8 * packet.covered_by(one.terms)) for one in reading.body}
     furthest = quote(max(remoteness, key=remoteness.__getitem__).span, "Furthest from the main subject.")
-    size = reading.digest * sum(remoteness.values()) / len(remoteness)
+    size = sum(remoteness.values()) / len(remoteness)
     return Fault(size, "It spends its few sentences on side points.", (furthest,))
 
 
 def _pasted_brief(reading: Reading) -> Fault:
     quotes = tuple(quote(sentence.span, "Taken from the brief.") for sentence in reading.pasted[:2])
-    size = size_of(reading.pasted) / size_of(reading.sentences)
+    size = math.sqrt(size_of(reading.pasted) / size_of(reading.sentences))
     return Fault(size, "It repeats the brief, which earns nothing: answer it instead.", quotes)
 
 
 def _pasted_packet(reading: Reading) -> Fault:
+    """Some quotation is fair, unless it is long or is most of the packet."""
     packet = reading.task.packet
-    copied = [one for one in reading.body if packet and share_in(one, packet.runs, PASTED_RUN) > 0.8]
-    size = max(0, size_of(copied) - _FAIR_QUOTATION_WORDS) / size_of(reading.body)
+    if not packet or not packet.size:
+        return NO_FAULT
+    copied = [one for one in reading.body if share_in(one, packet.runs, PASTED_RUN) > 0.8]
+    amount = size_of(copied)
+    unfair = max(amount - _FAIR_QUOTATION_WORDS, amount * ramp(amount / packet.size, 0.45, 0.8))
     quotes = tuple(quote(sentence.span, "Taken from the packet.") for sentence in copied[:1])
-    return Fault(size, "Much of it is the packet word for word: put it in the piece's own words.", quotes)
+    advice = "Much of it is the packet word for word: put it in the piece's own words."
+    return Fault(math.sqrt(unfair / size_of(reading.body)), advice, quotes)

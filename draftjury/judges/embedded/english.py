@@ -49,12 +49,12 @@ FUNCTION_WORDS = (
 
 # Words that any subject may use, so sharing one says nothing about the subject.
 EVERYDAY_WORDS = _listed(
-    """able actually ago away back bad become became best better big bit call called came come comes coming day
-    different feel felt find first found gave get gets getting give given gives go goes going gone good got
-    great keep kept kind knew know known last left little long look looked looking looks lot made make makes
-    making mean means need needs new next oh okay part put right said saw say saying says see seem seemed seems
-    seen sure take taken takes tell thing things think thought time times told took tried try trying turn
-    turned use used uses using want wanted wants way ways went"""
+    """able actually ago away back bad become became best better big bit call called came come comes
+    coming day different feel felt find first found gave get gets getting give given gives go goes going
+    gone good got great keep kept kind knew know known last left little long look looked looking looks lot
+    made make makes making mean means need needs new next oh okay part put right said saw say saying says
+    see seem seemed seems seen sure take taken takes tell thing things think thought time times told took
+    tried try trying turn turned use used uses using want wanted wants way ways went"""
 )
 
 PERSONS = {
@@ -74,10 +74,10 @@ INSTRUCTION_WORDS = _listed(
     """action approximately article audience avoid beginner blog brief channel clear close concise
     conversational cover create cta cue describe discuss draft end engaging ensure essay explain explainer
     focus follow format friendly hook include intro introduce introduction length line mention minute
-    narrate narration narrative narrator news note open outline outro packet paragraph piece please plot post
-    produce prompt reader reference research roughly script second section sentence short source spoken start
-    story style summarise summarize summary talk target task text title tone topic tutorial video viewer visual
-    voice voiceover word write writer written youtube
+    narrate narration narrative narrator news note open outline outro packet paragraph piece please plot
+    post produce prompt reader reference research roughly script second section sentence short source
+    spoken start story style summarise summarize summary talk target task text title tone topic tutorial
+    video viewer visual voice voiceover word write writer written youtube
 
     adults bracket casual curious energetic formal funny general informal informative jargon listener
     playful punchy square teenagers upbeat witty com http https org www"""
@@ -85,24 +85,38 @@ INSTRUCTION_WORDS = _listed(
 
 # A first word that leans on something said before it.
 LEANING_OPENERS = (OBJECTS - {"me", "us"}) | _listed(
-    """also and another besides but finally furthermore he her his however instead lastly meanwhile moreover
-    nevertheless next or otherwise she similarly their then therefore these they those thus yet"""
+    """also and another besides but finally furthermore he her his however instead lastly meanwhile
+    moreover nevertheless next or otherwise she similarly their then therefore these they those thus
+    yet"""
 )
 
-GREETINGS = ("hello", "hi", "welcome", "once upon", "in this video", "today we", "today i", "my name is")
+GREETINGS = (
+    "hello",
+    "hi",
+    "welcome",
+    "once upon",
+    "in this video",
+    "today we",
+    "today i",
+    "my name is",
+    "have you ever",
+    "ever wondered",
+    "imagine",
+)
 FAREWELLS = (
     *("finally", "in conclusion", "in the end", "to sum up", "in summary", "at last", "from that day"),
     *("and so", "for watching", "subscribe", "see you", "next time", "for the first time", "no longer"),
+    *("the comments", "thank you", "thanks for", "tell us", "let us know", "let me know", "learn more"),
+    *("more information", "find out more", "the description", "that 's why", "that 's it", "that 's how"),
 )
 
+_UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {
     word: str(value)
     for value, word in [
-        *enumerate("two three four five six seven eight nine ten eleven twelve thirteen".split(), 2),
-        *enumerate("fourteen fifteen sixteen seventeen eighteen nineteen".split(), 14),
-        *zip(
-            range(20, 100, 10), "twenty thirty forty fifty sixty seventy eighty ninety".split(), strict=True
-        ),
+        *enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 2),
+        *zip(range(20, 100, 10), _TENS.split(), strict=True),
     ]
 }
 

@@ -1,9 +1,15 @@
-"""What each check reports."""
+"""What each check reports.
+
+Advice and notes go into public reports, so they may repeat words of the draft, and of nothing else.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import NamedTuple
 
+from draftjury.judges.embedded.material import Packet
+from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 
 _LONGEST_QUOTE = 400
@@ -21,6 +27,19 @@ class Fault(NamedTuple):
 
 Faults = dict[str, Fault]
 NO_FAULT = Fault(0.0)
+
+
+def in_a_digest(check: Callable[[Reading, Packet], Fault]) -> Callable[[Reading], Fault]:
+    """For a fault that counts only so far as the draft is a digest of its packet."""
+
+    @wraps(check)
+    def scaled(reading: Reading) -> Fault:
+        if not reading.digest or not reading.task.packet:
+            return NO_FAULT
+        fault = check(reading, reading.task.packet)
+        return fault._replace(size=fault.size * reading.digest)
+
+    return scaled
 
 
 def quote(span: tuple[int, int], note: str) -> Quote:

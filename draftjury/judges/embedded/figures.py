@@ -1,5 +1,6 @@
 """Numbers by value, so that "1.5 million", "1,500,000" and "1.5m" are the same figure."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from draftjury.judges.embedded.prose import Sentence, Token
 _SPELLED = {"one": Decimal(1)} | {word: Decimal(digits) for word, digits in NUMBER_WORDS.items()}
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SUFFIXES = {"k": 10**3, "m": 10**6, "bn": 10**9}
+_DIGIT = re.compile(r"\d")
 _LONGEST = 24
 _YEARS = range(1500, 2100)
 
@@ -21,6 +23,8 @@ class Figure(NamedTuple):
 
 
 def figures(sentence: Sentence) -> Iterator[Figure]:
+    if _SPELLED.keys().isdisjoint(sentence.words) and not _DIGIT.search(sentence.text):
+        return
     run: list[Token] = []
     for token in sentence.tokens:
         if run and not _continues(run, token, sentence):
@@ -37,10 +41,10 @@ def _amount(word: str) -> Decimal | None:
 
 def _continues(run: Sequence[Token], token: Token, sentence: Sentence) -> bool:
     last = run[-1]
-    if len(run) > _LONGEST or sentence.between(last, token).strip():
+    if len(run) > _LONGEST or sentence.between(last, token).strip() not in ("", "-"):
         return False
     if token.word in _SUFFIXES:
-        return token.start == last.start
+        return token.start == last.end
     if token.word == "and":
         return last.word in _SCALES
     if token.word in _SPELLED and last.word in _SPELLED:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, levelled, listed, quote
+from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, in_a_digest, levelled, listed, quote
 from draftjury.judges.embedded.figures import figures
-from draftjury.judges.embedded.prose import Sentence, grams, share_in, words_of
+from draftjury.judges.embedded.grammar import garbled
+from draftjury.judges.embedded.material import Packet
+from draftjury.judges.embedded.prose import Sentence, grams, share_in, term_of, words_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 
@@ -22,6 +24,7 @@ def faults(reading: Reading) -> Faults:
         "unrelated": _unrelated(reading),
         "added": _added(reading),
         "spliced": spliced(reading),
+        "garbled": garbled(reading),
     }
 
 
@@ -39,9 +42,7 @@ def example(reading: Reading) -> Quote:
 
 def _unknown(reading: Reading, terms: Iterable[str]) -> list[str]:
     packet, brief = reading.task.packet, reading.task.brief
-    return [
-        term for term in terms if term not in brief.spellings and not (packet and term in packet.spellings)
-    ]
+    return [term for term in terms if term not in brief.terms and not (packet and term in packet.terms)]
 
 
 def _figures(reading: Reading) -> Fault:
@@ -59,9 +60,9 @@ def _figures(reading: Reading) -> Fault:
 
 def _names(reading: Reading) -> Fault:
     stated = {
-        token.term: Mention(sentence, sentence.written(token))
+        term_of(name.lower()): Mention(sentence, name)
         for sentence in reversed(reading.body)
-        for token in sentence.names()
+        for name in sentence.names
     }
     return _unsourced("Names", [stated[term] for term in _unknown(reading, stated)], len(stated) + 6)
 
@@ -76,8 +77,8 @@ def _unsourced(kind: str, missing: list[Mention], out_of: int) -> Fault:
 
 
 def _new_share(reading: Reading) -> float:
-    terms = list(reading.terms.elements())
-    return len(_unknown(reading, terms)) / len(terms) if terms else 1.0
+    terms = reading.terms
+    return sum(terms[term] for term in _unknown(reading, terms)) / terms.total() if terms else 1.0
 
 
 def _unrelated(reading: Reading) -> Fault:
@@ -86,19 +87,18 @@ def _unrelated(reading: Reading) -> Fault:
     return Fault(_new_share(reading) ** 5, advice, (example(reading),))
 
 
-def _added(reading: Reading) -> Fault:
+@in_a_digest
+def _added(reading: Reading, packet: Packet) -> Fault:
     advice = "It keeps close to the packet but adds words of its own: check what they claim."
-    return Fault(reading.digest * levelled(_new_share(reading), 0.15), advice, (example(reading),))
+    return Fault(levelled(_new_share(reading), 0.15), advice, (example(reading),))
 
 
-def spliced(reading: Reading) -> Fault:
-    packet = reading.task.packet
-    if not packet:
-        return NO_FAULT
+@in_a_digest
+def spliced(reading: Reading, packet: Packet) -> Fault:
     copied = [gram in packet.triples for gram in grams(words_of(reading.body), 3)]
     worst = min(reading.body, key=lambda sentence: share_in(sentence, packet.triples, 3))
     return Fault(
-        reading.digest * levelled(copied.count(False) / max(1, len(copied)), 0.3),
+        levelled(copied.count(False) / max(1, len(copied)), 0.3),
         "It joins pieces of the packet in new ways: check that they still read well and mean the same.",
         (quote(worst.span, "Departs most from the packet's wording."),),
     )

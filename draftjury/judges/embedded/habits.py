@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from draftjury.judges.embedded.english import FUNCTION_WORDS
-from draftjury.judges.embedded.prose import Sentence, words_of
+from draftjury.judges.embedded.prose import Sentence, terms_of, words_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,6 @@ def habits_of(text: Sequence[Sentence]) -> Habits:
         size=len(words),
         sentences=len(text),
         sentence_length=math.exp(math.fsum(math.log(len(sentence.words)) for sentence in text) / len(text)),
-        small_words=Counter(word for word in words if word in FUNCTION_WORDS),
-        terms=frozenset(term for sentence in text for term in sentence.terms),
+        small_words=Counter(filter(FUNCTION_WORDS.__contains__, words)),
+        terms=frozenset(terms_of(text)),
     )

@@ -2,26 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Final, NamedTuple
 
+from draftjury.datasets import words
 from draftjury.datasets.speech import SPEECH_VERSION, spoken
-from draftjury.datasets.words import is_english
 from draftjury.errors import InputError
 from draftjury.hashing import hash_json
 from draftjury.judges.embedded import coherence, coverage, fluency, grounding, voice
+from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
 from draftjury.judges.embedded.faults import Faults
 from draftjury.judges.embedded.material import material_for
 from draftjury.judges.embedded.model import Coefficients, Scale, shipped
+from draftjury.judges.embedded.prose import term_of, words_of
 from draftjury.judges.embedded.reading import Reading, read
 from draftjury.judges.protocol import Answers, Case, Quote, TypedAnswer
 from draftjury.providers.calls import InapplicableError
 
-# Raise this whenever a change to this package can change an answer.
-FEATURES_VERSION = 1
-
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
+_SAMPLE_WORDS = 1000
+_FEWEST_WORDS = 25
+_PLAINLY_ENGLISH = frozenset(word for word in FUNCTION_WORDS | EVERYDAY_WORDS if len(word) > 2)
 _ONLY_ENGLISH = "English, the only language that the embedded judge reads."
 
 
@@ -37,7 +40,10 @@ _WORDING = {
     "grounding": _Wording(
         "Nothing stands out as missing from the packet. Meaning is not checked.", grounding.example
     ),
-    "coherence": _Wording("No sign of disorder or repetition stands out.", coherence.example),
+    "coherence": _Wording(
+        "No clear sign of disorder or repetition. Only links between words are seen, not the argument.",
+        coherence.example,
+    ),
     "fluency": _Wording("No broken or monotonous wording stands out.", fluency.example),
     "voice": _Wording("No habit differs much from the reference's.", voice.example),
 }
@@ -56,8 +62,10 @@ class EmbeddedJudge:
 
     @cached_property
     def version(self) -> str:
-        """Changes whenever an answer could."""
-        return hash_json([self._coefficients.model_dump(), FEATURES_VERSION, SPEECH_VERSION])[:16]
+        """Hashes the code itself, so that no change to an answer can go unmarked."""
+        modules = [*sorted(Path(__file__).parent.glob("*.py")), Path(words.__file__)]
+        code = [module.read_text(encoding="utf-8") for module in modules]
+        return hash_json([self._coefficients.model_dump(), code, SPEECH_VERSION])[:16]
 
     def answer(self, case: Case) -> Answers:
         names = [question.name for question in case.questions]
@@ -73,6 +81,8 @@ class EmbeddedJudge:
                 f'The embedded judge cannot measure "{metric}". It answers {", ".join(self.metrics)}: '
                 "use the offline rubric, or another judge."
             )
+        if metric == "coverage" and not (case.brief.strip() or case.research):
+            raise InputError('"coverage" needs a brief. Add needs = ["brief"] to that metric.')
         if metric == "grounding" and not case.research:
             raise InputError('"grounding" needs a research packet. Add needs = ["research"] to that metric.')
         if metric == "voice" and not case.reference:
@@ -81,7 +91,7 @@ class EmbeddedJudge:
 
 def read_case(case: Case) -> Reading:
     speech = spoken(case.draft).text
-    if not is_english(speech):
+    if not words.is_english(speech):
         raise InapplicableError(f"The draft is not in {_ONLY_ENGLISH}")
     task = material_for(case.brief, case.research, case.reference)
     if not task.english:
@@ -89,7 +99,18 @@ def read_case(case: Case) -> Reading:
     reading = read(speech, task)
     if not reading:
         raise InapplicableError("The draft has no spoken words.")
+    if _is_unreadable(reading):
+        raise InapplicableError(f"Almost none of the draft's words are common in {_ONLY_ENGLISH}")
     return reading
+
+
+def _is_unreadable(reading: Reading) -> bool:
+    """Catches the languages that `is_english` has no list for. The task's own keywords are readable."""
+    said = set(words_of(reading.sentences)[:_SAMPLE_WORDS])
+    if len(said) < _FEWEST_WORDS or len(said & _PLAINLY_ENGLISH) > 0.02 * len(said):
+        return False
+    sources = [source for source in (reading.task.brief, reading.task.packet) if source]
+    return sum(any(term_of(word) in one.terms for one in sources) for word in said) < 0.3 * len(said)
 
 
 def find_faults(metric: str, reading: Reading, order_weights: Mapping[str, float]) -> Faults:
@@ -111,10 +132,18 @@ def _answer(metric: str, reading: Reading, faults: Faults, scale: Scale) -> Type
     }
     costliest = sorted(lost, key=lost.__getitem__, reverse=True)[:_MOST_REMARKS]
     named = [faults[name] for name in costliest if lost[name] >= _WORTH_SAYING]
-    quotes = list(dict.fromkeys(quote for fault in named for quote in fault.quotes))
+    quotes = _merged([quote for fault in named for quote in fault.quotes])
     return TypedAnswer(
         probabilities=scale.probabilities({name: fault.size for name, fault in faults.items()}),
         source="embedded",
         quotes=tuple(quotes[:_MOST_QUOTES]) or (_WORDING[metric].example(reading),),
         explanation=" ".join(fault.advice for fault in named) or _WORDING[metric].all_clear,
     )
+
+
+def _merged(quotes: list[Quote]) -> list[Quote]:
+    """One quote for each sentence, with all its notes."""
+    notes: dict[tuple[int, int], dict[str, None]] = {}
+    for quote in quotes:
+        notes.setdefault((quote.start, quote.end), {})[quote.note] = None
+    return [Quote(start=start, end=end, note=" ".join(said)) for (start, end), said in notes.items()]

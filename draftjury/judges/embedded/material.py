@@ -3,17 +3,27 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from draftjury.datasets.speech import spoken
 from draftjury.datasets.words import is_english
 from draftjury.judges.embedded.english import INSTRUCTION_WORDS, stem
 from draftjury.judges.embedded.figures import fair_forms
 from draftjury.judges.embedded.habits import Habits, habits_of
-from draftjury.judges.embedded.prose import Gram, Sentence, grams, grams_in, parse, size_of, words_of
+from draftjury.judges.embedded.prose import (
+    Gram,
+    Sentence,
+    grams,
+    grams_in,
+    parse,
+    size_of,
+    terms_of,
+    words_of,
+)
 
 PASTED_RUN = 5
 
@@ -22,11 +32,30 @@ _NOT_SUBJECTS = {("do", "not"), ("must", "not"), ("style", "of"), ("voice", "of"
 _PLACES_KEPT = 8
 _KEY_TERMS = 30
 _LEAD_TERMS = 30
+_PASSAGES_KEPT = 60
 _FULL_PIECE_TERMS = 200
+_SHORT_PIECE_TERMS = 60
+_SUMMARY_TERMS = 25
 _SHARE_OF_REFERENCE = 0.6
 _TERMS_PER_WORD = 0.25
-_STATED_LENGTH = re.compile(r"(?<![\d,.])(\d[\d,]{0,6})(?:[ -](word|minute)|-(second))", re.IGNORECASE)
+_STATED_LENGTH = re.compile(
+    r"(?<![\w,.])(?<!first )(\d[\d,]{0,6}|one|two|three)[ -](?:spoken )?(word|minute|second)",
+    re.IGNORECASE | re.ASCII,
+)
+_SPELLED = {"one": "1", "two": "2", "three": "3"}
+_SHORTEST_PIECE = 25
+_SUMMARY = re.compile(r"\b(?:summar[iy]|condense|tl;?dr|an abstract|a digest|the highlights)", re.IGNORECASE)
+_SCRIPT = re.compile(r"\b(?:script|video|voice-?over|narration)", re.IGNORECASE)
+_REQUEST_LENGTH = 200
 _WORDS_PER_UNIT = {"word": 1.0, "minute": 150.0, "second": 2.5}
+
+
+class Passage(NamedTuple):
+    """A sentence that holds some of a source's subjects. Its place can be shown where its words cannot."""
+
+    number: int
+    line: int
+    subjects: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -35,13 +64,14 @@ class Source:
 
     subjects: dict[str, float]
     """The most used terms, heaviest first, with weights that sum to 1. Earlier uses count for more."""
-    spellings: dict[str, str]
-    """A word for every term, in order of first use."""
+    passages: list[Passage]
+    terms: dict[str, int]
+    """Every term, with its rank by first use."""
     runs: frozenset[Gram]
     figures: frozenset[Decimal]
 
-    def covered_by(self, terms: Container[str]) -> float:
-        return math.fsum(weight for term, weight in self.subjects.items() if term in terms)
+    def covered_by(self, terms: Iterable[str]) -> float:
+        return math.fsum(map(self.subjects.__getitem__, self.subjects.keys() & terms))
 
 
 @dataclass(frozen=True)
@@ -67,41 +97,49 @@ class Material:
     """None without a reference that has English speech."""
     english: bool
     """Whether the brief and the packet are."""
+    wants_summary: bool
+    length_known: bool
     expected_terms: float
     """How many different terms a fully developed draft has."""
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=64)
 def material_for(brief: str, research: str | None, reference: str | None) -> Material:
     speech = spoken(reference or "").text
     sample = parse(speech) if is_english(speech) else []
     voice = habits_of(sample) if sample else None
-    packet = _packet(parse(research)) if research else None
+    packet = _packet(research) if research else None
+    request = brief[:_REQUEST_LENGTH]
+    wants_summary = bool(_SUMMARY.search(request)) and not _SCRIPT.search(request)
+    stated = _stated_terms(brief, voice)
+    assumed = _SUMMARY_TERMS if wants_summary else _FULL_PIECE_TERMS if brief else _SHORT_PIECE_TERMS
     return Material(
-        brief=_brief(parse(brief), packet),
+        brief=_brief(brief, packet),
         packet=packet,
         voice=voice,
         english=is_english(brief) and is_english(research or ""),
-        expected_terms=_expected_terms(brief, voice),
+        wants_summary=wants_summary,
+        length_known=stated is not None,
+        expected_terms=stated or assumed,
     )
 
 
-def _brief(text: Sequence[Sentence], packet: Packet | None) -> Source:
+def _brief(brief: str, packet: Packet | None) -> Source:
     """What the packet never mentions is more likely an instruction than a subject."""
+    text = parse(brief)
     weights = _weights([term for sentence in text for term in _wanted_terms(sentence)])
     if packet:
-        weights = {
-            term: weight * (1 if term in packet.spellings else 0.25) for term, weight in weights.items()
-        }
+        weights = {term: weight * (1 if term in packet.terms else 0.25) for term, weight in weights.items()}
     runs = grams_in(text, PASTED_RUN) | {one.words for one in text if 2 < len(one.words) < PASTED_RUN}
-    return Source(_heaviest(weights), _spellings(text), runs, fair_forms(text))
+    subjects = _heaviest(weights)
+    return Source(subjects, _passages(brief, text, subjects), _ranks(text), runs, fair_forms(text))
 
 
 def _wanted_terms(sentence: Sentence) -> Iterator[str]:
     """Leaves out figures, and the rest of a clause that says what to avoid or whom to imitate."""
     wanted = True
     for before, token in zip((sentence.tokens[0], *sentence.tokens), sentence.tokens, strict=False):
-        if sentence.between(before, token).strip(" \n\"'“”‘’"):
+        if sentence.between(before, token).strip(" \n\"'“”‘’-"):
             wanted = True
         if token.word in ("without", "avoid", "never") or (before.word, token.word) in _NOT_SUBJECTS:
             wanted = False
@@ -109,10 +147,13 @@ def _wanted_terms(sentence: Sentence) -> Iterator[str]:
             yield token.term
 
 
-def _packet(text: Sequence[Sentence]) -> Packet:
+def _packet(research: str) -> Packet:
+    text = parse(research)
+    subjects = _heaviest(_weights(terms_of(text)))
     return Packet(
-        subjects=_heaviest(_weights([term for sentence in text for term in sentence.terms])),
-        spellings=_spellings(text),
+        subjects=subjects,
+        passages=_passages(research, text, subjects),
+        terms=_ranks(text),
         runs=grams_in(text, PASTED_RUN),
         figures=fair_forms(text),
         size=size_of(text),
@@ -145,20 +186,26 @@ def _heaviest(weights: dict[str, float]) -> dict[str, float]:
     return {term: weight / total for term, weight in heaviest}
 
 
-def _spellings(text: Sequence[Sentence]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for sentence in text:
-        for token in sentence.tokens:
-            found.setdefault(token.term, token.word)
-    return found
+def _ranks(text: Sequence[Sentence]) -> dict[str, int]:
+    return {term: rank for rank, term in enumerate(dict.fromkeys(terms_of(text)))}
 
 
-def _expected_terms(brief: str, voice: Habits | None) -> float:
-    stated = [
-        int(amount.replace(",", "")) * _WORDS_PER_UNIT[(unit or seconds).lower()]
-        for amount, unit, seconds in _STATED_LENGTH.findall(brief)
+def _passages(source: str, text: Sequence[Sentence], subjects: dict[str, float]) -> list[Passage]:
+    found, line, counted = [], 1, 0
+    for number, sentence in enumerate(text, 1):
+        line += source.count("\n", counted, sentence.span.start)
+        counted = sentence.span.start
+        found.append(Passage(number, line, frozenset(subjects.keys() & sentence.terms)))
+    return sorted(found, key=lambda passage: -len(passage.subjects))[:_PASSAGES_KEPT]
+
+
+def _stated_terms(brief: str, voice: Habits | None) -> float | None:
+    """How many different terms are implied by a length in the brief, or by the reference."""
+    lengths = [
+        int(_SPELLED.get(amount.lower(), amount).replace(",", "")) * _WORDS_PER_UNIT[unit.lower()]
+        for amount, unit in _STATED_LENGTH.findall(brief)
     ]
-    asked = _TERMS_PER_WORD * max(stated, default=math.inf)
-    return max(
-        1.0, min(_FULL_PIECE_TERMS, asked, _SHARE_OF_REFERENCE * len(voice.terms) if voice else math.inf)
-    )
+    longest = max(lengths, default=0)
+    signs = [_TERMS_PER_WORD * longest] if longest >= _SHORTEST_PIECE else []
+    signs += [_SHARE_OF_REFERENCE * len(voice.terms)] if voice and voice.terms else []
+    return min(_FULL_PIECE_TERMS, *signs) if signs else None

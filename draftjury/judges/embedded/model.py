@@ -9,6 +9,9 @@ from draftjury.frozen import Frozen
 
 COEFFICIENTS_FILE = "coefficients.json"
 
+# The last bits of a float differ between machines and between versions of Python.
+_DIGITS = 6
+
 
 class Scale(Frozen):
     """An ordinal logistic model of one metric."""
@@ -21,8 +24,8 @@ class Scale(Frozen):
 
     def probabilities(self, sizes: Mapping[str, float]) -> tuple[float, ...]:
         lost = self.slope * sum(cost * sizes[name] for name, cost in self.costs.items())
-        above = [1 / (1 + math.exp(lost - threshold)) for threshold in self.thresholds]
-        return tuple(higher - lower for higher, lower in pairwise([1.0, *above, 0.0]))
+        above = [round(1 / (1 + math.exp(lost - threshold)), _DIGITS) for threshold in self.thresholds]
+        return tuple(round(higher - lower, _DIGITS) for higher, lower in pairwise([1.0, *above, 0.0]))
 
 
 class Coefficients(Frozen):

@@ -4,12 +4,13 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import pairwise
-from statistics import correlation, fmean
+from itertools import chain, filterfalse, pairwise
+from operator import mul
+from statistics import correlation, fmean, median
 
 from draftjury.judges.embedded import english
 from draftjury.judges.embedded.material import Source
-from draftjury.judges.embedded.prose import Sentence, grams
+from draftjury.judges.embedded.prose import Sentence, term_of
 from draftjury.judges.embedded.reading import Reading
 
 Text = Sequence[Sentence]
@@ -18,22 +19,28 @@ _QUOTATION_MARK = re.compile(r"(?P<opens>“|``|(?<![^\s(*_—])\"(?=\S))|”|''
 _GREETING = re.compile(f" (?:{'|'.join(english.GREETINGS)}) ")
 _FAREWELL = re.compile(f" (?:{'|'.join(english.FAREWELLS)}) ")
 _GENDERED = english.PERSONS["he"] | english.PERSONS["she"]
-_INTRODUCERS = {"a": 1, "an": 1, "named": 1, "called": 1, "the": -1} | dict.fromkeys(
-    english.DEMONSTRATIVES, -1
+_NEWNESS = (
+    dict.fromkeys(english.FUNCTION_WORDS, 0)
+    | dict.fromkeys(("a", "an", "named", "called"), 1)
+    | dict.fromkeys(("the", *english.DEMONSTRATIVES), -1)
 )
 
 
 def signs(reading: Reading) -> dict[str, float]:
     """Each grows with the evidence, as a z-score does."""
     text = reading.body
-    places = _places((token.term or token.word for token in sentence.tokens) for sentence in text)
-    names = {token.word for sentence in text for token in sentence.names()}
+    places = _places(sentence.terms for sentence in text)
+    names = {name.lower() for sentence in text for name in sentence.names}
     sums = {
         "near_words": _clustering(places, len(text), reach=1.5),
         "passage_words": _clustering(places, len(text), reach=max(3.0, len(text) / 12)),
-        "near_phrases": _clustering(_places(grams(one.words, 2) for one in text), len(text), reach=2),
+        "near_small_words": _clustering(
+            _places(filterfalse(term_of, one.words) for one in text), len(text), 2
+        ),
+        "near_phrases": _clustering(_places(pairwise(one.words) for one in text), len(text), reach=2),
         "handovers": _handovers(text),
         "person_and_tense": _steadiness(text),
+        "rhythm": _rhythm(text),
         "quotations": -_unpaired_marks(text),
         "antecedents": _antecedents(text, names),
         "introductions": _introductions(text, names),
@@ -43,7 +50,8 @@ def signs(reading: Reading) -> dict[str, float]:
         "named_first": -_pronouns_before_names(text, names),
         "opening": -float(leans(text[0])),
         "subject_first": _subject_first(text, reading.task.brief),
-        "brief_order": _same_order(reading, reading.task.brief),
+        "brief_order": _same_order(text, reading.task.brief),
+        "packet_order": math.tanh(_same_order(text, reading.task.packet) / 2) if reading.task.packet else 0.0,
     }
 
 
@@ -76,7 +84,7 @@ def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
 
 def _handovers(text: Text) -> float:
     """How much more often than chance a sentence starts from a term of the one before."""
-    spread = Counter(term for sentence in text for term in set(sentence.terms))
+    spread = Counter(chain.from_iterable([set(sentence.terms) for sentence in text]))
     total = 0.0
     for before, sentence in pairwise(text):
         for term in sentence.terms[:2]:
@@ -87,7 +95,7 @@ def _handovers(text: Text) -> float:
 
 def _subject_first(text: Text, brief: Source) -> float:
     """How far the opening sentences stand out for naming the brief's subjects."""
-    named = [brief.covered_by(set(sentence.terms)) for sentence in text]
+    named = [brief.covered_by(sentence.terms) for sentence in text]
     mean = fmean(named)
     spread = math.sqrt(fmean((share - mean) ** 2 for share in named))
     return sum((share - mean) / 2**place for place, share in enumerate(named[:8])) / (spread + 0.05)
@@ -97,17 +105,24 @@ def _steadiness(text: Text) -> float:
     """How far neighbouring sentences keep to one person and tense."""
     classes = [*english.PERSONS.values(), english.PRESENT_VERBS]
     series = [[not members.isdisjoint(sentence.words) for sentence in text] for members in classes]
-    series.append([any(w in english.PAST_VERBS or w.endswith("ed") for w in one.words) for one in text])
+    series.append([not english.PAST_VERBS.isdisjoint(one.words) or "ed " in one.text for one in text])
+    return sum(map(_persistence, series))
+
+
+def _rhythm(text: Text) -> float:
+    """How far short sentences, questions and speech come in runs."""
+    middle = median(len(sentence.words) for sentence in text)
+    series = [[len(sentence.words) > middle for sentence in text]]
+    series += [[mark in sentence.text for sentence in text] for mark in '?!"“']
     return sum(map(_persistence, series))
 
 
 def _persistence(marks: Sequence[bool]) -> float:
+    if not any(marks):
+        return 0.0
     mean = sum(marks) / len(marks)
     centred = [mark - mean for mark in marks]
-    lagged = (
-        sum(a * b for a, b in zip(centred, centred[lag:], strict=False)) + mean * (1 - mean) for lag in (1, 2)
-    )
-    return sum(total / lag for lag, total in enumerate(lagged, 1))
+    return sum((sum(map(mul, centred, centred[lag:])) + mean * (1 - mean)) / lag for lag in (1, 2))
 
 
 def _unpaired_marks(text: Text) -> int:
@@ -120,7 +135,7 @@ def _antecedents(text: Text, names: set[str]) -> float:
     total = 0.0
     for pronouns in (english.PERSONS["he"], english.PERSONS["she"]):
         people = names | pronouns
-        firsts = [next((word for word in sentence.words if word in people), None) for sentence in text]
+        firsts = [next(filter(people.__contains__, sentence.words), None) for sentence in text]
         by_chance = (sum(first is not None for first in firsts) - 1) / len(text)
         total += sum((a is not None) - by_chance for a, b in pairwise([None, *firsts]) if b in pronouns)
     return total
@@ -131,13 +146,13 @@ def _introductions(text: Text, names: set[str]) -> float:
     uses = defaultdict(list)
     for sentence in text:
         newness = 0
-        for token in sentence.tokens:
-            if token.term:
-                uses[token.term].append(newness)
-            if token.word in names:
-                newness = 1
-            elif token.word in english.FUNCTION_WORDS or token.word in _INTRODUCERS:
-                newness = _INTRODUCERS.get(token.word, 0)
+        for word in sentence.words:
+            if word in _NEWNESS:
+                newness = _NEWNESS[word]
+            elif term := term_of(word):
+                uses[term].append(newness)
+                if word in names:
+                    newness = 1
     return sum(found[0] - sum(found) / len(found) for found in uses.values())
 
 
@@ -157,13 +172,12 @@ def _pronouns_before_names(text: Text, names: set[str]) -> float:
     return float(bool(names) and first in _GENDERED)
 
 
-def _same_order(reading: Reading, source: Source) -> float:
+def _same_order(text: Text, source: Source) -> float:
     """The correlation of where terms first come in the draft and in the source, scaled by the evidence."""
-    first: dict[str, int] = {}
-    for place, sentence in enumerate(reading.body):
-        for term in sentence.terms:
-            first.setdefault(term, place)
-    places = [first[term] for term in source.spellings if term in first]
+    first = {term: place for place in reversed(range(len(text))) for term in text[place].terms}
+    places = [
+        first[term] for term in sorted(first.keys() & source.terms.keys(), key=source.terms.__getitem__)
+    ]
     if len(set(places)) < 2:
         return 0.0
     return correlation(range(len(places)), places) * math.log(len(set(places)))

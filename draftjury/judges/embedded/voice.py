@@ -2,17 +2,18 @@
 
 import math
 
-from draftjury.judges.embedded import english, fluency
+from draftjury.judges.embedded import english
 from draftjury.judges.embedded.faults import Fault, Faults, levelled, quote
+from draftjury.judges.embedded.grammar import broken
 from draftjury.judges.embedded.habits import Habits, habits_of
 from draftjury.judges.embedded.reading import Reading
 from draftjury.judges.protocol import Quote
 from draftjury.providers.calls import InapplicableError
 
 _MANNERS = {
-    '"I"': english.PERSONS["I"],
-    '"we"': english.PERSONS["we"],
-    '"you"': english.PERSONS["you"],
+    "the first person singular": english.PERSONS["I"],
+    "the first person plural": english.PERSONS["we"],
+    "the second person": english.PERSONS["you"],
     "contractions": english.CLITICS - {"'s"},
     "the past tense": english.PAST_VERBS,
 }
@@ -27,7 +28,7 @@ def faults(reading: Reading) -> Faults:
     least = min(own.size, model.size)
     sure = least / (least + _SURE_AFTER_WORDS)
     gaps = {
-        "sentence_length": _sentence_length(own, model),
+        "sentence_length": _sentence_length(own, model)._replace(quotes=(example(reading),)),
         "small_words": _small_words(own, model),
     }
     return {name: gap._replace(size=gap.size * sure) for name, gap in gaps.items()} | {
@@ -35,7 +36,7 @@ def faults(reading: Reading) -> Faults:
         "too_short": Fault(
             1 - sure, "There is too little text, here or in the reference, to compare habits.", usual=0.55
         ),
-        "broken": fluency.broken(reading),
+        "broken": broken(reading),
     }
 
 

@@ -1,0 +1,175 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import draftjury
+from draftjury.errors import InputError
+from draftjury.judges.embedded import judge
+from draftjury.judges.embedded.judge import EmbeddedJudge
+from draftjury.judges.embedded.model import shipped
+from draftjury.providers.calls import InapplicableError
+from tests.judges.embedded.demo_cases import demo_case, demo_draft, demo_text
+
+JUDGE = EmbeddedJudge()
+SOUND = demo_draft("leap-year")
+
+
+def shown(case, metric):
+    answer = JUDGE.answer(case)[metric]
+    return {case.draft[quote.start : quote.end]: quote.note for quote in answer.quotes}
+
+
+@pytest.mark.parametrize(
+    ("metric", "sentence", "times", "note"),
+    [
+        (
+            "grounding",
+            "The change cost 7,300 lives and 45% of the harvest.",
+            1,
+            '"7,300" is not in the packet',
+        ),
+        ("grounding", "The rule came from Zebulon Quarrington.", 1, '"Zebulon" is not in the packet'),
+        ("coherence", "A calendar is only a promise about when the seasons will come.", 4, "Repeats"),
+        ("fluency", "The of calendar a was with they the seasons.", 1, '"The of" does not fit'),
+        ("fluency", "Calendar, leap, Caesar, century, equinox, Easter, seasons, Gregory.", 2, "keywords"),
+    ],
+)
+def test_a_planted_fault_lowers_the_score_and_is_the_sentence_shown(metric, sentence, times, note):
+    case = demo_case(draft=SOUND + f"\n{sentence}\n" * times)
+    assert note in shown(case, metric)[sentence]
+    assert JUDGE.answer(case)[metric].raw < JUDGE.answer(demo_case())[metric].raw - 1
+
+
+@pytest.mark.parametrize("figure", ["1,500,000", "1.5 million", "1.5m", "sixty-nine", "69", "3.14"])
+def test_a_figure_is_matched_by_value(figure):
+    research = "The mill ground 1.5 million sacks in 69 years, at 3.1416 turns a second."
+    case = demo_case(draft=f"The mill ground {figure} sacks.", research=research)
+    assert "Figures" not in JUDGE.answer(case)["grounding"].explanation
+
+
+def test_a_year_is_never_matched_by_rounding():
+    case = demo_case(draft="Rome changed its calendar in 1580.")
+    assert '"1580"' in JUDGE.answer(case)["grounding"].explanation
+
+
+def test_cues_and_typography_change_nothing():
+    plain = re.sub(r"\[.*?\]", "", SOUND)
+    dressed = "# Leap years\n\n" + SOUND.replace("'", "’") + "\n[MUSIC: 9,000 trumpets of the of]\n"
+    one, other = (JUDGE.answer(demo_case(draft=draft)) for draft in (plain, dressed))
+    assert [answer.raw for answer in one.values()] == [answer.raw for answer in other.values()]
+
+
+def test_a_gap_is_pointed_to_by_its_line():
+    research = "Bees gather nectar.\nBees fan the nectar.\nWax caps seal each comb for winter.\nBees gather."
+    case = demo_case(draft="Bees gather nectar, and then they fan it.", brief="Bees", research=research)
+    assert "the packet's line 3." in JUDGE.answer(case)["coverage"].explanation
+
+
+@pytest.mark.parametrize("request_", ["Write a video script", "Summarise the packet"])
+@pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND, "The zorblax met the the quenfy."])
+def test_nothing_private_is_repeated(request_, draft):
+    secrets = "The zorblax met Quenfy Vontrask at the glimmerhatch, with 8,675,309 plinths.\n" * 9
+    case = demo_case(
+        draft=draft, brief=f"{request_} on snarfle.", research=secrets, reference=f"We {secrets}"
+    )
+    for answer in JUDGE.answer(case).values():
+        said = " ".join([answer.explanation, *(quote.note for quote in answer.quotes)])
+        private = re.findall("zorbl|quenf|vontr|glimm|675|plint|snarf", said.lower())
+        assert all(word in draft for word in private)
+        assert all(cited in draft for cited in re.findall('"(.*?)"', said))
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "El calendario tiene un error que se acumula con los años, y por eso el papa cambió la regla.",
+        "暦には誤差があり、教皇は十日間を飛ばして規則を変えました。",
+        "Egutegiak akats txiki bat zeukan, eta mendeetan zehar pilatu zen. Aita santuak hamar egun kendu "
+        "zituen urrian, gero araua aldatu zuen berriro gerta ez zedin. Gaur egun oraindik erabiltzen dugu.",
+    ],
+)
+def test_another_language_gets_no_number(draft):
+    with pytest.raises(InapplicableError, match="English, the only language"):
+        JUDGE.answer(demo_case(draft=draft))
+
+
+def test_a_packet_in_another_language_gets_no_number():
+    with pytest.raises(InapplicableError, match="research packet is not in English"):
+        JUDGE.answer(
+            demo_case(research="Der Kalender ist nicht genau, und das ist ein Problem für die Kirche.")
+        )
+
+
+@pytest.mark.parametrize(
+    "lacking", [{"research": None}, {"reference": None}, {"brief": "", "research": None}]
+)
+def test_a_metric_without_its_input_is_refused(lacking):
+    with pytest.raises(InputError, match="Add needs ="):
+        JUDGE.answer(replace(demo_case(), **lacking))
+
+
+def test_a_draft_alone_is_not_scored_on_coverage():
+    card = draftjury.score(SOUND)
+    assert set(card.metrics) == {"coherence", "fluency", "slop"}
+
+
+PIECES = ["the", "of", "A", "n't", "İ", "'s", "1,000", "٣", "²", "two", "hundred", "and", "-", "Rome", "leap"]
+TEXTS = st.lists(
+    st.sampled_from([*PIECES, " ", " ", ". ", "\n", '"', "["]) | st.characters(), max_size=40
+).map("".join)
+
+
+@given(TEXTS, TEXTS, st.sampled_from(["Summarise it.", "Leap years", "?"]))
+def test_any_text_gets_probabilities_and_quotes_inside_it(draft, research, brief):
+    try:
+        answers = JUDGE.answer(demo_case(draft=f"Rome {draft}", brief=brief, research=f"{research} {draft}."))
+    except InapplicableError:
+        return
+    for answer in answers.values():
+        assert sum(answer.probabilities) == pytest.approx(1)
+        assert answer.quotes
+        assert all(0 <= quote.start < quote.end <= len(draft) + 5 for quote in answer.quotes)
+
+
+def test_answers_do_not_depend_on_the_hash_seed():
+    program = """
+from draftjury.judges.embedded.judge import EmbeddedJudge
+from tests.judges.embedded.demo_cases import TASKS, demo_case, demo_draft
+for task in TASKS:
+    for writer in ("careful", "hype", "rambling"):
+        print(ascii(EmbeddedJudge().answer(demo_case(task, demo_draft(task, writer)))))
+"""
+    root = Path(__file__).parents[3]
+    one, other = (
+        subprocess.check_output(
+            [sys.executable, "-c", program], cwd=root, env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert one.count(b"probabilities") == 45
+    assert one == other
+
+
+def test_the_version_follows_the_coefficients_and_the_code(tmp_path, monkeypatch):
+    changed = shipped().model_copy(update={"order": shipped().order | {"opening": 9.0}})
+    version = EmbeddedJudge().version
+    assert EmbeddedJudge(changed).version != version
+    copy = shutil.copytree(Path(judge.__file__).parent, tmp_path / "embedded")
+    monkeypatch.setattr(judge, "__file__", str(copy / "judge.py"))
+    assert EmbeddedJudge().version == version
+    (copy / "voice.py").write_text("_SURE_AFTER_WORDS = 1")
+    assert EmbeddedJudge().version != version
+
+
+def test_voice_prefers_the_reference_s_own_manner():
+    own = demo_case(draft=demo_text("tasks", "blue-sky", "reference.md"))
+    rambling = demo_case(draft=demo_draft("blue-sky", "rambling"))
+    assert JUDGE.answer(own)["voice"].raw > JUDGE.answer(rambling)["voice"].raw
