@@ -1,7 +1,7 @@
 """One board, read in bulk for its pages. A board never changes, so each part is read once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import stdev
@@ -11,17 +11,17 @@ from draftjury.api.records import Records
 from draftjury.audit.checks.report import Checks
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
-from draftjury.scoring.advice import advise
 from draftjury.scoring.assignment import Assignment, assign_all
 from draftjury.scoring.board import Unranked, WriterCard
 from draftjury.scoring.entries import Entry
 from draftjury.scoring.evidence import on_board, scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
-from draftjury.scoring.scorecard import Scorecard
+from draftjury.scoring.scorecard import JudgeScore, MetricScore, Scorecard
 from draftjury.store import queries
 from draftjury.store.tables import BoardRow
 from draftjury.store.texts import text_or_none
 
+_CARDS_AT_A_TIME = 50
 _NOT_WRITTEN = "The model did not write it."
 
 
@@ -138,32 +138,33 @@ class BoardReader:
 
     def scorecards(self, drafts: Sequence[DraftId]) -> Iterator[tuple[DraftId, Scorecard]]:
         """Of those drafts that have a score."""
-        with self.records.reading() as database:
-            for draft in drafts:
-                if scored := on_board(self.stored, self.entries[draft]):
-                    assignment = self._assignments[draft.task]
-                    card = scorecard(database, self.stored.version_number, assignment, scored)
-                    if self.withholds_reasons(draft.task):
-                        card = _without_reasons(card)
-                    yield draft, card.model_copy(update={"advice": advise(card, assignment.metrics)})
+        for start in range(0, len(drafts), _CARDS_AT_A_TIME):
+            with self.records.reading() as database:
+                cards = [
+                    (
+                        draft,
+                        scorecard(
+                            database, self.stored.version_number, self._assignments[draft.task], scored
+                        ),
+                    )
+                    for draft in drafts[start : start + _CARDS_AT_A_TIME]
+                    if (scored := on_board(self.stored, self.entries[draft]))
+                ]
+            for draft, card in cards:
+                yield draft, _without_reasons(card) if self.withholds_reasons(draft.task) else card
 
 
 def _without_reasons(card: Scorecard) -> Scorecard:
     """Quotes stay, being the draft's own words. Marking copied passages would spell out the reference."""
-    metrics: Mapping[str, object] = {
-        name: metric.model_copy(
-            update={
-                "judges": {
-                    judge: given.model_copy(
-                        update={
-                            "explanation": "",
-                            "quotes": tuple(each.model_copy(update={"note": ""}) for each in given.quotes),
-                        }
-                    )
-                    for judge, given in metric.judges.items()
-                }
-            }
+
+    def judge(given: JudgeScore) -> JudgeScore:
+        quotes = tuple(each.model_copy(update={"note": ""}) if each.note else each for each in given.quotes)
+        return given.model_copy(update={"explanation": "", "quotes": quotes})
+
+    def metric(scored: MetricScore) -> MetricScore:
+        return scored.model_copy(
+            update={"judges": {name: judge(each) for name, each in scored.judges.items()}}
         )
-        for name, metric in card.metrics.items()
-    }
+
+    metrics = {name: metric(each) for name, each in card.metrics.items()}
     return card.model_copy(update={"metrics": metrics, "copied": ()})

@@ -1,30 +1,42 @@
-"""An arena's newest board, for its page."""
+"""An arena's newest board, for its pages."""
 
-from draftjury.api.arena import Snapshot, arena_board
+from contextlib import suppress
+
+from draftjury.api.arena import Snapshot, arena_board, trace_arena
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
+from draftjury.audit.arena_trace import ArenaTrace
 from draftjury.errors import IncompleteError
 
 _NO_GAMES = "A draft is missing, or it has no games."
 
 
-def newest_arena(records: Records, voters: Voters, *, with_private: bool) -> Snapshot:
-    try:
-        board = arena_board(records, voters=voters)
-    except IncompleteError as error:
-        # Settings that await a bump keep new votes from being counted. The last count still stands.
+class ArenaReader:
+    def __init__(self, records: Records, voters: Voters, *, with_private: bool) -> None:
+        self.voters, self.with_private = voters, with_private
+        # Unlike a project, its records alone never publish a newer count.
+        self._stored = Records(records.location, records.is_bundle)
+        self.board: Snapshot | None = None
+        self.notice: str | None = None
+        """Why there is no board, or why it lacks the newest votes."""
         try:
-            board = arena_board(Records(records.location, records.is_bundle), voters=voters)
-        except IncompleteError:
-            raise error from None
-        board = board.model_copy(update={"notes": (*board.notes, f"Newer votes are not counted. {error}")})
-    if with_private:
-        return board
-    # A model writer saw the packet, and its refusal is recorded in its own words.
-    unranked = [
-        each.model_copy(update={"reason": _NO_GAMES})
-        if each.writer in board.writing and not each.reason.startswith("Retired")
-        else each
+            self.board = arena_board(records, voters=voters)
+        except IncompleteError as error:
+            self.notice = str(error)
+            with suppress(IncompleteError):
+                self.board = arena_board(self._stored, voters=voters)
+        if self.board and not with_private:
+            self.board = _without_refusals(self.board)
+
+    def trace(self, writer: str, task: str | None = None) -> ArenaTrace:
+        number = self.board.published.number if self.board and self.board.published else None
+        return trace_arena(self._stored, writer, task, voters=self.voters, board=number)
+
+
+def _without_refusals(board: Snapshot) -> Snapshot:
+    """A model writer saw the packet, and its refusal is recorded in its own words."""
+    unranked = tuple(
+        each.model_copy(update={"reason": _NO_GAMES}) if " is missing. " in each.reason else each
         for each in board.unranked
-    ]
-    return board.model_copy(update={"unranked": tuple(unranked)})
+    )
+    return board.model_copy(update={"unranked": unranked})

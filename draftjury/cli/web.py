@@ -1,6 +1,7 @@
 """The static report and the local app."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -33,7 +34,9 @@ def report(
     from draftjury.web.report import write_report
 
     source, path = records(project, bundle), output or project / "report"
-    written = write_report(source, path, version=version, board=board, with_private=with_private)
+    written = write_report(
+        source, path, version=version, board=board, with_private=with_private, processes=os.cpu_count() or 1
+    )
     show(written, as_json, lambda done: say(f"Wrote {done.files:,} files. Open {done.first_page}"))
     if with_private:
         tell("This report holds references and packets. Do not publish it.")

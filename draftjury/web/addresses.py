@@ -23,11 +23,19 @@ def draft_path(draft: DraftId) -> str:
     return _path("drafts", *draft)
 
 
+def games_path(voters: str, writer: str, task: str | None = None) -> str:
+    """A writer's games in an arena, or those on one task."""
+    return f"{voters}/{slug(writer)}{'' if task is None else f'.{_digest(task)}'}.html"
+
+
 def slug(*names: str) -> str:
     """The readable part is only a hint. The hash tells names apart."""
     plain = unicodedata.normalize("NFKD", " ".join(names)).encode("ascii", "ignore").decode().lower()
-    digest = hashlib.sha256("\n".join(names).encode()).hexdigest()[:14]
-    return f"{_NOT_PLAIN.sub('-', plain)[:_READABLE]}-{digest}".lstrip("-")
+    return f"{_NOT_PLAIN.sub('-', plain)[:_READABLE]}-{_digest(*names)}".lstrip("-")
+
+
+def _digest(*names: str) -> str:
+    return hashlib.sha256("\n".join(names).encode()).hexdigest()[:14]
 
 
 @lru_cache(maxsize=8192)

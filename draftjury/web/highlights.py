@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from html import escape
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
+from markupsafe import Markup
 
-from draftjury.scoring.scorecard import Passage, Scorecard
+from draftjury.scoring.scorecard import Scorecard
 
 _CLUSTER = regex.compile(r"\X")
 _LONGEST_CLUSTER = 64
@@ -24,39 +25,28 @@ class Mark(NamedTuple):
     label: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
-    text: str
-    kinds: str
-    keys: str
-    """Of the passages that cover it."""
-    opens: tuple[str, ...]
-    """The keys of those that begin here."""
-    title: str
-
-
-def passage_key(passage: Passage | Mark) -> str:
-    return f"{passage.start}-{passage.end}"
-
-
-def runs(card: Scorecard) -> Iterator[Run]:
-    """Joined in order, they are the draft's text."""
-    text = card.text
-    starting, ending = defaultdict(list), defaultdict(list)
+def marked_text(card: Scorecard) -> Markup:
+    """The draft as HTML. It is built here, as a template takes several times as long over so many runs."""
+    text, runs = card.text, []
+    starting, ending = defaultdict(list), defaultdict(set)
     for mark in dict.fromkeys(mark for mark in _marks(card) if mark.start < mark.end):
-        start, end = _whole_letters(text, mark.start, mark.end)
-        starting[start].append(mark)
-        ending[end].append(mark)
+        starting[_letter_at(text, mark.start)[0]].append(mark)
+        ending[_letter_at(text, mark.end - 1)[1]].add(mark)
     active: list[Mark] = []
     for start, end in pairwise(sorted({0, len(text), *starting, *ending})):
         active = [mark for mark in active + starting[start] if mark not in ending[start]]
-        yield Run(
-            text[start:end],
-            kinds=" ".join(dict.fromkeys(mark.kind for mark in active)),
-            keys=" ".join(dict.fromkeys(passage_key(mark) for mark in active if mark.label)),
-            opens=tuple(dict.fromkeys(passage_key(mark) for mark in starting[start] if mark.label)),
-            title="\n".join(dict.fromkeys(mark.label for mark in active if mark.label)),
-        )
+        runs.append(_run(escape(text[start:end]), active))
+    return Markup("".join(runs))
+
+
+def _run(escaped: str, marks: Sequence[Mark]) -> str:
+    passages = [mark for mark in marks if mark.label]
+    if not passages:
+        return f'<span class="unspoken">{escaped}</span>' if marks else escaped
+    kinds = " ".join(sorted({mark.kind for mark in marks}))
+    spans = " ".join(sorted({f"{mark.start}-{mark.end}" for mark in passages}))
+    title = escape("\n".join(sorted({mark.label for mark in passages})))
+    return f'<mark class="{kinds}" data-spans="{spans}" title="{title}">{escaped}</mark>'
 
 
 def _marks(card: Scorecard) -> Iterator[Mark]:
@@ -76,12 +66,8 @@ def _marks(card: Scorecard) -> Iterator[Mark]:
             yield Mark(*gap.span(), "unspoken")
 
 
-def _whole_letters(text: str, start: int, end: int) -> tuple[int, int]:
-    """A cut inside an emoji, or between a letter and its accent, would break how it is drawn."""
-    return _cluster_at(text, start)[0], _cluster_at(text, end - 1)[1]
-
-
-def _cluster_at(text: str, place: int) -> tuple[int, int]:
+def _letter_at(text: str, place: int) -> tuple[int, int]:
+    """Its whole span: a cut inside an emoji, or before an accent, would break how it is drawn."""
     if text[max(0, place - 1) : place + 2].isascii():
         return place, place + 1
     earliest = max(0, place - _LONGEST_CLUSTER)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
@@ -35,6 +35,9 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Terms(Frozen):
+    # FastAPI warns about a request's model unless it is built at once.
+    model_config = ConfigDict(defer_build=False)
+
     task: str | None = Field(None, description="One of the project's tasks. Or else give the next four.")
     brief: str | None = None
     research: str | None = None

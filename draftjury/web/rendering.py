@@ -52,8 +52,12 @@ def _environment() -> Environment:
         "task_path": addresses.task_path,
         "draft_path": addresses.draft_path,
         "slug": addresses.slug,
-        "passage_key": highlights.passage_key,
-        "runs": highlights.runs,
+        "marked_text": highlights.marked_text,
     }
-    environment.globals |= {"Scale": Scale, "zip": zip, "GENERATOR": GENERATOR}
+    environment.globals |= {
+        "Scale": Scale,
+        "zip": zip,
+        "games_path": addresses.games_path,
+        "GENERATOR": GENERATOR,
+    }
     return environment

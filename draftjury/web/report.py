@@ -1,13 +1,20 @@
 """The static report: a folder of pages that open from disk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
 from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
+from signal import SIG_IGN, SIGINT, signal
 from urllib.parse import quote
 
 from draftjury.api.arena import arena_voters
 from draftjury.api.pages import board_number
 from draftjury.api.records import Records
+from draftjury.arena.snapshots import Voters
+from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Frozen
 from draftjury.scoring.history import NO_BOARD
@@ -17,6 +24,9 @@ from draftjury.web.site import FIRST_PAGE, Site
 
 _ASSETS = ("base.css", "tables.css", "draft.css", "pages.js", "charts.js")
 _VENDORED = ("vendor/chart.umd.min.js", "vendor/chart.LICENSE.md")
+_WORTH_A_PROCESS = 1000
+_MOST_PROCESSES = 6
+_AT_A_TIME = 100
 
 
 class Report(Frozen):
@@ -34,8 +44,12 @@ def write_report(
     version: int | None = None,
     board: int | None = None,
     with_private: bool = False,
+    processes: int = 1,
 ) -> Report:
-    """`path` is a folder, or else a first page such as `board.html`, with the rest in `board_files`."""
+    """`path` is a folder, or else a first page such as `board.html`, with the rest in `board_files`.
+
+    A large report is shared among up to `processes`. A script that asks for several needs a `__main__` guard.
+    """
     path = Path(path)
     is_page = path.suffix.lower() in (".html", ".htm")
     folder = path.with_name(f"{path.stem}_files") if is_page else path
@@ -47,12 +61,36 @@ def write_report(
     if number is None and not arenas:
         raise IncompleteError(NO_BOARD)
     site = Site(records, number, arenas, with_private=with_private, live=False)
-    pages = ((name, page.encode()) for name, page in site.pages())
-    files = output.write_folder(folder, chain(_assets(), pages))
+    drafts = list(site.drafts.values())
+    with ExitStack() as stack:
+        draft_pages: Iterable[tuple[str, str]] = site.draft_pages(drafts)
+        if (workers := min(processes, _MOST_PROCESSES, len(drafts) // _WORTH_A_PROCESS)) > 1:
+            # Only this process answers Ctrl+C, and it then stops the others.
+            pool = ProcessPoolExecutor(workers, get_context("spawn"), signal, (SIGINT, SIG_IGN))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            shares = [drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME)]
+            draft_pages = chain.from_iterable(
+                pool.map(partial(_share, records, number, arenas, with_private), shares)
+            )
+        pages = ((name, page.encode()) for name, page in chain(site.overviews(), draft_pages))
+        files = output.write_folder(folder, chain(_assets(), pages))
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
         path.write_text(page, encoding="utf-8")
     first_page = path if is_page else folder / FIRST_PAGE
     return Report(first_page=first_page, folder=folder, files=files, board=number, with_private=with_private)
+
+
+def _share(
+    records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool, drafts: list[DraftId]
+) -> list[tuple[str, str]]:
+    return list(_workers_site(records, board, arenas, with_private).draft_pages(drafts))
+
+
+@cache
+def _workers_site(
+    records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool
+) -> Site:
+    return Site(records, board, arenas, with_private=with_private, live=False)
 
 
 def _assets() -> Iterator[tuple[str, bytes]]:

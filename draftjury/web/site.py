@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 from draftjury.api.pages import BoardReader
-from draftjury.api.pages_arena import newest_arena
+from draftjury.api.pages_arena import ArenaReader
 from draftjury.api.pages_history import read_history
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.datasets.model import DraftId
 from draftjury.web.addresses import draft_path, task_path, writer_path
+from draftjury.web.arena_pages import ArenaPages
 from draftjury.web.rendering import frame, render
 
 FIRST_PAGE = "index.html"
@@ -33,21 +34,28 @@ class Site:
         self._reader = None if board is None else BoardReader(records, board, with_private=with_private)
         self.tabs: dict[str, str] = {}
         self._pages: dict[str, _Make] = {}
+        self._arenas: dict[Voters, str] = {}
         if self._reader:
             self._add_board(self._reader)
         for voters in arenas:
             path, label = _ARENAS[voters]
-            self._add_tab(path if self.tabs else FIRST_PAGE, label, partial(self._arena, voters))
+            self._arenas[voters] = path if self.tabs else FIRST_PAGE
+            self._add_tab(self._arenas[voters], label, partial(self._arena_board, voters))
 
     def page(self, path: str, *, root: str | None = None) -> str | None:
         if path in self._pages:
             return self._pages[path]("../" * path.count("/") if root is None else root)
-        drafts = [self._drafts[path]] if path.startswith("drafts/") and path in self._drafts else []
-        return dict(self._draft_pages(drafts)).get(path)
+        for voters in self._arenas:
+            if path.startswith(f"{voters}/"):
+                return self._arena(voters).page(path)
+        drafts = [self.drafts[path]] if path.startswith("drafts/") and path in self.drafts else []
+        return dict(self.draft_pages(drafts)).get(path)
 
-    def pages(self) -> Iterator[tuple[str, str]]:
+    def overviews(self) -> Iterator[tuple[str, str]]:
+        """Every page but the drafts'."""
         yield from ((path, make("../" * path.count("/"))) for path, make in self._pages.items())
-        yield from self._draft_pages(list(self._drafts.values()))
+        for voters in self._arenas:
+            yield from self._arena(voters).pages()
 
     def _add_board(self, reader: BoardReader) -> None:
         self._add_tab(FIRST_PAGE, "Leaderboard", partial(self._render, "board.html"))
@@ -62,13 +70,23 @@ class Site:
         self.tabs[path], self._pages[path] = label, partial(make, tab=path)
 
     @cached_property
-    def _drafts(self) -> dict[str, DraftId]:
+    def drafts(self) -> dict[str, DraftId]:
         entries = self._reader.entries if self._reader else {}
         return {draft_path(draft): draft for draft, entry in entries.items() if entry.scored}
 
-    def _arena(self, voters: Voters, root: str, tab: str) -> str:
-        arena = newest_arena(self._records, voters, with_private=self._with_private)
-        return render("arena.html", frame(self.tabs, root, live=self._live), arena=arena, tab=tab)
+    def _arena(self, voters: Voters) -> ArenaPages:
+        """Read afresh, since votes keep arriving."""
+
+        def render_page(template: str, root: str, **values: object) -> str:
+            return render(
+                template, frame(self.tabs, root, live=self._live), tab=self._arenas[voters], **values
+            )
+
+        reader = ArenaReader(self._records, voters, with_private=self._with_private)
+        return ArenaPages(reader, render_page, live=self._live)
+
+    def _arena_board(self, voters: Voters, root: str, tab: str) -> str:
+        return self._arena(voters).board_page(root)
 
     def _history(self, reader: BoardReader, root: str, tab: str) -> str:
         history = read_history(self._records, reader.stored.number)
@@ -83,8 +101,8 @@ class Site:
     def _task(self, reader: BoardReader, name: str, root: str) -> str:
         return self._render("task.html", root, name=name, texts=reader.task_texts(name))
 
-    def _draft_pages(self, drafts: Sequence[DraftId]) -> Iterator[tuple[str, str]]:
-        for draft, card in self._reader.scorecards(drafts) if self._reader and drafts else ():
+    def draft_pages(self, drafts: Sequence[DraftId]) -> Iterator[tuple[str, str]]:
+        for draft, card in self._reader.scorecards(drafts) if self._reader else ():
             yield draft_path(draft), self._render("draft.html", "../", draft=draft, card=card)
 
     def _render(self, template: str, root: str, **values: object) -> str:

@@ -44,18 +44,18 @@ def vote(
     both_need_work: Annotated[bool, Form()] = False,
 ) -> Response:
     receipt = shelf.voting.choose(token, match, choice, both_need_work=both_need_work)
-    # A draft whose writer was named is never dealt again, so after a lone pair that is the reviewer's choice.
-    ending = f"/{receipt.ballot}{'/names' if kind == 'bracket' else ''}" if receipt.complete else ""
+    ending = f"/{receipt.ballot}" if receipt.complete else ""
     return RedirectResponse(f"/vote/{token}/{kind}{ending}", 303)
 
 
 @routes.get("/{kind}/{ballot}")
-def recorded(shelf: OpenShelf, token: str, kind: Kind, ballot: str) -> Response:
-    return _page("recorded", token, kind=kind, ballot=ballot, reviewer=shelf.voting.reviewer(token))
+def recorded(shelf: OpenShelf, token: str, kind: Kind) -> Response:
+    return _page("recorded", token, kind=kind, reviewer=shelf.voting.reviewer(token))
 
 
-@routes.get("/{kind}/{ballot}/names")
+@routes.post("/{kind}/{ballot}")
 def names(shelf: OpenShelf, token: str, kind: Kind, ballot: str) -> Response:
+    """Only on request, as a draft whose writer was named is never dealt to this reviewer again."""
     return _page("names", token, kind=kind, reveal=shelf.voting.reveal(token, ballot))
 
 

@@ -38,7 +38,7 @@ for (const field of all("[data-filter]")) {
   });
 }
 
-const marksOf = ({ dataset }) => all(`[data-text="${dataset.side}"] [data-keys~="${dataset.key}"]`);
+const marksOf = ({ hash, dataset }) => all(`${hash} [data-spans~="${dataset.span}"]`);
 
 function paint(name, quotes) {
   for (const mark of all(`mark.${name}`)) mark.classList.remove(name);
@@ -64,15 +64,13 @@ for (const quote of all(".quoted")) {
   });
 }
 
-for (const mark of all("mark[data-keys]")) {
+for (const mark of all("mark[data-spans]")) {
   mark.addEventListener("click", () => {
     if (!getSelection().isCollapsed) return;
-    const [keys, side] = [mark.dataset.keys.split(" "), mark.closest("[data-text]").dataset.text];
-    const quotes = all(`[data-evidence] [data-side="${side}"]`).filter((each) => keys.includes(each.dataset.key));
-    const quote = quotes.find((each) => each.closest("details").open) ?? quotes[0];
-    if (!quote) return;
-    quote.closest("details").open = true;
-    quote.focus();
+    const quotes = [...all("details .quoted"), ...all(".advice .quoted")].filter((each) => marksOf(each).includes(mark));
+    const quote = quotes.find((each) => each.closest("details")?.open) ?? quotes[0];
+    quote?.closest("details")?.setAttribute("open", "");
+    quote?.focus();
   });
 }
 

@@ -1,0 +1,91 @@
+import socket
+
+import pytest
+
+from draftjury.api.arena_voting import invite
+from draftjury.errors import InputError
+from draftjury.web import editor_pages, json_api, reviewer_pages
+from draftjury.web.app import Server
+from tests.web.kit import serving
+
+
+def test_no_route_but_voting_opens_without_the_access_token(desk, app):
+    token = invite(desk.project, "Rae").token
+    app.stranger.get(f"/vote/{token}")
+    routes = [route for module in (editor_pages, json_api, reviewer_pages) for route in module.routes.routes]
+    asked = [
+        (method, route.path_format.format(number=1, old=1, new=2, path="index.html"))
+        for route in routes
+        for method in route.methods
+    ]
+    assert len(asked) > 20
+    for method, path in [*asked, ("GET", "/openapi.json")]:
+        answer = app.stranger.request(
+            method, path, params={"token": token}, headers={"Authorization": f"Bearer {token}"}
+        )
+        assert answer.status_code == 401, path
+    assert app.stranger.get("/static/%2e%2e/guard.py").status_code == 404
+    assert app.stranger.get("/vote/%2e%2e/%2e%2e/api/tasks/x").status_code == 404
+
+
+def test_the_link_trades_its_token_for_a_cookie_that_only_our_pages_can_use(app):
+    welcome = app.stranger.get(app.link)
+    assert (welcome.status_code, welcome.headers["location"]) == (303, "/")
+    assert all(part in welcome.headers["set-cookie"] for part in ("HttpOnly", "SameSite=lax"))
+    assert app.stranger.post("/reviewers", data={"name": "Rae"}).status_code == 200
+    for origin in ("http://example.org", "null", app.url + "0"):
+        assert (
+            app.stranger.post("/reviewers", data={"name": "Sam"}, headers={"Origin": origin}).status_code
+            == 403
+        )
+    del app.stranger.headers["Origin"]
+    assert app.stranger.post("/reviewers", data={"name": "Sam"}).status_code == 403
+    assert "Sam" not in app.stranger.get("/reviewers").text
+
+
+def test_only_the_servers_own_names_are_answered(desk):
+    with serving(desk.project, url="https://Jury.example.org:443/") as app:
+        assert app.link.startswith("https://jury.example.org/?token=")
+        hosts = {
+            "jury.example.org": 200,
+            app.url[7:].replace("127.0.0.1", "localhost"): 200,
+            "example.org": 421,
+        }
+        assert {
+            host: app.editor.get("/api/tasks", headers={"Host": host}).status_code for host in hosts
+        } == hosts
+
+
+def test_every_answer_carries_a_strict_policy(app):
+    for answer in (
+        app.editor.get("/score"),
+        app.editor.get("/nothing"),
+        app.stranger.get("/"),
+        app.editor.get("/api/tasks"),
+    ):
+        policy = answer.headers["content-security-policy"]
+        assert all(
+            part in policy for part in ("default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
+        )
+        assert "unsafe" not in policy
+        assert answer.headers["cache-control"] == "no-store"
+
+
+def test_a_body_over_the_limit_is_refused_before_it_is_sent(app):
+    host, port = app.url[7:].split(":")
+    with socket.create_connection((host, int(port))) as connection:
+        headers = f"Host: {host}:{port}\r\nAuthorization: Bearer {app.token}\r\nContent-Length: {2**30}"
+        connection.sendall(f"POST /api/documents HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        assert connection.recv(12) == b"HTTP/1.1 413"
+    assert app.editor.post("/api/documents", content=iter([b"of no stated length"])).status_code == 411
+
+
+def test_listening_mistakes_are_explained(desk, app, cli):
+    assert "in use" in cli("serve", "--project", desk.folder, "--port", app.url.split(":")[2], code=2).err
+    for options, cause in [
+        ({"host": "0.0.0.0"}, "--url"),
+        ({"host": "laptop"}, "IP"),
+        ({"url": "jury.org"}, "https"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            Server(desk.project, **options)

@@ -1,0 +1,120 @@
+import re
+
+import pytest
+
+from draftjury.api.arena import arena_board
+from draftjury.api.arena_voting import invite, list_reviewers
+from draftjury.hashing import hash_text
+from draftjury.web.report import write_report
+from tests.web.kit import MARKUP, follow, press, rows, serving, soup, tab_to
+
+WRITERS = {"amaranth": 90, "borage": 70, "comfrey": 50, "dittany": 30}
+
+
+@pytest.fixture
+def desk(empty_desk):
+    desk = empty_desk.fill(writers=WRITERS, drafts=1)
+    desk.configure(tail="[arena]\npeople.min_seconds = 0\nrating.refits = 20")
+    return desk
+
+
+def better_side(page):
+    a, b = (int(re.search(r"at (\d+)", text)[1]) for text in page.locator(".prose").all_inner_texts())
+    return "a" if a > b else "b"
+
+
+def key(page, letter):
+    with page.expect_navigation():
+        page.keyboard.press(letter)
+
+
+def test_a_reviewer_is_invited_votes_blind_learns_the_names_and_is_revoked(desk, app, visit):
+    editor = visit(app.link)
+    follow(editor, editor.get_by_role("link", name="Reviewers"))
+    tab_to(editor, editor.get_by_label("Name"))
+    editor.keyboard.insert_text(MARKUP)
+    key(editor, "Enter")
+    link = editor.get_by_label("The link for").input_value()
+
+    page = visit(link)
+    assert page.locator("h1").inner_text() == f"Welcome, {MARKUP}"
+    key(page, "f")
+    seen = []
+    for stage in ("First semifinal", "Second semifinal", "Third place", "Final"):
+        assert stage in page.locator(".headline").inner_text()
+        seen += [page.url, page.content()]
+        commitment = page.locator("code").inner_text()
+        page.keyboard.press("Control+a")
+        key(page, better_side(page))
+    hidden = [*WRITERS, *(hash_text(path.read_text()) for path in desk.folder.glob("drafts/*/*/*"))]
+    assert [
+        word for word in (*hidden, "zinnwald", "quillon") if word in "".join([*seen, page.content()])
+    ] == []
+    key(page, "s")
+    assert sorted(page.locator(".placed b bdi").all_inner_texts()) == list(WRITERS)
+    assert page.locator(".placed b").all_inner_texts()[::3] == ["1. amaranth", "4. dittany"]
+    assert hash_text(page.locator("code").inner_text()) == commitment
+
+    page.goto(link)
+    with page.expect_navigation():
+        page.get_by_role("link", name="Vote on a pair").click()
+    press(page, page.get_by_label("Both need work"))
+    page.keyboard.press("w")
+    with page.expect_navigation():
+        page.get_by_role("button", name=f"{better_side(page).upper()} is better").click()
+    assert page.locator(".lede").inner_text() == "That makes 5 votes."
+    board = arena_board(desk.project)
+    assert (board.votes, board.both_need_work, board.rows[0].writer) == (5, 1, "amaranth")
+    assert page.goto(f"{app.url}/votes.html").status == 401
+
+    editor.goto(f"{app.url}/votes.html")
+    assert editor.locator(".ranking tbody th").all_inner_texts() == [row.writer for row in board.rows]
+    follow(editor, editor.get_by_role("link", name="amaranth").first)
+    follow(editor, editor.locator("tbody a").first)
+    assert "Win" in editor.locator(".card").first.inner_text()
+    follow(editor, editor.get_by_role("link", name="Reviewers"))
+    follow(editor, editor.get_by_role("button", name="Revoke"))
+    assert page.goto(f"{link}/pair").status == 403
+    assert "revoked" in page.get_by_role("alert").inner_text()
+
+
+def vote(app, home, choice="a"):
+    match = soup(app.stranger.get(f"{home}/pair").text).select_one("[name=match]")["value"]
+    return match, app.stranger.post(f"{home}/pair", data={"match": match, "choice": choice})
+
+
+def test_a_vote_is_final_and_a_ballot_is_its_reviewers_alone(desk, app):
+    home, other = (f"/vote/{invite(desk.project, name).token}" for name in ("Rae", "Sam"))
+    match, cast = vote(app, home)
+    assert app.stranger.post(f"{home}/pair", data={"match": match, "choice": "a"}).status_code == 303
+    for address, choice in ((home, "b"), (other, "a")):
+        assert (
+            app.stranger.post(f"{address}/pair", data={"match": match, "choice": choice}).status_code == 400
+        )
+    assert app.stranger.post(cast.headers["location"].replace(home, other)).status_code == 400
+    assert [each.votes for each in list_reviewers(desk.project)] == [1, 0]
+
+
+def test_a_quarantine_takes_votes_off_the_board_until_it_ends(desk, app):
+    for name in ("Rae", "Sam"):
+        vote(app, f"/vote/{invite(desk.project, name).token}")
+    app.editor.post("/reviewers/quarantine", data={"name": "Sam", "reason": "Always picks A"})
+    assert rows(soup(app.editor.get("/").text).select("table")[-1]) == [["Quarantined", "1"]]
+    app.editor.post("/reviewers/release", data={"name": "Sam"})
+    assert app.editor.get("/api/arena").json()["votes"] == 2
+
+
+def test_votes_that_do_not_count_yet_do_not_stop_a_report(empty_desk, tmp_path):
+    desk = empty_desk.fill()
+    desk.configure(tail="[arena]\npeople.min_seconds = 3600")
+    desk.project.run()
+    with serving(desk.project) as app:
+        vote(app, f"/vote/{invite(desk.project, 'Rae').token}")
+    write_report(desk.project, tmp_path / "out")
+    assert "too fast" in soup((tmp_path / "out" / "votes.html").read_text("utf-8")).select_one(".notice").text
+
+
+def test_a_fault_in_a_draft_does_not_tell_a_reviewer_its_writer(desk, app, caplog):
+    (desk.folder / "drafts/tide/borage/1.md").write_bytes(b"\x89PNG")
+    answer = app.stranger.get(f"/vote/{invite(desk.project, 'Rae').token}/pair")
+    assert (answer.status_code, "borage" in answer.text, "borage" in caplog.text) == (503, False, True)
