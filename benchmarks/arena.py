@@ -2,10 +2,10 @@
 
     make benchmarks-setup && .venv-benchmarks/bin/python -m benchmarks.arena
 
-draftjury is timed as a whole command, from CSV to JSON. Each rival is handed its votes already read and
-numbered, is timed on a few refits, and has its fastest multiplied by 501. Each runs in two ways: on the
-resampled votes, and on their sums for each pair, which the rival leaves to its caller. Without the rivals
-installed, only draftjury is timed.
+Each rival is handed its votes already read and numbered, is timed on a few fits, and has its fastest
+multiplied by 501. Each runs in two ways: on the resampled votes, and on their sums for each pair, which it
+leaves to its caller. They are set against draftjury's whole board from votes in memory, and against its
+whole command from CSV to JSON. Without the rivals installed, only draftjury is timed.
 """
 
 import argparse
@@ -23,6 +23,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.arena_coverage import Design, simulate
+from draftjury.arena.ratings.ranking import rank_votes
+from draftjury.elo.arena_settings import ArenaSettings
 
 FITS = 501
 DESIGN = Design(writers=200, votes=1_000_000, voters=5000, taste=0.3)
@@ -90,27 +92,33 @@ def rivals(winners, losers, size):
     }
 
 
-def time_rivals(ratings, wall, cpu, refits):
-    votes, _ = simulate(DESIGN, seed=0)
+def timed(job, *args):
+    """The job's result, then its seconds and CPU seconds."""
+    began = np.array([time.perf_counter(), time.process_time()])
+    result = job(*args)
+    return result, (time.perf_counter(), time.process_time()) - began
+
+
+def time_rivals(votes, ratings, ours, refits):
     winners, losers = (
         np.where(votes.winner == 0, votes.writer.codes, votes.writer.codes[::-1]).astype(int) - 1
     )
     voter, rng = votes.judge.codes - 1, np.random.default_rng(0)
-    print(f"\n{'Rival':28}{'Fits timed':>11}{'Seconds':>9}{'Ratio':>8}{'CPU ratio':>11}{'Rating gap':>12}")
+    print(f"\n{'Rival':28}{'Fits timed':>11}{'Seconds':>9}{'CPU-s':>8}{'Rating gap':>12}  Ratios")
     for (name, given), fit in rivals(winners, losers, DESIGN.writers).items():
         times = []
         for refit in range(1 if (name, given) == ("choix", "votes") else 1 + refits):
-            began, used = time.perf_counter(), time.process_time()
             drawn = rng.integers(DESIGN.voters, size=DESIGN.voters) if refit else np.arange(DESIGN.voters)
-            logs = fit(np.bincount(drawn, minlength=DESIGN.voters)[voter])
-            times.append((time.perf_counter() - began, time.process_time() - used))
+            logs, took = timed(fit, np.bincount(drawn, minlength=DESIGN.voters)[voter])
+            times.append(took)
             if not refit:
                 gap = np.abs(1000 + 400 * (logs - logs.mean()) / np.log(10) - ratings).max()
         if not gap < 0.1:
             sys.exit(f"The ratings differ from {name}'s by {gap:g}.")
         seconds, used = FITS * np.min(times, axis=0)
         label = f"{name} {version(name)} on {given}"
-        print(f"{label:28}{len(times):11}{seconds:9.1f}{seconds / wall:7.1f}x{used / cpu:10.1f}x{gap:12.0e}")
+        ratios = (f"{way} {seconds / wall:.1f}x (CPU {used / cpu:.1f}x)" for way, (wall, cpu) in ours.items())
+        print(f"{label:28}{len(times):11}{seconds:9.1f}{used:8.1f}{gap:12.0e}  {', '.join(ratios)}")
 
 
 def main():
@@ -128,9 +136,12 @@ def main():
             writer.submit(write_table, design, table).result()
             timings.append(time_command(table))
             print(f"{name:32}{timings[-1][0]:9.1f}{timings[-1][1]:8.1f}{timings[-1][2]:6.0f}", flush=True)
+    votes, _ = simulate(DESIGN, seed=0)
+    wall, cpu = np.min([timed(rank_votes, votes, ArenaSettings(prior=0))[1] for _ in range(2)], axis=0)
+    print(f"{'200 writers, by voter, in memory':32}{wall:9.1f}{cpu:8.1f}")
     if find_spec("evalica") and find_spec("choix"):
-        wall, cpu, _, ratings = timings[0]
-        time_rivals(ratings, wall, cpu, args.rival_refits)
+        ours = {"in memory": (wall, cpu), "command": timings[0][:2]}
+        time_rivals(votes, timings[0][3], ours, args.rival_refits)
 
 
 if __name__ == "__main__":
