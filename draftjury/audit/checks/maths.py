@@ -39,6 +39,25 @@ def centred(values: Floats, groups: Integers) -> Floats:
     return values - group_means(values, groups)[groups]
 
 
+def two_way_residuals(values: Floats, filled: Mask) -> tuple[Floats, int]:
+    """What row and column effects leave of the filled cells of [row, column, variable], and its freedom."""
+    if filled.shape[1] > filled.shape[0]:
+        return two_way_residuals(values.swapaxes(0, 1), filled.T)
+    rows = filled.any(axis=1)
+    values, filled = np.nan_to_num(values[rows]), filled[rows]
+    shares = filled / filled.sum(axis=1, keepdims=True)
+
+    def less_rows(grid: Floats) -> Floats:
+        rest: Floats = grid - np.einsum("rc,rcv->rv", shares, grid)[:, np.newaxis]
+        return rest * filled[..., np.newaxis]
+
+    links = np.diag(filled.sum(axis=0)) - shares.T @ filled
+    inverse = np.linalg.pinv(links, rcond=1e-9, hermitian=True)
+    effects = inverse @ less_rows(values).sum(axis=0)
+    freedom = int(filled.sum()) - len(filled) - round(np.trace(inverse @ links))
+    return less_rows(values - effects)[filled], max(0, freedom)
+
+
 def varies(values: Floats) -> bool:
     return len(values) > 1 and bool(np.ptp(values) > ROUNDING)
 

@@ -16,6 +16,7 @@ from draftjury.elo.welch import t_quantile
 _MARGIN = 0.84
 # A gap that needs more than this many times today's data is too uncertain to plan for.
 _MOST_GROWTH = 10
+_LEAST_GROWTH = 2
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,12 @@ def _plan(ranker: Reranker, prices: Prices, pair: list[int], means: Floats, vari
     reach = float(t_quantile(math.inf, settings.confidence)) + _MARGIN
     row = ranker.rows[pair[0]]
     lead = row.elo - ranker.rows[pair[1]].elo
-    # Games hold less than scores do, so the Elo gap's own interval may ask for more.
+    # Games hold less than scores do, so the Elo gap's own interval may ask for up to twice as much.
     by_elo = ((lead - row.gap_low) / lead) ** 2 if row.gap_low is not None and lead > ROUNDING else 1.0
     # Where the gap changes from task to task, more drafts would settle it for these tasks alone.
     by_drafts = ranker.board.primary_interval == "drafts" and reach**2 * (total - luck) / tasks < gap**2
-    growth = max(reach**2 * total / tasks / gap**2, min(by_elo, _MOST_GROWTH), 1.5)
+    by_score = reach**2 * total / tasks / gap**2
+    growth = max(by_score, min(by_elo, 2 * by_score), _LEAST_GROWTH)
     if growth > _MOST_GROWTH:
         return plan
     if by_drafts:
@@ -103,7 +105,7 @@ def _sentence(unresolved: tuple[Unresolved, ...], neighbours: int) -> str:
     found = f"{count:,} of {neighbours:,} pairs of neighbours {'is' if count == 1 else 'are'} unresolved"
     first = next((each for each in unresolved if each.more), None)
     if first is None:
-        return f"{found}, and too close for any modest amount of data to settle: treat each as a tie."
+        return f"{found}, and too close to settle at a fair cost: treat each as a tie."
     plural = "s" * (first.more != 1)
     what = f"draft{plural} from each on every task" if first.remedy == "drafts" else f"task{plural}"
     cost = f", about ${max(first.cost, 0.01):,.2f}" if first.cost else ""

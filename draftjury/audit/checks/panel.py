@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from draftjury.audit.checks.maths import Mask, group_means
+from draftjury.audit.checks.maths import Mask, group_means, two_way_residuals
 from draftjury.datasets.model import DraftId
 from draftjury.elo.cells import Cells, Floats, Integers
 
@@ -147,13 +147,7 @@ class Panel:
         freedom = int(whole.sum() - filled.sum())
         if freedom >= filled.sum() / 2:
             return (columns - means.reshape(-1, columns.shape[1])[self.cell])[whole], freedom
-        tasks = filled.any(axis=0)
-        grid = means[:, tasks][filled[:, tasks].all(axis=1)]
-        if not grid.size:
-            return np.empty((0, columns.shape[1])), 0
-        grid = grid - grid.mean(axis=0)
-        grid -= grid.mean(axis=1, keepdims=True)
-        return grid.reshape(-1, columns.shape[1]), (grid.shape[0] - 1) * (grid.shape[1] - 1)
+        return two_way_residuals(means, filled)
 
 
 def _codes(values: list[str], names: tuple[str, ...]) -> Integers:

@@ -125,6 +125,6 @@ def _filled(table: Table, heading: str, scale: Scale) -> Iterator[tuple[int, flo
 def _sheet_notes(table: Table, rated: int, rows: int) -> Iterator[str]:
     if rated < rows:
         yield (
-            f"{table.source}: {rows - rated:,} of {rows:,} rows are blank and count for nothing. The rest are "
-            "still a random sample if they were rated in order, with none skipped for what it says."
+            f"{table.source}: {rows - rated:,} of {rows:,} rows are blank and count for nothing. The rest "
+            "are still a random sample if they were rated in order, with none skipped for what it says."
         )

@@ -84,7 +84,7 @@ def _verdict(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tupl
     found = f"The panel agrees with people{on} at {tau:z.2f} (Kendall's tau, {count:,} drafts)"
     error = math.sqrt(2 * (2 * count + 5) / (9 * count * (count - 1)))
     if not beyond_chance(tau, error):
-        return "warning", f"{found}, which chance could give: rate more drafts before you trust its order."
+        return "warning", f"{found}, too little to show that it follows them: rate more before you trust it."
     if tau < 0:
         return "failed", f"{found}, so it prefers what they dislike: check which end of each scale is best."
     if length is not None and abs(length) >= tau:
@@ -108,6 +108,6 @@ def _verdict(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tupl
     if tau >= person:
         return (
             "passed",
-            f"{found}, and one person with the others at {person:z.2f}: it can stand in for a rater.",
+            f"{found}, and one person with the others at {person:z.2f}: it is about as good a guide as one rater.",
         )
     return "passed", f"{found}, and one person with the others at {person:.2f}: leave close calls to people."

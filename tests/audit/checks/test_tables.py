@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.checks import CHECKS, World, checks_of
 from draftjury.api.checks import check_table
-from draftjury.audit.checks.maths import spearman
+from draftjury.audit.checks.maths import spearman, two_way_residuals
 from draftjury.audit.checks.sources import table_panel
 from draftjury.datasets.draft_scores import draft_scores
 from draftjury.datasets.scores import read_scores
@@ -162,3 +162,17 @@ def test_story_bench_shows_no_clear_own_lab_preference(public_data):
         "google": (3, -0.23),
         "openai": (7, -0.61),
     }
+
+
+@given(st.integers(0, 10**6), st.integers(1, 6), st.integers(1, 6), st.floats(0, 1))
+def test_two_way_residuals_are_those_of_least_squares(seed, rows, columns, share):
+    rng = np.random.default_rng(seed)
+    filled, values = rng.random((rows, columns)) < share, rng.normal(size=(rows, columns, 1))
+    row, column = np.nonzero(filled)
+    design = np.hstack([np.eye(rows)[row], np.eye(columns)[column]])
+    effects, _, rank, _ = np.linalg.lstsq(design, values[filled])
+    residuals, freedom = two_way_residuals(values, filled)
+    assert freedom == len(row) - rank
+    assert np.sort(residuals, None) == pytest.approx(
+        np.sort(values[filled] - design @ effects, None), abs=1e-9
+    )
