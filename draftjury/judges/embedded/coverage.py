@@ -70,7 +70,7 @@ def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
         f"It uses {len(source.subjects) - len(missing)} of the {name}'s {len(source.subjects)} key words."
     )
     if widest and len(source.passages) > 1:
-        advice += f" Most is missing from the {name}'s {_places(widest, source)}."
+        advice += f" To fill the widest gap, see the {name}'s {_places(widest, source)}."
     return Fault(source.covered_by(missing), advice, usual=0.1)
 
 

@@ -103,7 +103,7 @@ class Material:
     """How many different terms a fully developed draft has."""
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def material_for(brief: str, research: str | None, reference: str | None) -> Material:
     speech = spoken(reference or "").text
     sample = parse(speech) if is_english(speech) else []

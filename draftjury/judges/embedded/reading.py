@@ -66,7 +66,7 @@ def _only_echoes(sentence: Sentence, brief: Source) -> bool:
 
 
 def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
-    found = []
+    found: list[Sentence] = []
     for bare, group in groupby(
         sentences, key=lambda one: len(one.words) <= 3 and _GLUE.isdisjoint(one.words)
     ):
