@@ -1,15 +1,16 @@
 """The steps of running, generating and bumping."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from draftjury.api.checks import checks_for
 from draftjury.api.results import PendingChanges, RunResult
-from draftjury.errors import IncompleteError, InputError
+from draftjury.errors import InputError
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
-from draftjury.scoring.cohort import Cohort, gather, project_tasks, save_tasks
+from draftjury.scoring.cohort import gather, project_tasks, save_tasks
 from draftjury.scoring.formats import format_passes
-from draftjury.scoring.generation import NOT_GENERATED, writing_lanes
+from draftjury.scoring.generation import check_generated, writing_lanes
 from draftjury.scoring.history import (
     add_version,
     board_row,
@@ -23,11 +24,14 @@ from draftjury.scoring.results import compute, data_hash
 from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import judge, plan
 from draftjury.store import queries
-from draftjury.store.database import Database, connect
-from draftjury.store.tables import BoardRow, VersionRow
+from draftjury.store.database import connect
+from draftjury.store.tables import BoardRow, SnapshotRow, VersionRow
 from draftjury.versions.changes import changes
 from draftjury.versions.folder import CONFIG_FILE
 from draftjury.versions.setup import Setup, read_setup
+
+if TYPE_CHECKING:
+    from draftjury.api.project import Project
 
 
 def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
@@ -37,7 +41,8 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         cohort = gather(database, setup)
         last = queries.newest(database, BoardRow)
         if last:
-            _check_generated(database, cohort, last)
+            ranked = {row.writer for row in read_board(database, last).board.rows}
+            check_generated(cohort.entries, ranked - set(cohort.inputs.retired))
         work, report = judge(database, setup, cohort, setup.version.panel, spending, goal="publish a board")
         is_new = not last or (last.version, last.data_hash) != (
             number,
@@ -49,17 +54,6 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
             results = compute(setup.version, cohort.inputs, work.entries, work.marks, frozen, passes)
             publish(database, results, checks_for(database, results))
         return RunResult(board=read_board(database, board_row(database)).board, is_new=is_new, report=report)
-
-
-def _check_generated(database: Database, cohort: Cohort, last: BoardRow) -> None:
-    """A whole board is not replaced by one from which writers have dropped only for want of `generate`."""
-    waiting = {entry.id.writer for entry in cohort.entries if entry.failure == NOT_GENERATED}
-    ranked = {row.writer for row in read_board(database, last).board.rows} if waiting else set()
-    if dropping := sorted(waiting & ranked - set(cohort.inputs.retired)):
-        raise IncompleteError(
-            f"Cannot publish a board: {', '.join(dropping)} must write new drafts first. "
-            "Run `draftjury generate`, then try again."
-        )
 
 
 def estimate_run(folder: Path, location: Path | str, *, batch: bool) -> Estimate:
@@ -96,9 +90,12 @@ def _with_writers(folder: Path) -> Setup:
     return setup
 
 
-def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> PendingChanges:
-    setup = read_setup(folder)
-    with connect(location) as database:
+def pending_changes(project: "Project", *, batch: bool) -> PendingChanges:
+    from draftjury.api import arena_jobs
+
+    setup = read_setup(project.folder)
+    with connect(project.location) as database:
+        has_arena = queries.newest(database, SnapshotRow, voters="models") is not None
         current = queries.newest(database, VersionRow)
         cohort = gather(database, setup)
         work = plan(database, setup, cohort, setup.version.panel)
@@ -108,6 +105,7 @@ def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> Pendi
             reused=sum(len(marks.raw) for marks in work.marks.values()),
             judging=estimate_lanes(work.lanes, batch=batch),
             generation=estimate_lanes(writing_lanes(database, setup, cohort.inputs.tasks), batch=batch),
+            arena=arena_jobs.estimate(project, batch=batch) if has_arena else None,
         )
 
 

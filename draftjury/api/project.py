@@ -104,7 +104,7 @@ class Project(Records):
         """What has changed since the newest version, what will be redone, and what that will cost."""
         from draftjury.api import jobs
 
-        return jobs.pending_changes(self.folder, self.location, batch=batch)
+        return jobs.pending_changes(self, batch=batch)
 
     def bump(self, note: str) -> "VersionSummary":
         """Start the next version from the settings on disk. The last board stays current until `run` ends."""

@@ -36,6 +36,8 @@ class PendingChanges(Frozen):
     judging: Estimate
     generation: Estimate
     """Judging these drafts comes on top, and cannot be priced until they are written."""
+    arena: Estimate | None
+    """Gates and pairs. None where models have judged no arena."""
 
 
 class VersionComparison(Frozen):

@@ -80,7 +80,7 @@ def judge(
 
 def uncounted_cost(report: RunReport) -> list[str]:
     return [
-        f'{counted(lane.lost_calls, "call")} to "{lane.name}" timed out or broke off, and may be billed on top.'
+        f'{counted(lane.lost_calls, "call")} to "{lane.name}" timed out or broke off, and may be billed too.'
         for lane in report.lanes
         if lane.lost_calls
     ]

@@ -40,7 +40,7 @@ TAMPERING = {
     "a calibration": (bump_json("calibrations", "content", "$.slope"), "calibration"),
     "a rating": (bump_json("boards", "content", "$.rows[1].elo"), "oard 1"),
     "an interval": (bump_json("boards", "content", "$.rows[1].elo_low"), "oard 1"),
-    "a check": (bump_json("boards", "checks", "$.tasks_left_out.spearman"), "oard 1"),
+    "a check": (bump_json("boards", "checks", "$.tasks_left_out.shifts[0].largest_move"), "oard 1"),
     "a weight": (bump_json("versions", "content", "$.rubric.metrics[0].weight"), "version 1"),
     "a single score": (bump_json("scores", "content", "$.score"), "ingle score 1"),
     "a deleted judgment": (f"DELETE FROM judgments WHERE {THE_JUDGMENT}", 'tide/bo/1 by "judge-a"'),

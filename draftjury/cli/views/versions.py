@@ -43,6 +43,9 @@ def show_pending(pending: "PendingChanges") -> None:
     if pending.generation.calls:
         heading("Generation; judging these drafts comes on top")
         show_estimate(pending.generation)
+    if pending.arena:
+        heading("The arena")
+        show_estimate(pending.arena)
     if pending.changes:
         print()
         say('To go ahead: draftjury version bump -m "why"')
