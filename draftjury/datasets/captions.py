@@ -35,7 +35,8 @@ def from_captions(text: str, source: str) -> str:
 
 def _captions(text: str) -> list[str]:
     if text.startswith("WEBVTT"):
-        return [caption.raw_text for caption in webvtt.from_string(re.sub(r"(?m)^ +\n", "<c>\n", text))]
+        parsed = webvtt.from_string(re.sub(r"(?m)^ +\n", "<c>\n", text))
+        return [caption.raw_text for caption in parsed.captions]
     return [caption.content for caption in srt.parse(text)] if text.strip() else []
 
 

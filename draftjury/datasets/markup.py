@@ -55,7 +55,8 @@ def blank_matches(pattern: re.Pattern[str], text: str) -> str:
 
 def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Blank spans that are in order and do not overlap."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in spans:
         pieces += text[position:start], blank(text[start:end])
         position = end

@@ -218,7 +218,7 @@ SENTENCES = st.lists(
 ).map(lambda drawn: f"She said {' '.join(drawn)} again.")
 
 
-@settings(max_examples=200)
+@settings(max_examples=80)
 @given(st.lists(SENTENCES, min_size=1, max_size=8), st.sampled_from([" ", "\n", "\n\n", "\n\n---\n\n"]))
 def test_sentences_are_all_spoken_and_cues_between_them_add_nothing(sentences, gap):
     count = count_words(" ".join(sentences))

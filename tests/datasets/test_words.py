@@ -108,3 +108,9 @@ def test_english_gets_the_benefit_of_the_doubt(text):
 )
 def test_other_languages_are_recognised(text):
     assert not is_english(text)
+
+
+@given(st.text("ab'_- .\n9é—…|\u0301\u200b") | st.text())
+def test_a_long_text_is_counted_as_its_words_are_found(text):
+    long = text * 50
+    assert count_words(long) == len(words(long))

@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 from statistics import mean
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from draftjury.metrics.measure import measure
 from draftjury.metrics.phrases import PhraseFinder
 from draftjury.metrics.slop import SLOP_LIST, slop_score
-from draftjury.metrics.tokens import tokenise
+from draftjury.metrics.tokens import TOKEN, tokenise
 from tests.metrics.slop_figures import held_out, human_scripts, slops
 
 LISTED = [(label, phrase) for label, phrases in SLOP_LIST["phrases"].items() for phrase in phrases]
@@ -84,6 +85,13 @@ def test_hits_are_in_order_and_apart(text):
     hits = measure(f"The start of it. {text} Delve.", None).slop.hits
     assert hits
     assert all(one.start < one.end <= other.start for one, other in pairwise(hits))
+
+
+@given(st.text("ab'’_- .\n9éİ字\0") | st.text())
+def test_tokens_are_the_matches_of_their_pattern(text):
+    tokens = tokenise(text, english=True)
+    expected = [(token[0], token.start()) for token in re.finditer(TOKEN, tokens.text)]
+    assert list(zip(tokens.words, tokens.starts, strict=True)) == expected
 
 
 def test_the_rate_is_per_thousand_spoken_words():
