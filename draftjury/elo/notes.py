@@ -29,10 +29,9 @@ def board_notes(grid: Grid, settings: RatingSettings) -> list[str]:
 def _why_not_drafts(grid: Grid) -> str | None:
     if (grid.sizes == 1).all():
         return "Every cell holds a single draft"
-    mostly_single = np.flatnonzero((grid.sizes == 1).mean(axis=1) > 0.5)
-    if len(mostly_single):
-        count = len(mostly_single)
-        return f"{count:,} of {len(grid.writers):,} writers {'has' if count == 1 else 'have'} mostly single drafts"
+    if count := int(((grid.sizes == 1).mean(axis=1) > 0.5).sum()):
+        verb = "has" if count == 1 else "have"
+        return f"{count:,} of {len(grid.writers):,} writers {verb} mostly single drafts"
     if not grid.moments(grid.scores)[1].any():
         return "Within every cell the drafts have the same score"
     return None

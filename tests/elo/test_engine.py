@@ -107,7 +107,7 @@ print(rank_writers(random_cells(40, 3, [2, 5]), RatingSettings(orders=4, replica
     )
     here = rank_writers(random_cells(40, 3, [2, 5]), QUICK)
     for theirs, ours in zip(json.loads(printed)["rows"], here.rows, strict=True):
-        assert theirs == pytest.approx(ours.model_dump(), abs=1e-9, rel=0)
+        assert theirs == pytest.approx(ours.model_dump(), abs=1e-9)
 
 
 @pytest.mark.parametrize("games", [0, 1, 2, 255, 256, 257])

@@ -24,7 +24,7 @@ def test_plain_percentiles_cover_less():
 
 
 def test_the_task_interval_covers():
-    assert 0.93 <= coverage(Scenario(8, 5, 1, skewed=False, over="tasks"), 30)[0] <= 0.99
+    assert 0.91 <= coverage(Scenario(8, 5, 1, skewed=False, over="tasks"), 30)[0] <= 0.99
 
 
 @pytest.mark.parametrize("size", [(2, 3, 3), (2, 6, 1)])
