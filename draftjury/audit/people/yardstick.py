@@ -108,6 +108,6 @@ def _verdict(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tupl
     if tau >= person:
         return (
             "passed",
-            f"{found}, and one person with the others at {person:z.2f}: it is about as good a guide as one rater.",
+            f"{found}, and one person with the others at {person:z.2f}: it is as good a guide as a rater.",
         )
     return "passed", f"{found}, and one person with the others at {person:.2f}: leave close calls to people."

@@ -119,7 +119,7 @@ def test_a_very_large_board_is_ranked_by_games_with_the_same_findings(monkeypatc
 
 @pytest.mark.parametrize(("shape", "remedy"), [((6, 4, 3), "drafts"), ((6, 8, 1), "tasks")])
 def test_the_next_step_is_counted_and_priced(shape, remedy):
-    panel = World(*shape).panel(0)
+    panel = World(*shape).panel(1)
     board = board_of(panel)
     prices = Prices(0.5, dict.fromkeys(panel.writers, 0.25))
     steps = next_steps(Reranker.of(panel, board, QUICK), prices)
