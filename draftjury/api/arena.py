@@ -4,13 +4,14 @@ The modules that judge are imported on use, so that reading a board does not wai
 """
 
 import unicodedata
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from draftjury.api.project import OnProgress, Project
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Snapshot as Snapshot
 from draftjury.arena.snapshots import Voters, is_published, publish, read_snapshot, snapshot_row
-from draftjury.frozen import Frozen
+from draftjury.frozen import Frozen, Json
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.scoring.history import version_number
 from draftjury.store import queries
@@ -90,6 +91,17 @@ def trace_arena(
     task, opponent = (name and unicodedata.normalize("NFC", name) for name in (task, opponent))
     with records.reading() as database:
         return trace(database, row, unicodedata.normalize("NFC", writer), task, opponent, raw=raw)
+
+
+def arena_votes(
+    records: Records, *, voters: Voters | None = None, version: int | None = None, board: int | None = None
+) -> Iterator[Json]:
+    """The votes that count on a board, one flat row at a time."""
+    from draftjury.audit.arena_votes import vote_rows
+
+    row = _current_row(records, voters, version, board)
+    with records.reading() as database:
+        yield from vote_rows(database, row)
 
 
 def _current_row(

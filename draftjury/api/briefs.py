@@ -1,6 +1,7 @@
 """Briefs that a model proposes. They wait in a folder of their own until a person approves them."""
 
 import itertools
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -88,12 +89,24 @@ def approve_briefs(project: Project, names: Sequence[str]) -> list[str]:
 
 def _admit(source: Path, task: Task, target: Path) -> None:
     if target.is_file():
-        with target.open("a", encoding="utf-8") as file:
-            file.write(f"\n{task.model_dump_json(exclude_defaults=True, ensure_ascii=True)}\n")
+        _append(task, target)
         # The folder may hold a person's own notes, so it is put aside and not deleted.
         target = source.parent.with_name("approved")
     target.mkdir(parents=True, exist_ok=True)
     source.rename(target / source.name)
+
+
+def _append(task: Task, path: Path) -> None:
+    with path.open("ab") as file:
+        size = file.tell()
+        file.write(f"\n{task.model_dump_json(exclude_defaults=True, ensure_ascii=True)}\n".encode())
+    try:
+        read_tasks(path)
+    except InputError:
+        os.truncate(path, size)
+        raise InputError(
+            f"Cannot add a task to {path}. Save it as UTF-8, with one task on each line."
+        ) from None
 
 
 def _commission(setup: Setup, count: int, dossier: Path | None) -> Commission:

@@ -72,7 +72,7 @@ def clock() -> str:
 
 def open_ballot(database: Database, reviewer: int) -> StoredBallot | None:
     last = queries.newest(database, BallotRow, reviewer=reviewer)
-    ballot = last and _ballot(database, reviewer, last.id)
+    ballot = None if last is None else _ballot(database, reviewer, last.id)
     return None if ballot is None or ballot.is_complete else ballot
 
 

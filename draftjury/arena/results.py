@@ -55,7 +55,7 @@ def _notes(docket: Docket) -> Iterator[str]:
     judges = {judge for pair in lineup.pairs for judge in pair.judges}
     unplaced = [*(played.keys() - inputs.writer_labs.keys()), *(judges - inputs.judge_labs.keys())]
     if unplaced and docket.version.arena.exclude == "lab":
-        yield f"No judge stood aside for these, whose lab is not stated: {_some(unplaced)}."
+        yield f"A judge may have seen drafts from its own lab, as no lab is stated for: {_some(unplaced)}."
 
 
 def _some(names: list[str]) -> str:

@@ -143,7 +143,7 @@ def _with_votes(database: Database, version: Version, poll: Poll, start: ArenaTr
             start.writer,
             each.vote,
             [_verdict(start.writer, each.vote)],
-            each.excluded and each.excluded.reason,
+            each.excluded.reason if each.excluded else None,
         )
         for each, is_wanted in zip(cast, wanted, strict=True)
         if is_wanted

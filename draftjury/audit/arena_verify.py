@@ -76,7 +76,7 @@ class ArenaReplay:
         return judged_board(docket, self.verdicts)
 
     def _check_drafts(self, docket: Docket) -> None:
-        wording = {"gate_judge": True, "format": {"__all__": {"finding"}}}
+        wording: dict[str, Any] = {"gate_judge": True, "format": {"__all__": {"finding"}}}
         for was in docket.lineup.contenders:
             if (text := text_or_none(self.database, was.text)) is None:
                 raise MismatchError(f"The draft {was.id} is missing.")
@@ -86,7 +86,7 @@ class ArenaReplay:
                 )
                 expect_same(
                     f"The format of {was.id}", *(each.model_dump(exclude=wording) for each in (was, now))
-                )  # type: ignore[arg-type]
+                )
 
     def _replay(self, docket: Docket, asks: Sequence[Ask]) -> None:
         database, text_of = self.database, lru_cache(maxsize=256)(partial(text_or_none, self.database))

@@ -1,5 +1,6 @@
 """Judging pairs, showing the arena, and looking after its reviewers."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -92,6 +93,25 @@ def trace(
         records, writer, task, opponent, voters=_voters(people), version=version, board=number, raw=raw
     )
     show(found, as_json, show_arena_trace)
+
+
+@commands.command()
+def votes(
+    people: People = False,
+    version: Version = None,
+    number: BoardNumber = None,
+    bundle: Bundle = None,
+    project: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Print a board's votes as CSV that `arena rank` reads, or as JSON Lines."""
+    from draftjury.api.arena import arena_votes
+    from draftjury.audit.exports import write_csv, write_jsonl
+
+    rows = arena_votes(
+        options.records(project, bundle), voters=_voters(people), version=version, board=number
+    )
+    (write_jsonl if as_json else write_csv)(rows, sys.stdout)
 
 
 @commands.command()

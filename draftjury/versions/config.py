@@ -56,4 +56,6 @@ class Config(Frozen):
             for name, count in Counter(member.name for member in members).items():
                 if count > 1:
                     raise ValueError(f'{count} {role} are named "{name}". Give each its own name')
+        if any(judge.name == "code" for judge in self.judges):
+            raise ValueError('a judge is named "code", which exports keep for computed metrics. Rename it')
         return self

@@ -68,6 +68,13 @@ def test_the_board_has_the_promised_keys(desk, cli):
     assert "No arena board" in cli("arena", "board", "--board", 9, "--project", desk.folder, code=2).err
 
 
+def test_the_exported_votes_give_the_same_board(desk, cli):
+    table = desk.put("votes.csv", cli("arena", "votes", "--project", desk.folder).out)
+    again = cli("arena", "rank", table, "--json", "--project", desk.folder).json
+    board = cli("arena", "board", "--json", "--project", desk.folder).json
+    assert (again["rows"], again["judges"]) == (board["rows"], board["judges"])
+
+
 def test_a_bundle_verifies_and_holds_no_private_text(desk, tmp_path):
     desk.project.export_bundle(tmp_path / "b.db")
     held = (tmp_path / "b.db").read_bytes()

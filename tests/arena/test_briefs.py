@@ -52,6 +52,17 @@ def test_approving_into_a_file_of_tasks(desk):
     assert briefs.waiting_briefs(desk.project) == {}
 
 
+def test_a_file_that_cannot_take_a_line_is_left_as_it_was(desk):
+    saved = json.dumps({"id": "first", "brief": "Say hello."}).encode("utf-16")
+    (desk.folder / "all.jsonl").write_bytes(saved)
+    kit.configure(desk, top='data.tasks = "all.jsonl"')
+    briefs.propose_briefs(desk.project, 2)
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        briefs.approve_briefs(desk.project, ["tide"])
+    assert (desk.folder / "all.jsonl").read_bytes() == saved
+    assert "tide" in briefs.waiting_briefs(desk.project)
+
+
 def test_a_bundle_holds_no_proposal(desk, tmp_path):
     briefs.propose_briefs(desk.project, 2)
     run_arena(desk.project)

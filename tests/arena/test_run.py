@@ -205,3 +205,17 @@ def test_batches(desk):
     kit.fill(desk, gates=True, judges=judges, arena="judges = 2", **TWO_WRITERS)
     assert kit.records(run_arena(desk.project, batch=True).board)["ada"] == (2, 0, 0, 0)
     assert [seen.batched for seen in desk.server.calls] == [True] * 6
+
+
+def test_a_writer_who_joins_while_a_batch_is_out_wastes_none_of_it(desk):
+    def interrupt(lane):
+        if lane.waiting:
+            raise KeyboardInterrupt
+
+    judges = [desk.server.settings("anthropic", name=name) for name in "wxyz"]
+    kit.fill(desk, judges=judges, arena="judges = 1", **ONE_TASK)
+    with pytest.raises(KeyboardInterrupt):
+        run_arena(desk.project, batch=True, on_progress=interrupt)
+    desk.put("drafts/tide/abe/1.md", text(99))
+    run_arena(desk.project, batch=True)
+    assert len(desk.server.calls) == 6 * 2

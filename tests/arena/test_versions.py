@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from draftjury import IncompleteError
+from draftjury import IncompleteError, InputError
 from draftjury.api.arena import arena_board, estimate_arena, run_arena
 from draftjury.elo.settings import RatingSettings
 from draftjury.judges import evidence, gates, pairwise
@@ -63,6 +63,12 @@ def test_a_new_scoring_prompt_redoes_no_verdict(desk, monkeypatch):
     monkeypatch.setattr(evidence, "_REQUEST", "Go:")
     desk.project.bump("a new release")
     assert desk.calls_of(lambda: run_arena(desk.project)) == []
+
+
+def test_no_judge_may_be_named_code(empty_desk):
+    empty_desk.fill().configure(judges=["code"])
+    with pytest.raises(InputError, match='named "code"'):
+        empty_desk.project.run()
 
 
 def test_a_stored_version_keeps_its_hash_when_a_release_adds_fields():

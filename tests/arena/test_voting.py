@@ -9,7 +9,7 @@ import pytest
 import draftjury
 from draftjury import IncompleteError, InputError
 from draftjury.api import arena_voting as people
-from draftjury.api.arena import arena_board, arena_voters, run_arena, trace_arena
+from draftjury.api.arena import arena_board, arena_voters, arena_votes, run_arena, trace_arena
 from draftjury.arena import booth
 from draftjury.hashing import hash_text
 from tests.arena import kit
@@ -136,6 +136,7 @@ def test_votes_that_do_not_count_are_kept_with_the_reason(project, pace):
         )
         > 0
     )
+    assert [row["judge"] for row in arena_votes(project)] == ["reviewer 2"] * 2
     people.release(project, "Gone")
     assert arena_board(project).rows == first.rows
     assert arena_board(project, board=2) == board

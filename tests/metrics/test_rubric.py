@@ -70,6 +70,7 @@ def test_an_unknown_rubric_lists_the_presets(tmp_path, name):
         (METRIC.replace("wit", "Dry Wit"), "lower-case letters"),
         (METRIC + 'scored_by = "both"', "code scores only length and slop"),
         (METRIC + "wieght = 1", "unknown key"),
+        (METRIC + '[[gates]]\nname = "kind"\nrule = "No insults."\n' * 2, '2 gates are named "kind"'),
         ("", '"metrics" is missing'),
     ],
 )

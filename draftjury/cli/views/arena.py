@@ -13,7 +13,8 @@ from draftjury.wording import counted, dollars
 if TYPE_CHECKING:
     from draftjury.api.briefs import ProposedBriefs
     from draftjury.arena.reviewers import Invitation, Reviewer
-    from draftjury.arena.snapshots import Snapshot
+    from draftjury.arena.snapshots import JudgeSpend, Snapshot
+    from draftjury.scoring.board import Spend
 
 VOTERS = {"models": "model judges", "people": "people"}
 
@@ -30,22 +31,20 @@ def show_snapshot(board: "Snapshot") -> None:
         reasons = Counter(each.reason for each in board.excluded).most_common()
         table(["Reason", ">Votes"], [(reason, f"{count:,}") for reason, count in reasons])
     show_failed(board.failed, "left out of the pairs")
-    spend = [(f"judge {each.judge}", each.calls, "call", each) for each in board.judging]
-    if spend or board.writing:
+    spend = [(f"judge {each.judge}", counted(each.calls, "call"), *_spent(each)) for each in board.judging]
+    spend += [
+        (f"writer {name}", counted(each.drafts, "draft"), *_spent(each))
+        for name, each in board.writing.items()
+    ]
+    if spend:
         heading("Cost and time")
-        work = [
-            *spend,
-            *((f"writer {name}", each.drafts, "draft", each) for name, each in board.writing.items()),
-        ]
-        table(
-            ["Who", ">Work", ">Cost", ">Seconds"],
-            [
-                (who, counted(count, noun), dollars(each.cost), f"{each.seconds:,.1f}")
-                for who, count, noun, each in work
-            ],
-        )
+        table(["Who", ">Work", ">Cost", ">Seconds"], spend)
     print()
     say(("Root hash ", "dim"), published.root_hash)
+
+
+def _spent(spend: "JudgeSpend | Spend") -> tuple[str, str]:
+    return dollars(spend.cost), f"{spend.seconds:,.1f}"
 
 
 def show_invitation(invitation: "Invitation") -> None:
