@@ -52,6 +52,7 @@ def judge(table):
         max_connections=table["concurrency"],
         max_retries=0,
         max_tokens=16_000,
+        reasoning_summary="none",
         response_schema=ResponseSchema(name="answer", json_schema=PROMPT["schema"], strict=True),
     )
     name = f"{PREFIXES[table['provider']]}/{table['model']}"

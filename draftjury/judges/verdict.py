@@ -17,9 +17,9 @@ MOST_QUOTES = 20
 
 
 def verdict_schema(questions: Sequence[Question]) -> Json:
-    """Anthropic refuses numeric bounds and longest lengths in a schema, so only the reader enforces them."""
+    """Only the reader enforces the score's range: a server that did would turn 950 into a plausible 95."""
     answer = {
-        "quotes": {"type": "array", "items": {"type": "string"}, "minItems": 1},
+        "quotes": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 3},
         "explanation": {"type": "string"},
         "score": {"type": "integer", "description": "From 0 to 100."},
     }

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import cache
+from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
 
 from draftjury.frozen import Json
@@ -19,6 +21,14 @@ def json_lines(content: bytes) -> Iterator[Json]:
     return (json.loads(line.decode(errors="replace")) for line in content.splitlines() if line.strip())
 
 
+@cache
+def tls() -> SSLContext:
+    """The SDKs' default, made once: reading the certificates costs as much as twenty calls."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
 def anthropic_client(address: str, key: str | None, timeout: float) -> "AsyncAnthropic":
     import anthropic
 
@@ -27,7 +37,7 @@ def anthropic_client(address: str, key: str | None, timeout: float) -> "AsyncAnt
         base_url=address,
         timeout=timeout,
         max_retries=0,
-        http_client=anthropic.DefaultAioHttpClient(follow_redirects=False),
+        http_client=anthropic.DefaultAioHttpClient(verify=tls(), follow_redirects=False),
     )
     # ANTHROPIC_CUSTOM_HEADERS is always read, and no argument turns it off.
     client._custom_headers = {}
@@ -42,7 +52,7 @@ def openai_client(address: str, key: str | None, timeout: float, account: Mappin
         base_url=address,
         timeout=timeout,
         max_retries=0,
-        http_client=openai.DefaultAioHttpClient(follow_redirects=False),
+        http_client=openai.DefaultAioHttpClient(verify=tls(), follow_redirects=False),
     )
     # The SDK fills these from OPENAI_* variables, which are not meant for anyone else's server.
     client.organization, client.project = account.get("OPENAI_ORG_ID"), account.get("OPENAI_PROJECT_ID")

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from draftjury.frozen import Json
+from draftjury.providers import clients
 from draftjury.providers.calls import UnusableReplyError
 from draftjury.providers.faults import CallError
 from draftjury.providers.remote import PREFLIGHT_QUESTION, PREFLIGHT_TEXT, RemoteRoute
@@ -66,7 +67,7 @@ class SystemOneRoute(RemoteRoute):
             timeout=self.settings.timeout,
             retry=RetryPolicy(max_retries=0),
             headers=_LONG_CONTEXT_HEADER if self.settings.long_context else None,
-            http_client=httpx2.AsyncClient(limits=limits),
+            http_client=httpx2.AsyncClient(verify=clients.tls(), limits=limits),
             compression=False,
         )
 

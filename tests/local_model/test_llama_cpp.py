@@ -26,9 +26,9 @@ def choice(reply):
 
 
 def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote():
-    case = replace(SMALL, questions=CASE.questions[:1])
-    judgment = ask(case, max_output_tokens=200)
-    print([choice(a.reply)["message"] for a in judgment.attempts], judgment.outcome)
+    case = replace(SMALL, questions=CASE.questions[:1], draft="The bridge swayed.")
+    # This model repeats itself for ever, unless a full stop can only come with a closing quotation mark.
+    judgment = ask(case, max_output_tokens=100, extra_body={"logit_bias": {".": -100}})
     said = json.loads(choice(judgment.replies[0])["message"]["content"])["hook"]
     answer = judgment.answers["hook"]
     assert answer.score == said["score"]
@@ -38,7 +38,6 @@ def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote():
 
 def test_a_typed_judge_gives_the_servers_own_probabilities():
     judgment = ask(SMALL, kind="typed")
-    print([choice(a.reply)["logprobs"]["content"][0] for a in judgment.attempts], judgment.outcome)
     for question, reply in zip(SMALL.questions, judgment.replies, strict=True):
         likeliest = choice(reply)["logprobs"]["content"][0]["top_logprobs"]
         chances = {each["token"]: math.exp(each["logprob"]) for each in likeliest}

@@ -91,7 +91,8 @@ class BatchApis:
         if self.failure:
             batch.form["errors"] = {"data": [{"code": self.failure, "message": "The batch was not accepted"}]}
             return
-        self.server.clock = max(self.server.clock, batch.form.get("clock", 0) + self.server.batch_seconds)
+        clocks = self.server.clocks
+        clocks[batch.wire] = max(clocks[batch.wire], batch.form.get("clock", 0) + self.server.batch_seconds)
         for name, body in batch.requests.items():
             try:
                 admitted[name] = self.server.admit(batch.wire, body, batch.headers, batched=True)
@@ -113,7 +114,7 @@ class BatchApis:
             self.files[file] = self.files.get(file, b"") + line.encode() + b"\n"
 
     def _describe(self, batch):
-        batch.form.setdefault("clock", self.server.clock)
+        batch.form.setdefault("clock", self.server.clocks[batch.wire])
         ended, size = batch.results is not None, len(batch.requests)
         if batch.wire == "messages":
             counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)

@@ -20,6 +20,7 @@ import json
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -92,7 +93,8 @@ class Loopback:
         self.batch_polls = 1
         self.batch_seconds = 1200
         """How long a batch takes by the cache's clock."""
-        self.clock = 0
+        self.clocks = Counter()
+        """The cache's time at each provider, by wire."""
         self.requests = []
         self.in_flight = self.most_in_flight = 0
         self.env = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "TYPESAFE_API_KEY"), KEY)
@@ -129,7 +131,7 @@ class Loopback:
                 seen.fault = script.fault
                 break
         if seen.prefix and tokens(seen.prefix) >= CACHE_MINIMUM[wire]:
-            hit = self._cache.get((seen.model, hash(seen.prefix)), -1) >= self.clock
+            hit = self._cache.get((seen.model, hash(seen.prefix)), -1) >= self.clocks[wire]
             seen.cache_read, seen.cache_write = (tokens(seen.prefix), 0) if hit else (0, tokens(seen.prefix))
         return seen
 
@@ -139,7 +141,7 @@ class Loopback:
         if seen.fault in wire_replies.ERRORS:
             return wire_replies.error(seen.wire, seen.fault, seen.headers)
         if seen.cache_read or seen.cache_write:
-            self._cache[seen.model, hash(seen.prefix)] = self.clock + LIFETIMES[seen.ttl]
+            self._cache[seen.model, hash(seen.prefix)] = self.clocks[seen.wire] + LIFETIMES[seen.ttl]
         return 200, wire_replies.reply(seen, self._content(seen), self.levels, self.output_tokens)
 
     def _content(self, seen):

@@ -1,7 +1,6 @@
 """A maintainer's runs, through the command line and the real store."""
 
 import logging
-import signal
 
 import pytest
 
@@ -37,13 +36,13 @@ def test_a_run_that_its_budget_stopped_publishes_nothing_and_the_next_finishes_i
     assert hosted.sql("SELECT sum(cost) FROM attempts") == [(pytest.approx(bill(server.requests)),)]
 
 
-def test_a_batch_outlives_the_run_that_sent_it(cli, hosted, run):
+def test_a_batch_outlives_the_run_that_sent_it(cli, hosted, run, press_ctrl_c):
     pressed = []
 
     def interrupt(lane):
         if len(hosted.server.batch_apis.batches) == 2 and not pressed:
             pressed.append(lane)
-            signal.raise_signal(signal.SIGINT)
+            press_ctrl_c()
 
     hosted.server.batch_polls = 10**6
     with pytest.raises(KeyboardInterrupt):

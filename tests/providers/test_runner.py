@@ -1,7 +1,6 @@
 """The runner's limits, order, waits and reasons to stop."""
 
 import asyncio
-import signal
 from dataclasses import replace
 from itertools import pairwise
 
@@ -165,10 +164,10 @@ def test_a_job_of_several_calls_pays_only_for_those_that_it_lacks(server):
     assert (lane.ledger.done, len(server.calls)) == ({"t0/0": [RIGHT] * 3}, 4)
 
 
-def test_ctrl_c_loses_only_the_calls_in_flight(server):
+def test_ctrl_c_loses_only_the_calls_in_flight(server, press_ctrl_c):
     def interrupt(lane):
         if lane.done == 5:
-            signal.raise_signal(signal.SIGINT)
+            press_ctrl_c()
 
     lane = lane_to(server, "chat", each=30, concurrency=3)
     with pytest.raises(KeyboardInterrupt):
