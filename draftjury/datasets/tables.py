@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from draftjury.datasets import files
 from draftjury.datasets.jsonl import read_records
-from draftjury.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, MEGABYTE
+from draftjury.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, MAX_TEXT_BYTES, MEGABYTE
 from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import cell_text, clean_name, draft_label, field_name, from_spreadsheet
 from draftjury.errors import InputError
@@ -150,6 +150,7 @@ def _from_header(sheets: Sequence[Rows], header: Header, source: str) -> Rows:
 
 def _csv_rows(data: bytes, separator: str, strict_for: str = "") -> Rows:
     """Trying a separator tolerates faults; the real reading, which names its source, does not."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(strict_for))
     line = 1

@@ -42,6 +42,10 @@ def test_a_table_reads_alike_however_it_was_saved(score, text, encoding):
     assert score(text, encoding=encoding).scores == EXPECTED
 
 
+def test_a_cell_may_hold_a_whole_draft(score):
+    assert score(f"task,writer,score,text\nt,Zoë,72.5,{'word ' * 50_000}\nt,=ben,40,").scores == EXPECTED
+
+
 def test_json_lines(score):
     lines = '{"task": "t", "writer": "Zoë", "score": 72.5}\n{"score": "40", "writer": "=ben", "task": "t"}'
     assert score(lines, name="s.jsonl").scores == EXPECTED
