@@ -30,6 +30,7 @@ _SPOILED: dict[str, dict[str, float]] = {
 # Scripts are few, and are what the product is for.
 _SCRIPT_WEIGHT = 2.0
 _STORY_WEIGHT = 0.4
+_CUT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ def cut_summaries(data: Path) -> Iterator[Example]:
     """Most of a digest's faults add up by the sentence, so without these it would pay to stop early."""
     for draft in corpus.best_summaries(corpus.rated(data / "summeval")):
         cut = replace(draft.case, draft=spoilers.two_sentences(draft.case.draft, Random(0)))
-        yield Example(draft.case, {"coverage": 3.5, "coherence": 3.5}, f"{draft.task} cut")
-        yield Example(cut, {"coverage": 2, "coherence": 2.5}, f"{draft.task} cut")
+        yield Example(draft.case, {"coverage": 3.5, "coherence": 3.5}, f"{draft.task} cut", _CUT_WEIGHT)
+        yield Example(cut, {"coverage": 2, "coherence": 2.5}, f"{draft.task} cut", _CUT_WEIGHT)
 
 
 def fitted_pieces(data: Path) -> list[tuple[Piece, float]]:

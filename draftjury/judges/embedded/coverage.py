@@ -91,8 +91,10 @@ def thin(reading: Reading) -> Fault:
 
 
 def stub(reading: Reading) -> Fault:
+    """A summary needs so few terms that `thin` cannot tell when it stops early."""
     ending = quote(reading.sentences[-1].span, "The draft stops here.")
-    return Fault(float(len(reading.body) <= 2), "It has no more than two sentences of its own.", (ending,))
+    size = float(reading.task.wants_summary and len(reading.body) <= 2)
+    return Fault(size, "It has no more than two sentences of its own.", (ending,))
 
 
 @in_a_digest
@@ -110,7 +112,7 @@ def _pasted_brief(reading: Reading) -> Fault:
 
 
 def _pasted_packet(reading: Reading) -> Fault:
-    """Some quotation is fair, unless it is long or is most of the packet."""
+    """Quotation is fair in a digest, and elsewhere unless it is long or is most of the packet."""
     packet = reading.task.packet
     if not packet or not packet.size:
         return NO_FAULT
@@ -119,4 +121,4 @@ def _pasted_packet(reading: Reading) -> Fault:
     unfair = max(amount - _FAIR_QUOTATION_WORDS, amount * ramp(amount / packet.size, 0.45, 0.8))
     quotes = tuple(quote(sentence.span, "Taken from the packet.") for sentence in copied[:1])
     advice = "Much of it is the packet word for word: put it in the piece's own words."
-    return Fault(math.sqrt(unfair / size_of(reading.body)), advice, quotes)
+    return Fault((1 - reading.digest) * math.sqrt(unfair / size_of(reading.body)), advice, quotes)
