@@ -15,7 +15,7 @@ from draftjury.scoring.formats import format_results
 from draftjury.versions.arena import ArenaRules
 from draftjury.versions.version import Version
 
-_EMPTY = FormatResult(rule="words", passed=False, finding="The draft has no spoken words.")
+_EMPTY = FormatResult(rule="words", passed=False, finding="The draft has no words.")
 
 
 class Contender(Frozen):
@@ -55,9 +55,11 @@ class Lineup(Frozen):
 
 
 def measured(version: Version, task: StoredTask, draft: DraftId, name: str, text: str) -> Contender:
-    words = spoken(text).words
-    results = format_results(version, task, text) if words else (_EMPTY,)
-    return Contender(id=draft, text=name, words=words, format=results)
+    from draftjury.judges.words import has_words
+
+    # A draft with no speech, such as a silent ad, can still be quoted, and so can be judged.
+    results = format_results(version, task, text) if has_words(text) else (_EMPTY,)
+    return Contender(id=draft, text=name, words=spoken(text).words, format=results)
 
 
 def schedule(drafts: Sequence[DraftId], rules: ArenaRules) -> Iterator[tuple[DraftId, DraftId]]:

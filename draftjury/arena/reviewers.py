@@ -1,7 +1,6 @@
 """The people who may vote. A token is shown once, and only its hash is kept."""
 
 import secrets
-from typing import Any
 
 from draftjury.datasets.names import clean_name
 from draftjury.errors import InputError, unknown_name
@@ -116,8 +115,8 @@ def _find(database: Database, name: str) -> ReviewerRow:
     return named[name.casefold()]
 
 
-def _record(database: Database, event: str, last: ReviewerRow, **changes: Any) -> Reviewer:
+def _record(database: Database, event: str, last: ReviewerRow, **changes: object) -> Reviewer:
     kept = {field: getattr(last, field) for field in ReviewerRow.model_fields}
-    row = ReviewerRow(**kept | changes | {"created": now()})
+    row = ReviewerRow.model_validate({**kept, **changes, "created": now()})
     append(database, [(f"{event} of reviewer {row.number}", row)])
     return describe(database, row)

@@ -138,6 +138,11 @@ def test_a_failing_draft_loses_without_a_call(desk):
     assert desk.project.verify().ok
 
 
+def test_a_draft_with_no_speech_is_still_judged(desk):
+    kit.fill(desk, **TWO_WRITERS).put("drafts/tide/bo/1.md", "[ON SCREEN: at 90 for you]")
+    assert kit.records(run_arena(desk.project).board)["bo"] == (3, 0, 0, 0)
+
+
 def test_the_same_text_ties_without_a_call(desk):
     kit.fill(desk, **TWO_WRITERS).put(
         "drafts/tide/bo/1.md", (desk.folder / "drafts/tide/ada/1.md").read_text()
@@ -210,11 +215,11 @@ def test_batches(desk):
 def test_a_writer_who_joins_while_a_batch_is_out_wastes_none_of_it(desk):
     def interrupt(lane):
         if lane.waiting:
-            raise KeyboardInterrupt
+            raise TimeoutError
 
     judges = [desk.server.settings("anthropic", name=name) for name in "wxyz"]
     kit.fill(desk, judges=judges, arena="judges = 1", **ONE_TASK)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(TimeoutError):
         run_arena(desk.project, batch=True, on_progress=interrupt)
     desk.put("drafts/tide/abe/1.md", text(99))
     run_arena(desk.project, batch=True)
