@@ -24,7 +24,9 @@ def validated(model: type[Model], values: Mapping[str, Any], source: str) -> Mod
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = [_explain(problem, model) for problem in error.errors()]
+        # A list whose only item is faulty is also reported as too short, which would mislead.
+        found = [each for each in error.errors() if each["type"] != "too_short"] or error.errors()
+        problems = [_explain(problem, model) for problem in found]
         raise InputError("\n".join(f"{source}: {problem}" for problem in problems)) from None
 
 
@@ -36,6 +38,8 @@ def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
         return f'unknown key "{place}". Remove it or correct its spelling; the keys there are: {known}.'
     if problem["type"] == "missing":
         return f'"{place}" is missing. Add it.'
+    if problem["type"] in ("float_type", "int_type") and isinstance(problem["input"], str):
+        return f'"{place}" must be a number. Write it in digits, without quotation marks.'
     # The value is not repeated: a key pasted into the wrong setting must not reach a log.
     message = problem["msg"].removeprefix("Value error, ").rstrip(".")
     return f'"{place}": {message}.' if place else f"{message}."

@@ -44,6 +44,8 @@ def gather(database: Database, setup: Setup) -> Cohort:
     tasks = save_tasks(database, project_tasks(setup))
     from_files = list(_file_entries(database, setup, tasks))
     generated = generated_entries(database, setup, tasks)
+    if not from_files and not generated:
+        raise InputError(f"{setup.data_path('drafts', config.data.drafts)} holds no drafts. Add some first.")
     _check_names(database, setup, from_files, generated)
     given_up = {draft.id: draft.reason for draft in config.failed}
     entries = [

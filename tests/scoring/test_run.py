@@ -124,6 +124,13 @@ def test_two_runs_at_once_do_not_pay_twice(desk_in_each_store):
     assert len(desk.server.calls) == 24
 
 
+def test_a_project_with_no_drafts_says_so(desk):
+    shutil.rmtree(desk.folder / "drafts")
+    desk.put("drafts.jsonl", "")
+    with pytest.raises(InputError, match="holds no drafts"):
+        desk.project.run()
+
+
 def test_a_dry_run_counts_the_calls_and_makes_none(desk):
     assert desk.project.estimate_run().calls == 24
     assert desk.server.requests == []
@@ -147,6 +154,7 @@ def test_long_texts_are_stored_once(desk):
             "tide/bo/9, which is not a draft",
         ),
         ("[weights]\nhoook = 3", 'unknown metric "hoook"'),
+        ('[weights]\nhook = "3"', "without quotation marks"),
     ],
 )
 def test_a_misspelt_name_in_the_config_is_refused(desk, tail, words):
