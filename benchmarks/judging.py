@@ -5,7 +5,6 @@ It needs `make benchmarks-setup`. Both talk to the loopback server, whose own CP
 
 import argparse
 import json
-import math
 import tempfile
 from pathlib import Path
 
@@ -19,7 +18,6 @@ PANELS = {
     "Anthropic, OpenAI, compatible": ("anthropic", "openai", "compatible"),
 }
 CONCURRENCY = 20
-SLOW_SECONDS, SLOW_CONCURRENCY = 1.0, 4
 
 
 class Lenient(Loopback):
@@ -63,40 +61,19 @@ def compare(folder, providers, rival):
     return used, judgments
 
 
-def slow_server(folder, providers):
-    """The whole command's seconds, and the fewest that its concurrency allows."""
-    with Loopback(delay=SLOW_SECONDS, record=False) as server:
-        server.answer = verdict
-        judgments = write_project(folder, panel(server, providers, SLOW_CONCURRENCY))
-        wall = draftjury("run", "--project", folder).wall
-    return wall, math.ceil(judgments / len(providers) / SLOW_CONCURRENCY) * SLOW_SECONDS
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rival-python", default=HERE.parent / ".venv-benchmarks" / "bin" / "python")
     parser.add_argument("--alone", action="store_true", help="leave out Inspect AI")
-    parser.add_argument("--only", choices=("cpu", "slow"), help="run one half")
     args = parser.parse_args()
+    print(f"{'judges':31}{'tool':12}{'CPU-s':>7}{'ms each':>9}{'MB':>6}{'share of CPU':>14}")
     with tempfile.TemporaryDirectory() as scratch:
-        # The first ranking on a machine compiles its kernels, and later ones load them.
-        draftjury("demo", Path(scratch, "demo"))
-        if args.only != "slow":
-            print(f"{'judges':31}{'tool':12}{'CPU-s':>7}{'ms each':>9}{'MB':>6}{'share of CPU':>14}")
-            for name, providers in PANELS.items():
-                used, judgments = compare(
-                    Path(scratch, name), providers, not args.alone and args.rival_python
-                )
-                for tool, each in used.items():
-                    share = each.cpu / [*used.values()][-1].cpu
-                    figures = f"{each.cpu:7.1f}{1000 * each.cpu / judgments:9.1f}{each.megabytes:6.0f}"
-                    print(f"{name:31}{tool:12}{figures}{share:14.0%}", flush=True)
-        if args.only != "cpu":
-            wall, least = slow_server(Path(scratch, "slow"), [*PANELS.values()][-1])
-            print(
-                f"{SLOW_SECONDS:g} s a reply, {SLOW_CONCURRENCY} calls at once for each judge: {wall:.1f} s, "
-                f"{wall / least - 1:.1%} over the {least:.0f} s that they allow"
-            )
+        for name, providers in PANELS.items():
+            used, judgments = compare(Path(scratch, name), providers, not args.alone and args.rival_python)
+            for tool, each in used.items():
+                share = each.cpu / [*used.values()][-1].cpu
+                figures = f"{each.cpu:7.1f}{1000 * each.cpu / judgments:9.1f}{each.megabytes:6.0f}"
+                print(f"{name:31}{tool:12}{figures}{share:14.0%}", flush=True)
 
 
 if __name__ == "__main__":
