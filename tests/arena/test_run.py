@@ -214,7 +214,7 @@ def test_batches(desk):
 
 def test_a_writer_who_joins_while_a_batch_is_out_wastes_none_of_it(desk):
     def interrupt(lane):
-        if lane.waiting:
+        if lane.waiting and len(desk.server.calls) == 3 * 2:
             raise TimeoutError
 
     judges = [desk.server.settings("anthropic", name=name) for name in "wxyz"]
