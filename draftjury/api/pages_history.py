@@ -26,7 +26,7 @@ def read_history(records: Records, last_board: int) -> list[Era]:
         for version in (each for each in versions if each.number <= last_version):
             numbers = [number for number in version.boards if number <= last_board]
             boards = [read_board(database, board_row(database, number=number)) for number in numbers]
-            moved = []
+            moved: list[Move] = []
             if before and boards:
                 old, new = (board_entries(database, each.number) for each in (before, boards[0]))
                 moved = moves(before, old, boards[0], new)

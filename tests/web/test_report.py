@@ -124,7 +124,7 @@ def test_history_and_method_follow_the_stored_versions(desk, tmp_path):
     write_report(desk.project, tmp_path / "new")
     write_report(desk.project, tmp_path / "old", version=1)
     new, old = (page(tmp_path / name, "method.html") for name in ("new", "old"))
-    assert [rows(each.table)[0][:2] for each in (new, old)] == [["Hook", "70%"], ["Hook", "40%"]]
+    assert [each.h3.text for each in (new, old)] == ["Hook 70%, by judges", "Hook 40%, by judges"]
     assert all(words in new.text for words in ("K = 24", "at 90%"))
     assert all(words in old.text for words in ("K = 16", "at 95%"))
     assert "The weight of hook goes from 4 to 14." in page(tmp_path / "new", "history.html").text
