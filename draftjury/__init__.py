@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from draftjury.api.arena import arena_board as arena_board
+    from draftjury.api.arena import arena_votes as arena_votes
     from draftjury.api.arena import estimate_arena as estimate_arena
     from draftjury.api.arena import run_arena as run_arena
     from draftjury.api.arena import trace_arena as trace_arena
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from draftjury.scoring.scorecard import Scorecard as Scorecard
 
 _MODULES = {
-    "api.arena": ("arena_board", "estimate_arena", "run_arena", "trace_arena"),
+    "api.arena": ("arena_board", "arena_votes", "estimate_arena", "run_arena", "trace_arena"),
     "api.arena_voting": ("invite", "list_reviewers", "quarantine", "release", "revoke"),
     "api.briefs": ("approve_briefs", "estimate_briefs", "propose_briefs", "waiting_briefs"),
     "api.checks": ("CheckReport", "check_board", "check_table", "sample"),

@@ -15,7 +15,7 @@ from draftjury.store.tables import BoardRow, CalibrationRow, EntryRow, VersionRo
 from draftjury.versions.changes import changes
 from draftjury.versions.version import Version
 
-NO_BOARD = "No board has been published yet. Run `draftjury run` first."
+NO_BOARD = "No board has been published yet. Run `draftjury run` first; for pairs, see `draftjury arena`."
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,6 @@
 import re
 from itertools import groupby
 
-from draftjury.store import chain
-from draftjury.store.database import connect
-from draftjury.store.tables import RECORDS
 from tests import projects
 
 JUDGES = ("judge-a", "judge-b", "judge-c")
@@ -63,14 +60,3 @@ def seatings(calls):
 
 def records(board):
     return {row.writer: (row.wins, row.losses, row.ties, row.neither) for row in board.rows}
-
-
-def mend_chain(desk):
-    """After an edit, as a careful forger would."""
-    with connect(desk.folder / "draftjury.db") as database, database.writing():
-        tables = (chain.table_of(record) for record in RECORDS.values())
-        rows = {row["seq"]: row for table in tables for row in chain.scan(database, table)}
-        link = ""
-        for entry in list(chain.scan(database, chain.CHAIN)):
-            link = chain.link_after(link, entry["kind"], entry["label"], rows[entry["seq"]])
-            database.connection.execute(chain.CHAIN.update().filter_by(seq=entry["seq"]).values(link=link))

@@ -113,13 +113,13 @@ def test_a_forged_verdict_is_caught_by_its_reply(desk):
     desk.sql(
         "UPDATE verdicts SET content = json_set(content, '$.quote_a.start', 0) WHERE content LIKE '%quote_a%'"
     )
-    kit.mend_chain(desk)
+    desk.mend_chain()
     assert "quote_a, start: 0 is stored" in desk.project.verify().problem
 
 
 def test_a_forged_rating_is_caught_by_the_verdicts(desk):
     desk.sql("UPDATE snapshots SET content = json_set(content, '$.rows[1].rating', 2000)")
-    kit.mend_chain(desk)
+    desk.mend_chain()
     assert "Arena board 1, rows, bo, rating: 2000" in desk.project.verify().problem
 
 
@@ -133,5 +133,5 @@ def test_a_forged_rating_is_caught_by_the_verdicts(desk):
 )
 def test_a_forged_lineup_is_caught(desk, edit, words):
     desk.sql(f"UPDATE snapshots SET inputs = {edit}")
-    kit.mend_chain(desk)
+    desk.mend_chain()
     assert words in desk.project.verify().problem

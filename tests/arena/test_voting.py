@@ -163,7 +163,7 @@ def test_a_forged_vote_is_caught(project, empty_desk):
     arena_board(project)
     empty_desk.sql("UPDATE choices SET choice = 'tie'")
     assert "vote 1 on ballot" in project.verify().problem
-    kit.mend_chain(empty_desk)
+    empty_desk.mend_chain()
     assert "Arena board 1, rows" in project.verify().problem
 
 

@@ -3,15 +3,10 @@
 import re
 import shutil
 import socket
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from draftjury.hashing import hash_text
-from draftjury.store.chain import link_after, scan, table_of
-from draftjury.store.database import connect
-from draftjury.store.tables import RECORDS
 from tests.projects import Desk, text
 from tests.providers.loopback import Loopback
 
@@ -75,18 +70,6 @@ def desk(original, tmp_path):
     return Desk(tmp_path / "copy", original.server)
 
 
-def mend_chain(desk):
-    with connect(desk.folder / "draftjury.db") as database:
-        rows = {row["seq"]: row for record in RECORDS.values() for row in scan(database, table_of(record))}
-    link = ""
-    with closing(sqlite3.connect(desk.folder / "draftjury.db")) as connection, connection:
-        for seq, kind, label in connection.execute(
-            "SELECT seq, kind, label FROM chain ORDER BY seq"
-        ).fetchall():
-            link = link_after(link, kind, label, rows[seq])
-            connection.execute("UPDATE chain SET link = ? WHERE seq = ?", (link, seq))
-
-
 def test_verify_needs_no_key_network_or_file_but_the_database(desk, monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
     root = desk.project.board().published.root_hash
@@ -106,13 +89,13 @@ REWRITES = {name: each for name, each in TAMPERING.items() if each[0].startswith
 @pytest.mark.parametrize(("statement", "named"), REWRITES.values(), ids=REWRITES)
 def test_mending_the_chain_does_not_hide_a_change(desk, statement, named):
     desk.sql(statement)
-    mend_chain(desk)
+    desk.mend_chain()
     assert re.search(named, desk.project.verify().problem)
 
 
 def test_only_a_root_hash_kept_elsewhere_exposes_a_consistent_rewrite(desk):
     root = desk.project.board().published.root_hash
     desk.sql("UPDATE attempts SET started = '2020-01-01T00:00:00+00:00'")
-    mend_chain(desk)
+    desk.mend_chain()
     assert desk.project.verify().ok
     assert "rewritten" in desk.project.verify(root=root).problem
