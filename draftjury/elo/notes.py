@@ -1,7 +1,5 @@
 """Which intervals a board can honestly carry, and the sentences that say so."""
 
-import numpy as np
-
 from draftjury.elo.cells import Grid
 from draftjury.elo.settings import RatingSettings
 from draftjury.elo.standings import Resampled
