@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed demo|6600|66000
 
-The larger projects have 132 writers, 5 drafts a cell of about 300 words, and 10 or 100 tasks. A command's time
-includes start-up. Calls and pages are timed in a process that has already done the same on the demo.
+The larger projects have 132 writers, 5 drafts a cell of about 300 words, and 10 or 100 tasks. A command's
+time includes start-up. Calls and pages are timed in a process that has already done the same on the demo.
 """
 
 import json
