@@ -32,7 +32,7 @@ def test_an_auditor_goes_from_a_rank_to_its_quotes_by_keyboard(empty_desk, tmp_p
     follow(page, page.locator(".chip").first)
     press(page, page.locator("#metric-hook summary"))
     judges = desk.project.trace("w10", "tide", 1).scorecard.metrics["hook"].judges
-    expect(page.locator("#metric-hook h4 b")).to_have_text(
+    expect(page.locator("#metric-hook h3 b")).to_have_text(
         [f"{each.calibrated:.1f}" for each in judges.values()]
     )
     expect(page.locator("#metric-hook .levels li")).to_have_text(["0%", "0%", "29%", "71%", "0%"])

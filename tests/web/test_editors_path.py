@@ -59,7 +59,7 @@ def test_an_editor_scores_revises_and_compares_by_keyboard(desk, visit):
         )
         assert [page.locator(f".prose {tag}").inner_text().strip() for tag in ("del", "ins")] == ["50", "90"]
         press(page, page.locator("#metric-hook summary"))
-        expect(page.locator("#metric-hook h4 b")).to_have_text(["55.0", "45.0", "95.0", "85.0"])
+        expect(page.locator("#metric-hook h3 b")).to_have_text(["55.0", "45.0", "95.0", "85.0"])
 
 
 def test_a_free_panel_scores_at_once_against_the_editors_own_brief(tmp_path, visit):

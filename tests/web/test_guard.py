@@ -1,5 +1,10 @@
+import json
+import signal
 import socket
+import subprocess
+import sys
 
+import httpx2
 import pytest
 
 from draftjury.api.arena_voting import invite
@@ -89,3 +94,20 @@ def test_listening_mistakes_are_explained(desk, app, cli):
     ]:
         with pytest.raises(InputError, match=cause):
             Server(desk.project, **options)
+
+
+def test_the_command_serves_on_loopback_and_stops_quietly(desk):
+    command = [sys.executable, "-m", "draftjury", "serve", "--port", "0", "--json"]
+    with subprocess.Popen(
+        command, cwd=desk.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            told = json.loads(process.stdout.readline())
+            signed = {"Authorization": f"Bearer {told['token']}"}
+            tasks = httpx2.get(f"{told['url']}/api/tasks", headers=signed, trust_env=False, timeout=60).json()
+        finally:
+            process.send_signal(signal.SIGINT)
+        errors = process.stderr.read()
+    assert (told["url"].startswith("http://127.0.0.1:"), tasks) == (True, ["tide", "wave"])
+    assert "Traceback" not in errors
+    assert told["token"] not in errors
