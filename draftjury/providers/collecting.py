@@ -58,7 +58,7 @@ class Collector(Generic[Result]):
         self._count_waiting()
 
     def forget(self, name: str, *, keep: BatchState | None = None) -> None:
-        self._work.ledger.save_batch(name, keep and keep.model_dump(mode="json"))
+        self._work.ledger.save_batch(name, keep.model_dump(mode="json") if keep else None)
         for key in self.open.pop(name).entries:
             self._budget.settle(self._holds.pop(key, 0), 0)
         self._count_waiting()

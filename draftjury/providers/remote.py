@@ -208,7 +208,7 @@ class RemoteRoute(ABC):
     @cached_property
     def _tariff(self) -> Tariff:
         extras = self.settings.extra_body
-        context = {name: str(extras[name]) for name in ("service_tier", "speed") if name in extras}
+        context = {name: str(value) for name, value in extras.items() if name in ("service_tier", "speed")}
         return Tariff(self.model, self.settings.price, self.price_table, self.address, context)
 
     def _cost(self, reply: Json, usage: Usage, batched: bool) -> float | None:

@@ -61,7 +61,7 @@ def main():
         fetch_model()
     port, log = free_port(), HOME / "server.log"
     address = f"http://127.0.0.1:{port}"
-    options = {"model": MODEL, "port": port, **SERVER_OPTIONS}
+    options = {"model": MODEL, "port": port, "chat-template-file": HERE / "chat.jinja", **SERVER_OPTIONS}
     command = [program, *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from draftjury.providers.calls import Failed
+from draftjury.providers.calls import Done, Failed
 from tests.judges.harness import CASE, judge_once
 
 URL = os.environ.get("DRAFTJURY_LOCAL_MODEL_URL")
@@ -37,7 +37,10 @@ def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote():
 
 
 def test_a_typed_judge_gives_the_servers_own_probabilities():
-    judgment = ask(SMALL, kind="typed")
+    # Left to itself this model does not begin with a digit, so its answer is begun for it.
+    begun = {"chat_template_kwargs": {"opening": "The level is "}}
+    judgment = ask(SMALL, kind="typed", max_output_tokens=1, extra_body=begun)
+    assert isinstance(judgment.outcome, Done), judgment.outcome
     for question, reply in zip(SMALL.questions, judgment.replies, strict=True):
         likeliest = choice(reply)["logprobs"]["content"][0]["top_logprobs"]
         chances = {each["token"]: math.exp(each["logprob"]) for each in likeliest}
