@@ -65,9 +65,9 @@ def test_a_reviewer_is_invited_votes_blind_learns_the_names_and_is_revoked(desk,
     assert page.locator(".lede").inner_text() == "That makes 5 votes."
     board = arena_board(desk.project)
     assert (board.votes, board.both_need_work, board.rows[0].writer) == (5, 1, "amaranth")
-    assert page.goto(f"{app.url}/votes.html").status == 401
+    assert page.goto(app.url).status == 401
 
-    editor.goto(f"{app.url}/votes.html")
+    editor.goto(app.url)
     assert editor.locator(".ranking tbody th").all_inner_texts() == [row.writer for row in board.rows]
     follow(editor, editor.get_by_role("link", name="amaranth").first)
     follow(editor, editor.locator("tbody a").first)
