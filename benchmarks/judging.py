@@ -71,9 +71,9 @@ def main():
         for name, providers in PANELS.items():
             used, judgments = compare(Path(scratch, name), providers, not args.alone and args.rival_python)
             for tool, each in used.items():
-                share = each.cpu / [*used.values()][-1].cpu
+                share = "" if args.alone else f"{each.cpu / used['Inspect AI'].cpu:14.0%}"
                 figures = f"{each.cpu:7.1f}{1000 * each.cpu / judgments:9.1f}{each.megabytes:6.0f}"
-                print(f"{name:31}{tool:12}{figures}{share:14.0%}", flush=True)
+                print(f"{name:31}{tool:12}{figures}{share}", flush=True)
 
 
 if __name__ == "__main__":
