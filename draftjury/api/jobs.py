@@ -8,7 +8,8 @@ from draftjury.api.results import PendingChanges, RunResult
 from draftjury.errors import InputError
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
-from draftjury.scoring.cohort import gather, project_tasks, save_tasks
+from draftjury.scoring.calibrate import check_calibratable
+from draftjury.scoring.cohort import barring_failed_models, gather, project_tasks, save_tasks
 from draftjury.scoring.formats import format_passes
 from draftjury.scoring.generation import check_generated, writing_lanes
 from draftjury.scoring.history import (
@@ -22,7 +23,7 @@ from draftjury.scoring.history import (
 from draftjury.scoring.publish import publish
 from draftjury.scoring.results import compute, data_hash
 from draftjury.scoring.work import Spending as Spending
-from draftjury.scoring.work import judge, plan
+from draftjury.scoring.work import judge, plan, with_unwritten
 from draftjury.store import queries
 from draftjury.store.database import connect
 from draftjury.store.tables import BoardRow, SnapshotRow, VersionRow
@@ -43,16 +44,15 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         if last:
             ranked = {row.writer for row in read_board(database, last).board.rows}
             check_generated(cohort.entries, ranked - set(cohort.inputs.retired))
+        frozen = frozen_lines(database, setup.version)
+        check_calibratable(setup.version, cohort.inputs, cohort.entries, frozen)
         work, report = judge(database, setup, cohort, setup.version.panel, spending, goal="publish a board")
-        is_new = not last or (last.version, last.data_hash) != (
-            number,
-            data_hash(cohort.inputs, work.entries),
-        )
+        inputs = barring_failed_models(setup, cohort.inputs, work.entries)
+        is_new = not last or (last.version, last.data_hash) != (number, data_hash(inputs, work.entries))
         if is_new:
-            frozen = frozen_lines(database, setup.version)
-            passes = format_passes(database, setup.version, cohort.inputs, work.entries)
-            results = compute(setup.version, cohort.inputs, work.entries, work.marks, frozen, passes)
-            publish(database, results, checks_for(database, results))
+            passes = format_passes(database, setup.version, inputs, work.entries)
+            results = compute(setup.version, inputs, work.entries, work.marks, frozen, passes)
+            publish(database, results, checks_for)
         return RunResult(board=read_board(database, board_row(database)).board, is_new=is_new, report=report)
 
 
@@ -60,9 +60,11 @@ def estimate_run(folder: Path, location: Path | str, *, batch: bool) -> Estimate
     setup = read_setup(folder)
     with connect(location) as database:
         version_number(database, setup.version)
-        return estimate_lanes(
-            plan(database, setup, gather(database, setup), setup.version.panel).lanes, batch=batch
+        cohort = gather(database, setup)
+        check_calibratable(
+            setup.version, cohort.inputs, cohort.entries, frozen_lines(database, setup.version)
         )
+        return estimate_lanes(plan(database, setup, cohort, setup.version.panel).lanes, batch=batch)
 
 
 def generate(folder: Path, location: Path | str, spending: Spending) -> RunReport:
@@ -99,13 +101,14 @@ def pending_changes(project: "Project", *, batch: bool) -> PendingChanges:
         current = queries.newest(database, VersionRow)
         cohort = gather(database, setup)
         work = plan(database, setup, cohort, setup.version.panel)
+        generation = estimate_lanes(writing_lanes(database, setup, cohort.inputs.tasks), batch=batch)
         return PendingChanges(
             version=current and current.number,
             changes=tuple(changes(load_version(database, current.number), setup.version)) if current else (),
             reused=sum(len(marks.raw) for marks in work.marks.values()),
-            judging=estimate_lanes(work.lanes, batch=batch),
-            generation=estimate_lanes(writing_lanes(database, setup, cohort.inputs.tasks), batch=batch),
-            arena=arena_jobs.estimate(project, batch=batch) if has_arena else None,
+            judging=estimate_lanes(with_unwritten(database, setup, cohort, work.lanes), batch=batch),
+            generation=generation,
+            arena=arena_jobs.estimate(project, batch=batch) if has_arena and not generation.calls else None,
         )
 
 

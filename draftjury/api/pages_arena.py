@@ -7,6 +7,7 @@ from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.audit.arena_trace import ArenaTrace
 from draftjury.errors import IncompleteError
+from draftjury.scoring.cohort import MODEL_FAILED
 
 _NO_GAMES = "A draft is missing, or it has no games."
 
@@ -36,7 +37,7 @@ class ArenaReader:
 def _without_refusals(board: Snapshot) -> Snapshot:
     """A model writer saw the packet, and its refusal is recorded in its own words."""
     unranked = tuple(
-        each.model_copy(update={"reason": _NO_GAMES}) if " is missing. " in each.reason else each
+        each.model_copy(update={"reason": _NO_GAMES}) if MODEL_FAILED in each.reason else each
         for each in board.unranked
     )
     return board.model_copy(update={"unranked": unranked})

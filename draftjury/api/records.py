@@ -142,13 +142,12 @@ class Records:
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
         """One file for `open_bundle`. Tasks' texts and raw requests stay out unless `with_private` is set."""
-        from draftjury.audit.arena_bundle import with_arena_texts
+        from draftjury.audit.public_texts import public_texts
 
         with self.reading() as database, self.replacing(Path(path)) as partial:
             if not queries.newest(database, VersionRow):
                 raise InputError("There is nothing to bundle yet. Run `draftjury run` first.")
-            shown = None if with_private else with_arena_texts(database, exports.evidence_texts(database))
-            write_bundle(database, partial, shown)
+            write_bundle(database, partial, None if with_private else public_texts(database))
 
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:

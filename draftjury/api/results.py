@@ -34,10 +34,10 @@ class PendingChanges(Frozen):
     reused: int
     """Judgments that still apply."""
     judging: Estimate
+    """Drafts that are yet to be generated count at their task's length."""
     generation: Estimate
-    """Judging these drafts comes on top, and cannot be priced until they are written."""
     arena: Estimate | None
-    """Gates and pairs. None where models have judged no arena."""
+    """Gates and pairs. None where models have judged no arena, or drafts are yet to be generated."""
 
 
 class VersionComparison(Frozen):

@@ -1,4 +1,4 @@
-"""A board's scores, judgments and drafts as rows, and the texts that a bundle may carry."""
+"""A board's scores, judgments and drafts as rows."""
 
 import csv
 import json
@@ -10,30 +10,34 @@ from draftjury.frozen import Json
 from draftjury.scoring.assignment import assign_all
 from draftjury.scoring.calibrate import as_lines
 from draftjury.scoring.combine import Lines, Marks, blend, calibrated
-from draftjury.scoring.evidence import ScoredDraft
+from draftjury.scoring.entries import Entry
 from draftjury.scoring.history import StoredBoard, board_entries
 from draftjury.scoring.marks import load_marks
-from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, EntryRow, GeneratedRow, ScoreRow
 from draftjury.store.texts import load_text
 
 
 def score_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
-    for entry in board_entries(database, stored.number):
+    for entry in _rankable(database, stored):
         if entry.scored:
             yield {**entry.id._asdict(), "score": entry.scored.score}
 
 
 def judgment_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
     """Numbers only: a judge's explanation can quote the reference."""
-    entries = board_entries(database, stored.number)
+    entries = _rankable(database, stored)
     lines = as_lines(shown.line for shown in stored.board.calibration)
     for draft, marks in load_marks(
         database, assign_all(stored.version, stored.inputs.tasks), entries
     ).items():
         for row in _marks_rows(marks, lines):
             yield draft._asdict() | row
+
+
+def _rankable(database: Database, stored: StoredBoard) -> list[Entry]:
+    """Nothing in a table would tell `rank` that a writer is retired, or was scored on its better drafts."""
+    entries = board_entries(database, stored.number)
+    return [entry for entry in entries if entry.id.writer not in stored.inputs.barred]
 
 
 def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
@@ -74,14 +78,3 @@ def write_csv(rows: Iterable[Json], out: TextIO) -> None:
 
 def write_jsonl(rows: Iterable[Json], out: TextIO) -> None:
     out.writelines(json.dumps(row) + "\n" for row in rows)
-
-
-def evidence_texts(database: Database) -> set[str]:
-    """The drafts and the accepted replies, which are all that `verify` must read."""
-    singles = map(ScoredDraft.model_validate_json, queries.column(database, ScoreRow, "content"))
-    return {
-        *queries.column(database, EntryRow, "text"),
-        *queries.column(database, GeneratedRow, "text"),
-        *queries.column(database, AttemptRow, "reply", failure=None),
-        *(draft.text for draft in singles),
-    }

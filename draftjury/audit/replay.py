@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 from draftjury.audit.difference import MismatchError, expect_same
-from draftjury.judges.protocol import Case
+from draftjury.judges.protocol import Answers, Case
 from draftjury.judges.registry import read_stored
 from draftjury.judges.settings import JudgeSettings
+from draftjury.judges.wording import READER_VERSION
 from draftjury.metrics.measure import MEASURE_VERSION, measure
 from draftjury.providers.calls import UnusableReplyError
-from draftjury.scoring.answers import case_for, dump_answers, dump_scores
+from draftjury.scoring.answers import case_for, dump_answers, dump_scores, load_answers
 from draftjury.scoring.assignment import Assignment
 from draftjury.store import queries
 from draftjury.store.database import Database
@@ -37,7 +38,10 @@ class Replay:
     """Checks each judgment and measurement once, however many boards use it."""
 
     database: Database
+    is_bundle: bool
     judgments: set[str] = field(default_factory=set)
+    unread: set[str] = field(default_factory=set)
+    """Judgments whose reply a bundle withholds, or that another release read by other rules."""
     measurements: set[str] = field(default_factory=set)
 
     def check(self, claims: Sequence[Claim]) -> None:
@@ -45,6 +49,7 @@ class Replay:
             return
         panel = claims[0].assignment.version.panel
         settings = {seat.name: JudgeSettings.model_validate(seat.settings) for seat in panel}
+        outdated = {seat.name for seat in panel if seat.identity.get("reader") not in (None, READER_VERSION)}
         task_text = lru_cache(maxsize=64)(partial(text_or_none, self.database))
         fresh = [
             claim
@@ -62,9 +67,14 @@ class Replay:
                 )
                 self._check_measurement(claim, case, stored)
                 for judge, key in self._unchecked(claim).items():
-                    _check_judgment(
-                        f'The judgment of {claim.name} by "{judge}"', key, settings[judge], case, stored
-                    )
+                    what = f'The judgment of {claim.name} by "{judge}"'
+                    row, replies = stored.judgment(key, what)
+                    if judge in outdated or (self.is_bundle and not stored.texts.keys() >= set(replies)):
+                        _check_answers(what, row, load_answers(row.answers))
+                        self.unread.add(key)
+                    else:
+                        bodies = [stored.text(name, f"{what}: its reply") for name in replies]
+                        _check_answers(what, row, _read_again(what, settings[judge], case, bodies))
                     self.judgments.add(key)
 
     def _unchecked(self, claim: Claim) -> dict[str, str]:
@@ -107,8 +117,18 @@ class _Stored:
             judgments, attempts, {row.key: row.content for row in measured}, texts_among(database, names)
         )
 
-    def text(self, name: str | None, what: str) -> str:
-        if name is None or name not in self.texts:
+    def judgment(self, key: str, what: str) -> tuple[JudgmentRow, list[str]]:
+        """With the hashes of its replies."""
+        if (row := self.judgments.get(key)) is None:
+            raise MismatchError(f"{what} is missing.")
+        attempts = [self.attempts.get(seq) for seq in json.loads(row.attempts)]
+        replies = [each.reply for each in attempts if each and each.job == key and each.reply]
+        if len(replies) < len(attempts):
+            raise MismatchError(f"{what}: its reply is missing.")
+        return row, replies
+
+    def text(self, name: str, what: str) -> str:
+        if name not in self.texts:
             raise MismatchError(f"{what} is missing.")
         return self.texts[name]
 
@@ -117,19 +137,14 @@ def _measurement_key(claim: Claim) -> str:
     return claim.assignment.measurement_key(claim.text)
 
 
-def _check_judgment(what: str, key: str, settings: JudgeSettings, case: Case, stored: _Stored) -> None:
-    row = stored.judgments.get(key)
-    if row is None:
-        raise MismatchError(f"{what} is missing.")
-    attempts = [stored.attempts.get(seq) for seq in json.loads(row.attempts)]
-    replies = [
-        stored.text(attempt.reply if attempt and attempt.job == key else None, f"{what}: its reply")
-        for attempt in attempts
-    ]
+def _read_again(what: str, settings: JudgeSettings, case: Case, replies: Sequence[str]) -> Answers:
     try:
-        answers = read_stored(settings, case, replies)
+        return read_stored(settings, case, replies)
     except UnusableReplyError as error:
         raise MismatchError(f"{what}: its reply holds no valid answer. {error}") from None
+
+
+def _check_answers(what: str, row: JudgmentRow, answers: Answers) -> None:
     for was, now in ((row.answers, dump_answers(answers)), (row.scores, dump_scores(answers))):
         if was != now:
             expect_same(what, json.loads(was), json.loads(now))

@@ -41,6 +41,7 @@ from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
 from draftjury.store.tables import BoardRow, ScoreRow, VersionRow
+from draftjury.store.texts import text_or_none
 
 _WORDING = {"sentence", "title", "label", "notes"}
 
@@ -64,26 +65,27 @@ def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verifica
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
     try:
         _check_hashes(database, root, is_bundle)
-        replay = Replay(database)
+        replay = Replay(database, is_bundle)
         boards = {
             number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
         }
         scores = queries.column(database, ScoreRow, "number")
         for number in scores:
             _check_single_score(replay, number)
-        arena = ArenaReplay(database)
+        arena = ArenaReplay(database, is_bundle)
         arenas = arena.check_boards()
     except MismatchError as error:
         return Verification(ok=False, problem=str(error))
     if not (boards or scores or arenas):
         raise IncompleteError("There is no board or score to verify. Run `draftjury run` first.")
-    notes = tuple(_limits(database, root))
+    unread = len(replay.unread) + len(getattr(arena, "unread", ()))
+    notes = tuple(_limits(database, root, unread))
     return Verification(
         ok=True,
         boards=boards,
         arenas=arenas,
         scores=len(scores),
-        judgments=len(replay.judgments),
+        judgments=len(replay.judgments - replay.unread),
         verdicts=len(arena.verdicts),
         notes=notes,
     )
@@ -161,7 +163,11 @@ def _check_single_score(replay: Replay, number: int) -> None:
     database = replay.database
     _, assignment, draft = single_score(database, number)
     what = f"Single score {number}, of {draft.name}"
-    replay.check([Claim(draft.name, assignment, draft.text, draft.judges)])
+    if replay.is_bundle and text_or_none(database, draft.text) is None:
+        # Someone scored a reference or a packet.
+        replay.unread.update(assignment.judgment_keys(draft.text, draft.judges).values())
+    else:
+        replay.check([Claim(draft.name, assignment, draft.text, draft.judges)])
     if not set(draft.lines) <= set(frozen_lines(database, assignment.version)):
         raise MismatchError(f"{what}: its calibration is not the frozen one.")
     entry = Entry(DraftId(draft.task.id, draft.name, ""), draft.text)
@@ -176,7 +182,12 @@ def _expect_score(what: str, stored: DraftScore | None, recomputed: DraftScore |
         expect_same(what, stored and asdict(stored), recomputed and asdict(recomputed))
 
 
-def _limits(database: Database, root: str | None) -> Iterator[str]:
+def _limits(database: Database, root: str | None, unread: int) -> Iterator[str]:
+    if unread:
+        yield (
+            f"Answers that were not read again, of which only the hashes were checked: {unread:,}. "
+            "A bundle withholds a reply that repeats private words, and old replies keep their old reading."
+        )
     for number in queries.column(database, VersionRow, "number"):
         version = load_version(database, number)
         if not has_current_format(version):
@@ -184,7 +195,7 @@ def _limits(database: Database, root: str | None) -> Iterator[str]:
         if (version.rating_method, version.arena_method.rating) != (RATING_VERSION, ARENA_RATING_VERSION):
             yield f"Version {number} has another release's ratings; only their hashes were checked."
     if withheld := count_withheld(database):
-        yield f"This bundle withholds {withheld:,} private texts. No score depends on reading them."
+        yield f"This bundle withholds {withheld:,} private texts."
     if root:
         yield f"The root hash that you gave is that of the {queries.label_of_link(database, root)}."
     else:

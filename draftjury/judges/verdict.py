@@ -74,7 +74,14 @@ def _answer(entry: object, case: Case) -> EvidenceAnswer:
     if not isinstance(explanation, str):
         raise UnusableReplyError("the explanation is missing")
     quotes = _quotes(entry.get("quotes"), case)
-    return EvidenceAnswer(quotes=quotes, explanation=storable(explanation.strip()), score=score)
+    return EvidenceAnswer(quotes=quotes, explanation=fit_to_keep(explanation, case, case.draft), score=score)
+
+
+def fit_to_keep(explanation: str, case: Case, drafts: str) -> str:
+    """Explanations travel in bundles, so the packet's and the reference's own words are taken out."""
+    from draftjury.metrics.echoes import without_echoes
+
+    return without_echoes(storable(explanation.strip()), (case.research, case.reference), public=drafts)
 
 
 def _score(value: object) -> float:

@@ -3,7 +3,6 @@
 import math
 
 from draftjury.datasets.model import Task
-from draftjury.datasets.speech import spoken
 from draftjury.frozen import Frozen
 
 TOLERANCE_PERCENT = 10
@@ -27,6 +26,8 @@ class WordRange(Frozen):
 
 def word_range(task: Task) -> WordRange | None:
     """A stated bound stands, and the target gives the others. The reference counts only if none is stated."""
+    from draftjury.datasets.speech import spoken
+
     low, high, target = task.min_words, task.max_words, task.target_words
     if not (low or high or target):
         target = spoken(task.reference).words if task.reference else None
@@ -38,7 +39,7 @@ def word_range(task: Task) -> WordRange | None:
     )
 
 
-def length_score(words: int, word_range: WordRange) -> float:
+def length_score(words: int, word_range: WordRange, zero_at_percent: float = ZERO_AT_PERCENT) -> float:
     """100 inside the range, falling in a straight line to 0 at half its low end or 1.5 times its high end."""
     if word_range.low and words < word_range.low:
         end = word_range.low
@@ -47,4 +48,4 @@ def length_score(words: int, word_range: WordRange) -> float:
     else:
         return 100.0
     percent_beyond = 100 * abs(words - end) / end
-    return max(0.0, 100 - 100 * percent_beyond / ZERO_AT_PERCENT)
+    return max(0.0, 100 - 100 * percent_beyond / zero_at_percent)

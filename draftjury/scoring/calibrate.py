@@ -1,15 +1,17 @@
 """Freezing a panel's calibration on a cohort, and watching it drift."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from statistics import fmean
 
 from draftjury.calibration.line import MIN_DRAFTS, FrozenLine, ShownLine, drift, fit
 from draftjury.errors import IncompleteError
 from draftjury.hashing import hash_json
-from draftjury.scoring.assignment import Assignment
+from draftjury.scoring.assignment import Assignment, assign_all
 from draftjury.scoring.combine import Lines, Marks
+from draftjury.scoring.entries import Entry, Inputs
 from draftjury.versions.version import Version
 
 
@@ -29,6 +31,22 @@ def is_calibrated(assignment: Assignment, lines: Lines) -> bool:
         for judge in _needing_lines(assignment.version)
         for question in assignment.questions
     )
+
+
+def check_calibratable(
+    version: Version, inputs: Inputs, entries: Sequence[Entry], frozen: Sequence[FrozenLine]
+) -> None:
+    """Before anything is paid for: whether there will be enough drafts for the lines that are missing."""
+    assignments, lines = assign_all(version, inputs.tasks), as_lines(frozen)
+    asked = Counter(
+        question.name
+        for entry in entries
+        if not entry.failure
+        for question in assignments[entry.id.task].questions
+    )
+    for judge, metric in product(_needing_lines(version), asked):
+        if (judge, metric) not in lines:
+            _require(asked[metric], judge, metric)
 
 
 def calibrate(version: Version, cohort: Iterable[Marks], frozen: Sequence[FrozenLine]) -> list[ShownLine]:
@@ -58,13 +76,17 @@ def _samples(version: Version, cohort: Iterable[Marks]) -> Mapping[tuple[str, st
     return samples
 
 
-def _freeze(judge: str, metric: str, sample: _Sample) -> FrozenLine:
-    if len(sample.raw) < MIN_DRAFTS:
+def _require(drafts: int, judge: str, metric: str) -> None:
+    if drafts < MIN_DRAFTS:
         raise IncompleteError(
             f'Cannot publish a board: calibrating the typed judge "{judge}" takes {MIN_DRAFTS} fully judged '
-            f"drafts, and {len(sample.raw)} have the metric {metric}.\n"
-            "Add drafts, or take that judge off the panel. The judgments made so far will be reused."
+            f"drafts, and {drafts} have the metric {metric}.\n"
+            "Add drafts, or take that judge off the panel. Any judgments made so far will be reused."
         )
+
+
+def _freeze(judge: str, metric: str, sample: _Sample) -> FrozenLine:
+    _require(len(sample.raw), judge, metric)
     cohort = hash_json(sorted(zip(sample.raw, sample.target, strict=True)))
     line = fit(sample.raw, sample.target)
     return FrozenLine(**line.model_dump(), judge=judge, metric=metric, drafts=len(sample.raw), cohort=cohort)

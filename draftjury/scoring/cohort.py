@@ -13,10 +13,11 @@ from draftjury.scoring.entries import Entry, Inputs, entry_order, store_task
 from draftjury.scoring.generation import NOT_GENERATED, generated_entries
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.texts import Texts, save_texts
+from draftjury.store.texts import Texts, mark_private, save_texts
 from draftjury.versions.folder import CONFIG_FILE
 from draftjury.versions.setup import Setup
 
+MODEL_FAILED = "is missing or has failed."
 EMPTY = "The draft is empty."
 _DRAFTS_PER_COMMIT = 50
 
@@ -36,6 +37,9 @@ def save_tasks(database: Database, tasks: Mapping[str, Task]) -> dict[str, Store
     stored = {name: store_task(tasks[name], texts) for name in sorted(tasks)}
     with database.writing():
         save_texts(database, texts)
+        mark_private(
+            database, [name for task in stored.values() for name in (task.research, task.reference) if name]
+        )
     return stored
 
 
@@ -76,12 +80,19 @@ def _file_entries(database: Database, setup: Setup, tasks: Collection[str]) -> I
             save_texts(database, texts)
 
 
+def barring_failed_models(setup: Setup, inputs: Inputs, entries: Sequence[Entry]) -> Inputs:
+    """Some drafts fail only once they are read, such as those with no speech. [[failed]] excuses one."""
+    excused = {draft.id for draft in setup.config.failed}
+    failed = [entry for entry in entries if entry.generated_by and entry.failure and entry.id not in excused]
+    return inputs.model_copy(update={"barred": _short_of_drafts(failed) | inputs.barred})
+
+
 def _short_of_drafts(failed: Sequence[Entry]) -> dict[str, str]:
     """A model is not ranked on only the drafts that it managed to finish."""
     reasons: dict[str, str] = {}
     for entry in sorted(failed, key=lambda entry: entry.failure == NOT_GENERATED):
         reasons.setdefault(
-            entry.id.writer, f"Draft {entry.id.draft} of {entry.id.task} is missing. {entry.failure}"
+            entry.id.writer, f"Draft {entry.id.draft} of {entry.id.task} {MODEL_FAILED} {entry.failure}"
         )
     return reasons
 

@@ -44,8 +44,8 @@ class DraftScore:
 
 def code_marks(assignment: Assignment, measurements: Measurements) -> dict[str, float]:
     computed = {}
-    if assignment.task.word_range is not None:
-        computed["length"] = length_score(measurements.spoken_words, assignment.task.word_range)
+    if (allowed := assignment.task.word_range) is not None:
+        computed["length"] = length_score(measurements.spoken_words, allowed, assignment.version.length_zero)
     if measurements.slop is not None:
         computed["slop"] = measurements.slop.score
     wanted = {metric.name for metric in assignment.metrics if metric.scored_by != "judges"}

@@ -109,20 +109,22 @@ def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) 
     for task in tasks.values():
         for number in range(1, version.generation.drafts + 1):
             draft = DraftId(task.id, writer.name, str(number))
-            owed[hash_json([conditions, draft, task.brief, task.research, _limits(task)])] = draft
+            owed[hash_json([conditions, draft, task.brief, task.research, _limits(version, task)])] = draft
     return owed
 
 
-def _limits(task: StoredTask) -> str:
-    """A writer is told every rule of the task's that code will hold it to."""
-    rules = task.format or TaskFormat()
-    sentences = WordRange(low=rules.min_sentences, high=rules.max_sentences)
+def _limits(version: Version, task: StoredTask) -> str:
+    """A writer is told every rule that code will hold it to."""
+    general, own = version.rubric.format, task.format or TaskFormat()
+    stated = own if own.min_sentences or own.max_sentences else general
+    sentences = WordRange(low=stated.min_sentences, high=stated.max_sentences)
+    pace = f"{general.min_words_per_second:g} to {general.max_words_per_second:g} spoken words a second"
     limits = {
         "Length": task.word_range and f"{task.word_range} spoken words",
-        "Running time": rules.video_seconds and f"{rules.video_seconds:g} seconds",
+        "Running time": own.video_seconds and f"{own.video_seconds:g} seconds, at {pace}",
         "Sentences": (sentences.low or sentences.high) and str(sentences),
-        "Include": ", ".join(f'"{phrase}"' for phrase in rules.required_text),
-        "Never use": ", ".join(f'"{phrase}"' for phrase in rules.banned_text),
+        "Include": ", ".join(f'"{phrase}"' for phrase in general.required_text + own.required_text),
+        "Never use": ", ".join(f'"{phrase}"' for phrase in general.banned_text + own.banned_text),
     }
     return "".join(f"{name}: {limit}. " for name, limit in limits.items() if limit)
 
@@ -134,7 +136,7 @@ def _prompt(database: Database, version: Version, task: StoredTask) -> Prompt:
         "research_packet": task.research and load_text(database, task.research),
     }
     shared = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
-    return Prompt(version.generation.prompt, shared, [f"{_limits(task)}Write it now."])
+    return Prompt(version.generation.prompt, shared, [f"{_limits(version, task)}Write it now."])
 
 
 def _finished(key: str, attempts: str, results: Sequence[str], texts: Texts) -> GeneratedRow:

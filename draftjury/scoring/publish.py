@@ -1,7 +1,7 @@
 """Publishing a board: one transaction, so that it is there whole or not at all."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from draftjury.scoring.board import Provenance, Spend
 from draftjury.scoring.entries import Entry
@@ -15,11 +15,13 @@ from draftjury.store.tables import BoardRow, CalibrationRow
 _ENTRIES_PER_INSERT = 2000
 
 
-def publish(database: Database, results: Results, checks: str) -> None:
+def publish(database: Database, results: Results, checks_for: Callable[[Database, Results], str]) -> None:
     spend = writers_spend(database, results.entries)
     cards = tuple(card.model_copy(update={"spend": spend.get(card.writer)}) for card in results.board.writers)
     with database.writing():
         version = settled_version(database, results.version)
+        # The checks count the calls made so far, so nobody may add one before the board is in.
+        checks = checks_for(database, results)
         number = queries.next_number(database, BoardRow)
         _freeze_new_lines(database, results, number)
         for start in range(0, len(results.entries), _ENTRIES_PER_INSERT):

@@ -115,6 +115,13 @@ def _task_notes(inputs: Inputs, entries: Sequence[Entry], marks: Mapping[DraftId
             lacking[metric, why].append(task)
     for (metric, why), tasks in lacking.items():
         yield f"The metric {metric} is left out of {_some(tasks)}, and the other weights are rescaled. {why}"
+    if foreign := [str(draft) for draft, each in marks.items() if _lacks_slop(each)]:
+        yield f"The slop list is English, so it does not count toward {_some(foreign)}."
+
+
+def _lacks_slop(marks: Marks) -> bool:
+    listed = any(each.name == "slop" and each.scored_by != "judges" for each in marks.assignment.metrics)
+    return listed and "slop" not in marks.code
 
 
 def _some(names: Sequence[str]) -> str:

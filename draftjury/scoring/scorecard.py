@@ -20,7 +20,7 @@ SURFACE_ONLY = (
 )
 PROVISIONAL = (
     "Provisional: the typed judges have no calibration yet, so only the evidence judges scored this. "
-    "The first `draftjury run` fits it."
+    "It is fitted with the first board of 30 drafts or more."
 )
 NOT_ENGLISH = "The slop list is English, and this draft is not."
 _CONTEXT = 60

@@ -2,26 +2,32 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError
 from draftjury.judges.protocol import Answers
+from draftjury.metrics.length import WordRange
+from draftjury.providers.calls import Call, Job
 from draftjury.providers.lanes import Lane, LaneProgress, RunReport
 from draftjury.providers.runner import run_lanes
-from draftjury.scoring.assignment import assign_all
+from draftjury.scoring.answers import case_for
+from draftjury.scoring.assignment import Assignment, assign_all
 from draftjury.scoring.cohort import Cohort
 from draftjury.scoring.combine import Marks
 from draftjury.scoring.entries import Entry
 from draftjury.scoring.judging import judging_lane, unjudged, with_failures
 from draftjury.scoring.marks import load_marks, measure_new
 from draftjury.store.database import Database
+from draftjury.store.texts import load_text
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
 from draftjury.wording import counted, dollars
 
 OnProgress = Callable[[LaneProgress], None]
 RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
+_USUAL_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,33 @@ def plan(
     entries = [replace(entry, failure=RETIRED_UNJUDGED) if entry.id in unpaid else entry for entry in entries]
     lanes = [judging_lane(database, seat, setup.judges[seat.name], entries, marks) for seat in panel]
     return Work(entries, marks, lanes)
+
+
+def with_unwritten(
+    database: Database, setup: Setup, cohort: Cohort, lanes: Sequence[Lane[Answers]]
+) -> list[Lane[Answers]]:
+    """For an estimate only: the lanes, with a stand-in for each draft that `generate` has yet to write."""
+    assignments = assign_all(setup.version, cohort.inputs.tasks)
+    unwritten = [
+        (str(entry.id), assignments[entry.id.task])
+        for entry in cohort.entries
+        if entry.text is None and entry.id.writer not in cohort.inputs.retired
+    ]
+    text_of = cache(partial(load_text, database))
+
+    def calls(judge: str, assignment: Assignment) -> Sequence[Call[Answers]]:
+        allowed = assignment.task.word_range or WordRange()
+        draft = "about " * round(allowed.high or allowed.low or _USUAL_WORDS)
+        return setup.judges[judge].calls(case_for(assignment, draft, text_of))
+
+    def jobs(judge: str) -> list[Job[Answers]]:
+        return [
+            Job(name, name, each.context, partial(calls, judge, each))
+            for name, each in unwritten
+            if each.panel
+        ]
+
+    return [replace(lane, jobs=[*lane.jobs, *jobs(lane.name)]) for lane in lanes]
 
 
 def judge(

@@ -128,7 +128,8 @@ def _create(database: Database) -> None:
         # Another process may have made them while this one waited for its turn.
         if _revision(database.connection) is None:
             # SQLModel's metadata also holds the tables of any program that imports this one.
-            ours = [SQLModel.metadata.tables[name] for name in ("texts", "chain", "batches", *RECORDS)]
+            names = ("texts", "private_texts", "chain", "batches", *RECORDS)
+            ours = [SQLModel.metadata.tables[name] for name in names]
             SQLModel.metadata.create_all(database.connection, ours, checkfirst=False)
             database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
             database.execute(f"INSERT INTO alembic_version VALUES ('{REVISION}')")

@@ -53,8 +53,9 @@ def first_damaged_text(database: Database, *, may_withhold: bool) -> str | None:
 
     def needs(name: str) -> Iterator[str]:
         yield name
-        for part in parts.get(name, ()):
-            yield from needs(part)
+        # A user's text may look like packed JSON, and is not followed.
+        for part, is_packed in parts.get(name, ()):
+            yield from needs(part) if is_packed else [part]
 
     for record, column, words in _USES:
         table = table_of(record)

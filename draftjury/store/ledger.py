@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Generic
 
 from draftjury.frozen import Json
@@ -13,7 +14,7 @@ from draftjury.store import queries
 from draftjury.store.chain import append, table_of
 from draftjury.store.database import Database
 from draftjury.store.tables import AttemptRow, BatchRow, FailureRow, Record
-from draftjury.store.texts import Texts, load_text, pack_request, save_texts
+from draftjury.store.texts import Texts, load_text, pack_request, private_texts, save_texts
 
 _BATCHES = table_of(BatchRow)
 
@@ -33,6 +34,10 @@ class StoreLedger(Generic[Result]):
         self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None
     ) -> None:
         texts = Texts()
+        if attempt is not None and attempt.failure:
+            attempt = replace(attempt, failure=self._discreet(attempt.failure))
+        if isinstance(outcome, Failed):
+            outcome = replace(outcome, reason=self._discreet(outcome.reason))
         with self.database.writing():
             if attempt is not None:
                 row = _attempt_row(job.key, attempt, self.subject(job.key), texts)
@@ -51,6 +56,16 @@ class StoreLedger(Generic[Result]):
         with self.database.writing():
             append(self.database, [("preflight call", _attempt_row(self.lane, attempt, "", texts))])
             save_texts(self.database, texts)
+
+    def _discreet(self, reason: str) -> str:
+        """A provider's error or a model's refusal may repeat the prompt. The raw reply keeps those words."""
+        from draftjury.metrics.echoes import without_echoes
+
+        return without_echoes(reason, self._private)
+
+    @cached_property
+    def _private(self) -> list[str]:
+        return list(private_texts(self.database).values())
 
     def _finish(self, job: Job[Result], outcome: Done[Result], texts: Texts) -> None:
         accepted = self._accepted.pop(job.key)

@@ -18,6 +18,13 @@ class TextRow(SQLModel, table=True):
     body: str | None
 
 
+class PrivateRow(SQLModel, table=True):
+    """The hash of a packet or a reference."""
+
+    __tablename__ = "private_texts"
+    hash: str = Field(primary_key=True)
+
+
 class ChainRow(SQLModel, table=True):
     """One link for each record: a hash of the record and of the link before it."""
 

@@ -12,16 +12,18 @@ from draftjury.frozen import Json
 from draftjury.hashing import hash_text
 from draftjury.store.chain import table_of
 from draftjury.store.database import Database
-from draftjury.store.tables import TextRow
+from draftjury.store.tables import PrivateRow, TextRow
 
 TEXTS = table_of(TextRow)
 _INSERT = text("INSERT INTO texts (hash, body) VALUES (:hash, :body) ON CONFLICT DO NOTHING")
+_PRIVATE = table_of(PrivateRow)
+_MARK = text("INSERT INTO private_texts (hash) VALUES (:hash) ON CONFLICT DO NOTHING")
 _BODY = select(TEXTS.c.body).where(TEXTS.c.hash == bindparam("hash"))
 
 _WORTH_SHARING = 256
 _PIECES = "$draftjury:pieces"
 _JSON = "$draftjury:json"
-_REFERENCE = re.compile(r'\{"\$draftjury:\w+": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
+_REFERENCE = re.compile(r'\{"(\$draftjury:\w+)": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
 
 
 class Texts(dict[str, str]):
@@ -36,6 +38,17 @@ class Texts(dict[str, str]):
 def save_texts(database: Database, texts: Mapping[str, str]) -> None:
     if texts:
         database.connection.execute(_INSERT, [{"hash": name, "body": body} for name, body in texts.items()])
+
+
+def mark_private(database: Database, names: Collection[str]) -> None:
+    if names:
+        database.connection.execute(_MARK, [{"hash": name} for name in names])
+
+
+def private_texts(database: Database) -> dict[str, str]:
+    """Every packet and reference that was ever stored, by hash."""
+    query = TEXTS.select().join(_PRIVATE, _PRIVATE.c.hash == TEXTS.c.hash).where(TEXTS.c.body.is_not(None))
+    return {row.hash: row.body for row in database.connection.execute(query)}
 
 
 def text_or_none(database: Database, name: str | None) -> str | None:
@@ -91,6 +104,7 @@ def load_request(database: Database, name: str) -> Json | None:
     return None if packed is None else dict(json.loads(packed, object_hook=unpack))
 
 
-def references(packed: str) -> list[str]:
-    """The hashes that a packed request, or a shared part of one, points to."""
-    return [name for found in _REFERENCE.findall(packed) for name in re.findall("[0-9a-f]{64}", found)]
+def references(packed: str) -> list[tuple[str, bool]]:
+    """The hashes that packed JSON points to, each with whether it is packed JSON in its turn."""
+    found = _REFERENCE.findall(packed)
+    return [(name, kind == _JSON) for kind, names in found for name in re.findall("[0-9a-f]{64}", names)]

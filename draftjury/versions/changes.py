@@ -97,7 +97,10 @@ def _format(old: Version, new: Version) -> Iterator[tuple[str, str]]:
     before, after = (
         each.rubric.format.model_dump(mode="json") | {"method": each.format_method} for each in (old, new)
     )
-    yield f"The format rules change: {_moves(before, after)}.", f"pass rates, {_NEW_PAIRS}"
+    yield (
+        f"The format rules change: {_moves(before, after)}.",
+        f"pass rates, any generated drafts, {_NEW_PAIRS}",
+    )
 
 
 def _gates(old: Version, new: Version) -> Iterator[tuple[str, str]]:

@@ -19,6 +19,7 @@ from draftjury.judges import gates, pairwise
 from draftjury.judges.evidence import EvidenceJudge
 from draftjury.judges.protocol import Judge
 from draftjury.judges.registry import make_judge
+from draftjury.metrics import length
 from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.load import load_rubric
 from draftjury.metrics.measure import MEASURE_VERSION
@@ -83,6 +84,7 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str]) -> Setup:
         style_guide=style_guide or None,
         panel=_seats(config, judges),
         measures=MEASURE_VERSION,
+        length_zero=length.ZERO_AT_PERCENT,
         rating=config.rating,
         rating_method=RATING_VERSION,
         generation=config.generation,
@@ -101,7 +103,7 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str]) -> Setup:
 def _seats(config: Config, judges: Mapping[str, Judge]) -> tuple[Seat, ...]:
     seats = []
     seen: Counter[str] = Counter()
-    for settings in config.judges:
+    for settings in sorted(config.judges, key=lambda settings: settings.name):
         judge = judges[settings.name]
         # The same model seated twice is asked twice, rather than having one answer counted twice.
         twins = seen[hash_json(judge.identity)]
@@ -109,4 +111,4 @@ def _seats(config: Config, judges: Mapping[str, Judge]) -> tuple[Seat, ...]:
         identity = judge.identity | ({"twin": twins} if twins else {})
         stored = settings.model_dump(mode="json", exclude_defaults=True)
         seats.append(Seat(name=settings.name, kind=judge.kind, identity=identity, settings=stored))
-    return tuple(sorted(seats, key=lambda seat: seat.name))
+    return tuple(seats)

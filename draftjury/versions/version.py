@@ -38,6 +38,8 @@ class Version(Frozen):
     """In order of name."""
     measures: str
     """Names the word counter, the slop list and the length rule."""
+    length_zero: float
+    """How many percent beyond its range a draft's length scores 0. `measures` covers it."""
     rating: RatingSettings
     rating_method: int
     generation: Generation

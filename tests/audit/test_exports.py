@@ -7,8 +7,9 @@ import jsonschema
 import pytest
 
 import draftjury
-from tests.projects import PACKET, REFERENCE, WORDING, text
-from tests.providers.loopback import KEY
+from tests.projects import PACKET, REFERENCE, WORDING, answer, text
+from tests.providers import wire_replies
+from tests.providers.loopback import KEY, fill
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "leaderboard.schema.json"
 
@@ -76,3 +77,64 @@ def test_an_export_never_replaces_the_database_or_leaves_half_a_file(desk, cli, 
     cli("export", "scores", "-o", "old.csv", "--board", 7, "--project", desk.folder, code=2)
     assert (tmp_path / "old.csv").read_text() == "kept"
     assert desk.project.verify().ok
+
+
+def thinking_about(private):
+    return lambda seen: (
+        f"<think>It says “{private.upper()}”</think>{json.dumps(answer(seen)) if seen.schema else text(70)}"
+    )
+
+
+def explaining(private):
+    return lambda seen: {
+        name: given | {"explanation": f"See: {private}"} for name, given in answer(seen).items()
+    }
+
+
+@pytest.mark.parametrize("private", [PACKET, REFERENCE])
+@pytest.mark.parametrize("route", ["a single score", "thinking", "an explanation", "a failure"])
+def test_a_default_bundle_holds_no_private_words_and_still_verifies(
+    desk, tmp_path, monkeypatch, route, private
+):
+    if route == "a single score":
+        desk.server.answer = fill
+        desk.project.score(private, task="tide")
+    elif route == "thinking":
+        desk.configure(writers=["model-x"], tail="[generation]\ndrafts = 1")
+        desk.server.answer = thinking_about(private)
+        desk.project.generate()
+    elif route == "an explanation":
+        desk.server.answer = explaining(private)
+    else:
+        desk.configure(writers=["model-x"], tail="[generation]\ndrafts = 1")
+        monkeypatch.setattr(
+            wire_replies, "error", lambda *_: (400, {"error": {"message": f"Bad: {private}"}})
+        )
+        desk.server.fail("overloaded")
+        assert private in desk.project.generate().lanes[0].failures[0].reason
+    desk.project.run()
+    desk.project.export_bundle(tmp_path / "audit.bundle")
+    carried = (tmp_path / "audit.bundle").read_bytes().lower()
+    assert b"zinnwald" not in carried
+    assert b"quillon" not in carried
+    assert desk.project.verify().ok
+    found = draftjury.open_bundle(tmp_path / "audit.bundle").verify()
+    assert found.ok
+    assert any("not read again" in note for note in found.notes) == (route != "a failure")
+
+
+def test_a_reply_that_quotes_what_a_draft_took_from_the_packet_is_carried(desk, tmp_path):
+    desk.put("drafts/tide/bo/1.md", f"{PACKET} {text(61)}")
+    desk.server.answer = lambda seen: explaining(PACKET)(seen) if PACKET in seen.draft else answer(seen)
+    desk.project.run()
+    desk.project.export_bundle(tmp_path / "audit.bundle")
+    assert draftjury.open_bundle(tmp_path / "audit.bundle").verify().judgments == 24
+
+
+def test_an_export_does_not_let_a_barred_writer_back_in(desk, cli):
+    desk.project.run()
+    desk.configure(tail='[retired]\nada = "Left."')
+    desk.project.run()
+    for what in ("scores", "judgments"):
+        cli("export", what, "-o", "table.csv", "--project", desk.folder)
+        assert [row.writer for row in draftjury.rank("table.csv").rows] == ["bo", "cy"]

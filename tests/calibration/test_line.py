@@ -82,3 +82,4 @@ def test_too_few_drafts_to_calibrate_give_no_board(desk):
     desk.configure(judges=["judge-a", "jev"])
     with pytest.raises(IncompleteError, match="takes 30 fully judged drafts, and 12"):
         desk.project.run()
+    assert desk.server.requests == []

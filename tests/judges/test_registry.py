@@ -92,7 +92,7 @@ import sys
 from draftjury.judges.registry import JudgeSettings, make_judge
 for table in {[*TABLES.values(), {"provider": "embedded"}]}:
     make_judge(JudgeSettings(name="a", **table), [], {{}}).identity
-print(*{{"anthropic", "openai", "typesafe_sdk", "instructor", "numpy", "aiohttp"}} & set(sys.modules))
+print(*{{"anthropic", "openai", "typesafe_sdk", "instructor", "numba", "aiohttp"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 

@@ -62,3 +62,24 @@ def test_a_new_prompt_redoes_generated_drafts_and_their_judgments_only(desk):
     desk.server.answer = lambda seen: text(50, f"new{next(count)}") if is_writing(seen) else usual(seen)
     assert len(desk.calls_of(desk.project.generate)) == 8
     assert desk.calls_of(desk.project.run) == ["judge-a"] * 8 + ["judge-b"] * 8
+
+
+def test_a_model_is_not_ranked_on_only_the_drafts_that_have_speech(desk):
+    usual, replies = desk.server.answer, iter(["[B-ROLL: waves]"])
+    desk.server.answer = lambda seen: next(replies, usual(seen)) if seen.model == "model-y" else usual(seen)
+    desk.project.generate()
+    board = desk.project.run().board
+    assert [each.writer for each in board.unranked] == ["model-y"]
+    assert not desk.project.run().is_new
+    assert desk.project.verify().ok
+
+
+def test_writers_are_told_the_projects_format_rules(desk):
+    desk.configure(tail='[generation]\ndrafts = 1\n[format]\nmax_sentences = 3\nbanned_text = ["miracle"]')
+    desk.project.generate()
+    assert all('Sentences: at most 3. Never use: "miracle".' in seen.text for seen in desk.server.calls)
+
+
+def test_the_cost_of_a_change_includes_judging_drafts_not_yet_written(desk):
+    pending = desk.project.pending_changes()
+    assert (pending.generation.calls, pending.judging.calls) == (8, 2 * (12 + 8))

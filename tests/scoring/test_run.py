@@ -131,6 +131,12 @@ def test_a_project_with_no_drafts_says_so(desk):
         desk.project.run()
 
 
+def test_the_board_says_where_the_slop_list_does_not_apply(desk):
+    spanish = "La marea sube porque la luna tira del mar, y lo hace dos veces cada día en todas las playas. "
+    desk.put("drafts/tide/bo/1.md", spanish * 5 + "at 61 for you")
+    assert any("does not count toward tide/bo/1" in note for note in desk.project.run().board.notes)
+
+
 def test_a_dry_run_counts_the_calls_and_makes_none(desk):
     assert desk.project.estimate_run().calls == 24
     assert desk.server.requests == []

@@ -117,3 +117,11 @@ def test_each_move_is_put_down_to_its_cause(desk):
         }
     )
     assert [(each.number, each.boards) for each in desk.project.versions()] == [(1, (1,)), (2, (2,))]
+
+
+def test_the_order_of_two_seats_of_one_model_is_no_change(desk):
+    seats = ["judge-a", desk.route("judge-a", name="again")]
+    desk.configure(judges=seats)
+    desk.project.bump("asked twice")
+    desk.configure(judges=seats[::-1])
+    assert desk.project.pending_changes().changes == ()

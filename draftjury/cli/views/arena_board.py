@@ -33,6 +33,8 @@ def _show_ranking(ranking: "Ranking", top_k: int) -> None:
         if len(ranking.groups) > 1:
             heading(f"Group {group}")
         _show_rows(list(rows), top_k)
+    if not ranking.rows:
+        say("No vote counts towards a rating.")
     if ranking.unranked:
         heading("Unranked")
         table(["Writer", "Reason"], [(each.writer, each.reason) for each in ranking.unranked])

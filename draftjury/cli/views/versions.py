@@ -41,8 +41,9 @@ def show_pending(pending: "PendingChanges") -> None:
     heading(f"Judging: {counted(pending.reused, 'judgment')} will be reused")
     show_estimate(pending.judging)
     if pending.generation.calls:
-        heading("Generation; judging these drafts comes on top")
+        heading("Generation")
         show_estimate(pending.generation)
+        say("The judging above includes these drafts. An arena's pairs can be priced once they are written.")
     if pending.arena:
         heading("The arena")
         show_estimate(pending.arena)

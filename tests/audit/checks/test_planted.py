@@ -13,9 +13,9 @@ from draftjury.audit.checks.maths import spearman
 from draftjury.audit.checks.next_steps import Prices, next_steps
 from draftjury.audit.checks.own_lab import own_lab
 from draftjury.audit.checks.reranking import Reranker
-from draftjury.elo import bradley_terry
 from draftjury.elo.places import places
 from draftjury.elo.welch import pairs, play
+from tests.arena.ratings.ballots import fit
 
 
 @pytest.mark.parametrize("shape", [(4, 3, 3), (12, 6, 4), (16, 12, 1)])
@@ -106,7 +106,7 @@ def test_games_won_give_the_order_of_bradley_terry():
     halves = play(ranker.grid, ranker.grid.scores[np.newaxis], QUICK)[0].sum(axis=0) / 2
     wins, (first, second) = np.zeros((15, 15)), pairs(15)
     wins[first, second], wins[second, first] = halves, len(panel.tasks) - halves
-    assert list(places(np.log(bradley_terry.fit(wins)).round(5))[0]) == list(places(ranker.won)[0])
+    assert list(places(np.log(fit(wins)).round(5))[0]) == list(places(ranker.won)[0])
 
 
 def test_a_very_large_board_is_ranked_by_games_with_the_same_findings(monkeypatch):

@@ -9,6 +9,9 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "private_texts", sa.Column("hash", sa.String(), nullable=False), sa.PrimaryKeyConstraint("hash")
+    )
+    op.create_table(
         "attempts",
         sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("job", sa.String(), nullable=False),
