@@ -4,6 +4,7 @@ The modules that judge are imported on use, so that reading a board does not wai
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from draftjury.api.project import OnProgress, Project
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Snapshot as Snapshot
 from draftjury.arena.snapshots import Voters, is_published, publish, read_snapshot, snapshot_row
+from draftjury.errors import IncompleteError
 from draftjury.frozen import Frozen, Json
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.scoring.history import version_number
@@ -66,7 +68,7 @@ def arena_board(
 ) -> Snapshot:
     """The newest board of the model judges or, if they have none, of people; or the one asked for.
 
-    Asking a project for people's newest board first publishes one, if votes or quarantines have changed.
+    Asking a project for people's newest board first publishes one, if anything that it counts has changed.
     """
     row = _current_row(records, voters, version, board)
     with records.reading() as database:
@@ -116,11 +118,24 @@ def _current_row(
 
 
 def _count_people(project: Project) -> None:
-    from draftjury.arena.tally import cast_votes, current_poll, voted_board
+    from draftjury.arena.poll import current_poll
+    from draftjury.arena.tally import cast_votes, voted_board
+    from draftjury.scoring.cohort import gather
     from draftjury.versions.setup import read_setup
 
-    live = read_setup(project.folder).version
+    setup = read_setup(project.folder)
+    live = setup.version
     with connect(project.location) as database:
-        poll = current_poll(database)
-        if poll and not is_published(database, "people", version_number(database, live), poll):
-            publish(database, live, poll, voted_board(live, cast_votes(database, live, poll)))
+        number = version_number(database, live)
+        poll = current_poll(database, gather(database, setup))
+        if is_published(database, "people", number, poll):
+            return
+        board = voted_board(live, poll, cast_votes(database, live, poll))
+        # An empty board is published only to replace one whose votes have ceased to count.
+        if not board.votes and queries.newest(database, SnapshotRow, voters="people") is None:
+            reasons = Counter(each.reason for each in board.excluded)
+            found = ", ".join(f"{why}: {count:,}" for why, count in reasons.items())
+            raise IncompleteError(
+                f"None of people's votes counts yet ({found}). Collect more, or see [arena.people]."
+            )
+        publish(database, live, poll, board)

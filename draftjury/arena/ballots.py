@@ -8,6 +8,7 @@ from typing import cast
 from draftjury.arena.brackets import Bracket, Choice, Match, Result, next_match, results
 from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen
+from draftjury.hashing import hash_json
 from draftjury.scoring.assignment import StoredTask
 from draftjury.store import queries
 from draftjury.store.database import Database
@@ -29,6 +30,19 @@ class Deal(Frozen):
     bracket: Bracket
     drafts: dict[str, DealtDraft]
     """By the hash of the text, which is how the bracket knows them."""
+
+    def stamp(self, text: str) -> str:
+        return draft_stamp(self.task, self.drafts[text].id.writer, text)
+
+
+def task_stamp(task: StoredTask) -> str:
+    """Changes with any of the task's texts."""
+    return hash_json([task.id, task.brief, task.research, task.reference])
+
+
+def draft_stamp(task: StoredTask, writer: str, text: str | None) -> str:
+    """What a vote is about. Renaming the draft's file leaves it the same."""
+    return f"{task_stamp(task)} {text} {writer}"
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def deal_ballot(
     tasks: Mapping[str, StoredTask],
     labs: Mapping[str, str],
 ) -> StoredBallot | None:
-    hand = choose_drafts(pool, load_ballots(database), reviewer, size, secrets.SystemRandom())
+    hand = choose_drafts(pool, tasks, load_ballots(database), reviewer, size, secrets.SystemRandom())
     if hand is None:
         return None
     drafts = {

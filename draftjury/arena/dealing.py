@@ -1,12 +1,13 @@
 """Choosing the drafts of a person's next ballot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from random import Random
 
-from draftjury.arena.ballots import NAMES, StoredBallot
+from draftjury.arena.ballots import NAMES, StoredBallot, draft_stamp
+from draftjury.scoring.assignment import StoredTask
 from draftjury.scoring.entries import Entry
 
 
@@ -39,16 +40,27 @@ class _History:
 
 
 def choose_drafts(
-    pool: Sequence[Entry], ballots: Sequence[StoredBallot], reviewer: int, size: int, chance: Random
+    pool: Sequence[Entry],
+    stored: Mapping[str, StoredTask],
+    ballots: Sequence[StoredBallot],
+    reviewer: int,
+    size: int,
+    chance: Random,
 ) -> list[Entry] | None:
     """`size` writers' drafts for one task, from among those that have had the fewest votes.
 
-    A reviewer never gets the same two drafts again, nor a draft whose writer they have been told.
+    A reviewer never gets the same two drafts again unless their task has changed, nor a draft whose writer
+    they have been told.
     """
     own = [ballot for ballot in ballots if ballot.row.reviewer == reviewer]
     named = {text for ballot in own if NAMES in ballot.showings for text in ballot.deal.drafts}
+    texts = {draft_stamp(stored[each.id.task], each.id.writer, each.text): each.text for each in pool}
     history = _History(
-        {frozenset((result.a, result.b)) for ballot in own for result in ballot.results},
+        {
+            frozenset(texts.get(ballot.deal.stamp(text)) for text in (result.a, result.b))
+            for ballot in own
+            for result in ballot.results
+        },
         Counter(
             frozenset((one.id.writer, other.id.writer))
             for ballot in ballots

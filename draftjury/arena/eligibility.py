@@ -10,8 +10,9 @@ from pydantic import AwareDatetime
 from draftjury.elo.arena_settings import EligibilityRules
 from draftjury.frozen import Frozen
 
+Lapse = Literal["retired", "writer unranked", "task changed", "draft changed"]
 Exclusion = Literal[
-    "not invited", "quarantined", "incomplete", "too fast", "pair cap", "weekly cap", "person cap"
+    "not invited", "quarantined", "incomplete", "too fast", Lapse, "pair cap", "weekly cap", "person cap"
 ]
 
 
@@ -21,6 +22,8 @@ class Decision(Frozen):
     drafts: tuple[str, str]
     shown: AwareDatetime
     answered: AwareDatetime
+    lapse: Lapse | None = None
+    """What has happened since, if the vote no longer bears on the board."""
 
 
 class Ballot(Frozen):
@@ -54,6 +57,7 @@ def exclusions(
             "quarantined": person in quarantined,
             "incomplete": not ballot.complete,
             "too fast": (answered - decision.shown).total_seconds() < rules.min_seconds,
+            **({decision.lapse: True} if decision.lapse else {}),
             "pair cap": used[pair] >= rules.per_pair,
             "weekly cap": used[week] >= rules.per_week,
             "person cap": used[person] >= rules.per_person,

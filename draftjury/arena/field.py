@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 from draftjury.arena import draw
-from draftjury.arena.lineup import Lineup, Pair, measured, schedule
+from draftjury.arena.lineup import Lineup, Meeting, Pair, measured, schedule
 from draftjury.errors import InputError, unknown_name
 from draftjury.scoring.board import FailedDraft
 from draftjury.scoring.cohort import Cohort
+from draftjury.store import queries
 from draftjury.store.database import Database
+from draftjury.store.tables import SnapshotRow
 from draftjury.store.texts import load_text
 from draftjury.versions.folder import CONFIG_FILE
 from draftjury.versions.setup import Setup
@@ -20,7 +22,8 @@ def line_up(database: Database, setup: Setup, cohort: Cohort) -> Lineup:
     _check_writers(setup, cohort, writers)
     # An empty draft plays and loses, as leaving it out would flatter its writer.
     given_up = {draft.id: draft.reason for draft in config.failed if draft.id in entries}
-    meetings = [pair for pair in schedule(list(entries), config.arena) if given_up.keys().isdisjoint(pair)]
+    scheduled = schedule(list(entries), config.arena, _last_meetings(database))
+    meetings = [pair for pair in scheduled if given_up.keys().isdisjoint(pair)]
     if not meetings:
         raise InputError(
             "No two writers have a draft for the same task, so there is no pair to judge. Add one."
@@ -43,6 +46,13 @@ def line_up(database: Database, setup: Setup, cohort: Cohort) -> Lineup:
         pairs=tuple(Pair(a=places[a], b=places[b]) for a, b in meetings),
         left_out=tuple(FailedDraft(**draft._asdict(), reason=why) for draft, why in sorted(given_up.items())),
     )
+
+
+def _last_meetings(database: Database) -> set[Meeting]:
+    if (row := queries.newest(database, SnapshotRow, voters="models")) is None:
+        return set()
+    last = Lineup.model_validate_json(row.inputs)
+    return {(a.id, b.id) for a, b in map(last.sides, last.pairs)}
 
 
 def _check_writers(setup: Setup, cohort: Cohort, playing: Collection[str]) -> None:

@@ -1,7 +1,7 @@
 """Who plays whom in an arena, and before which judges."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import combinations
 
 from draftjury.datasets.model import DraftId
@@ -14,6 +14,8 @@ from draftjury.scoring.entries import Inputs
 from draftjury.scoring.formats import format_results
 from draftjury.versions.arena import ArenaRules
 from draftjury.versions.version import Version
+
+Meeting = tuple[DraftId, DraftId]
 
 _EMPTY = FormatResult(rule="words", passed=False, finding="The draft has no words.")
 
@@ -62,10 +64,10 @@ def measured(version: Version, task: StoredTask, draft: DraftId, name: str, text
     return Contender(id=draft, text=name, words=spoken(text).words, format=results)
 
 
-def schedule(drafts: Sequence[DraftId], rules: ArenaRules) -> Iterator[tuple[DraftId, DraftId]]:
-    """Each cell's first draft meets the others' first, its second their second, and so on.
+def schedule(drafts: Sequence[DraftId], rules: ArenaRules, met: Container[Meeting]) -> Iterator[Meeting]:
+    """Each draft meets one of each opponent's, so the cost grows with their number, not with its square.
 
-    That uses every draft at a cost that grows with their number, not with its square. `drafts` are in order.
+    `drafts` are in order, and `met` has the pairs of the last board.
     """
     cells: dict[str, dict[str, list[DraftId]]] = defaultdict(lambda: defaultdict(list))
     for draft in drafts:
@@ -73,4 +75,15 @@ def schedule(drafts: Sequence[DraftId], rules: ArenaRules) -> Iterator[tuple[Dra
     for one, other in combinations(sorted(cells), 2):
         if not rules.anchors or one in rules.anchors or other in rules.anchors:
             for task, cell in cells[one].items():
-                yield from zip(cell[: rules.drafts], cells[other].get(task, ()), strict=False)
+                yield from _matched(cell[: rules.drafts], cells[other].get(task, [])[: rules.drafts], met)
+
+
+def _matched(cell: Sequence[DraftId], others: Sequence[DraftId], met: Container[Meeting]) -> list[Meeting]:
+    """Equal names, then old opponents, then the rest in order, so that deleting a draft shifts no other."""
+    free = {other.draft: other for other in others}
+    partners = {draft: free.pop(draft.draft) for draft in cell if draft.draft in free}
+    for draft in cell:
+        if draft not in partners and (old := [name for name, other in free.items() if (draft, other) in met]):
+            partners[draft] = free.pop(old[0])
+    partners |= zip([draft for draft in cell if draft not in partners], free.values(), strict=False)
+    return [(draft, partners[draft]) for draft in cell if draft in partners]

@@ -1,28 +1,22 @@
 """From people's ballots to votes, and from those that count to a board."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import get_args
 
 from draftjury.arena.ballots import DealtDraft, StoredBallot, load_ballots
-from draftjury.arena.eligibility import Ballot, Decision, exclusions
+from draftjury.arena.eligibility import Ballot, Decision, Lapse, exclusions
+from draftjury.arena.poll import Poll
+from draftjury.arena.ratings.board import UnrankedWriter
 from draftjury.arena.reviewers import standings
 from draftjury.arena.snapshots import Count, ExcludedVote, rated
 from draftjury.datasets.vote import Side, Vote
-from draftjury.errors import IncompleteError
-from draftjury.frozen import Frozen
-from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import ChoiceRow, ReviewerRow
 from draftjury.versions.version import Version
 
-
-class Poll(Frozen):
-    """All that a board of people's votes depends on, apart from its version and the ballots."""
-
-    through: int
-    """The place in the chain of the last vote or change of quarantine."""
+_AS_CAST = "Gates and format rules play no part in people's votes, so a draft that breaks one can still win."
+_LAPSES = get_args(Lapse)
 
 
 @dataclass(frozen=True)
@@ -32,22 +26,11 @@ class CastVote:
     excluded: ExcludedVote | None
 
 
-def current_poll(database: Database) -> Poll | None:
-    last = queries.newest(database, ChoiceRow)
-    if last is None:
-        return None
-    through, quarantined = last.seq, dict[int, bool]()
-    for row in queries.rows(database, ReviewerRow):
-        if quarantined.get(row.number, False) != row.quarantined:
-            through, quarantined[row.number] = max(through, row.seq), row.quarantined
-    return Poll(through=through)
-
-
 def cast_votes(database: Database, version: Version, poll: Poll) -> list[CastVote]:
     ballots = load_ballots(database, through=poll.through)
     reviewers = standings(database, through=poll.through)
     reasons = exclusions(
-        map(_timed, ballots),
+        (_timed(ballot, poll) for ballot in ballots),
         version.arena.people,
         invited=set(map(str, reviewers)),
         quarantined={str(number) for number, row in reviewers.items() if row.quarantined},
@@ -55,34 +38,43 @@ def cast_votes(database: Database, version: Version, poll: Poll) -> list[CastVot
     cast = []
     for ballot in ballots:
         row = ballot.row
-        for place, (vote, flagged) in enumerate(_votes(ballot)):
+        for place, (vote, flagged) in enumerate(_votes(ballot, poll)):
             why = reasons.get((row.id, place))
             excluded = why and ExcludedVote(ballot=row.id, match=place + 1, reviewer=row.reviewer, reason=why)
             cast.append(CastVote(vote, flagged, excluded))
     return cast
 
 
-def voted_board(version: Version, cast: Sequence[CastVote]) -> Count:
+def voted_board(version: Version, poll: Poll, cast: Sequence[CastVote]) -> Count:
     counted = [each for each in cast if each.excluded is None]
-    excluded = tuple(each.excluded for each in cast if each.excluded)
-    if not counted:
-        reasons = ", ".join(
-            f"{why}: {count:,}" for why, count in Counter(each.reason for each in excluded).items()
-        )
-        raise IncompleteError(
-            f"None of people's votes counts yet ({reasons}). Collect more, or see [arena.people]."
-        )
     board = rated((each.vote for each in counted), version, "people")
-    flagged = sum(each.both_need_work for each in counted)
-    return board.model_copy(update={"excluded": excluded, "both_need_work": flagged})
+    lapsed = [each.vote for each in cast if each.excluded and each.excluded.reason in _LAPSES]
+    unrated = {side.writer for vote in lapsed for side in (vote.a, vote.b)}
+    unrated -= {*(row.writer for row in board.rows), *(each.writer for each in board.unranked)}
+    reasons = dict.fromkeys(unrated, "None of the votes on its drafts counts any longer.") | poll.barred
+    unranked = (UnrankedWriter(writer=writer, reason=why) for writer, why in sorted(reasons.items()))
+    notes = [_AS_CAST]
+    if lapsed:
+        notes.append(
+            f"Votes left out as a draft or task has changed, or a writer is unranked: {len(lapsed):,}."
+        )
+    return board.model_copy(
+        update={
+            "unranked": (*board.unranked, *unranked),
+            "excluded": tuple(each.excluded for each in cast if each.excluded),
+            "both_need_work": sum(each.both_need_work for each in counted),
+            "notes": (*board.notes, *notes),
+        }
+    )
 
 
-def _timed(ballot: StoredBallot) -> Ballot:
+def _timed(ballot: StoredBallot, poll: Poll) -> Ballot:
     decisions = (
         Decision(
-            drafts=(result.a, result.b),
+            drafts=(ballot.deal.stamp(result.a), ballot.deal.stamp(result.b)),
             shown=datetime.fromisoformat(ballot.showings[place].created),
             answered=datetime.fromisoformat(ballot.choices[place].created),
+            lapse=poll.lapse(ballot.deal, result.a, result.b),
         )
         for place, result in enumerate(ballot.results)
     )
@@ -92,7 +84,7 @@ def _timed(ballot: StoredBallot) -> Ballot:
     )
 
 
-def _votes(ballot: StoredBallot) -> Iterator[tuple[Vote, bool]]:
+def _votes(ballot: StoredBallot, poll: Poll) -> Iterator[tuple[Vote, bool]]:
     deal = ballot.deal
     for result, row in zip(ballot.results, ballot.choices, strict=True):
         vote = Vote(
@@ -100,7 +92,7 @@ def _votes(ballot: StoredBallot) -> Iterator[tuple[Vote, bool]]:
             b=_side(deal.drafts[result.b]),
             winner="neither" if result.choice == "tie" and row.both_need_work else result.choice,
             task=deal.task.id,
-            category=deal.task.category,
+            category=poll.categories.get(deal.task.id, deal.task.category),
             judge=f"reviewer {ballot.row.reviewer}",
             person=True,
         )

@@ -8,9 +8,10 @@ from draftjury.arena.docket import Ask, Docket, Verdicts
 from draftjury.arena.eligibility import Exclusion
 from draftjury.arena.lanes import stored_verdicts
 from draftjury.arena.lineup import Contender, Lineup
+from draftjury.arena.poll import Poll
 from draftjury.arena.ratings.board import ArenaRow
 from draftjury.arena.snapshots import Voters, read_snapshot
-from draftjury.arena.tally import Poll, cast_votes
+from draftjury.arena.tally import cast_votes
 from draftjury.audit.trace import Exchange, exchanges_of
 from draftjury.datasets.vote import Vote
 from draftjury.errors import InputError, unknown_name

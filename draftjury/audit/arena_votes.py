@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from draftjury.arena.docket import Docket
 from draftjury.arena.lanes import stored_verdicts
 from draftjury.arena.lineup import Lineup
-from draftjury.arena.tally import Poll, cast_votes
+from draftjury.arena.poll import Poll
+from draftjury.arena.tally import cast_votes
 from draftjury.datasets.vote import Vote
 from draftjury.frozen import Json
 from draftjury.scoring.history import load_version

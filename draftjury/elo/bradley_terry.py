@@ -58,19 +58,6 @@ class Meetings:
         return connected_components(links.tocsr(), connection=connection)[1].astype(np.int64)
 
 
-def fit(wins: Floats, prior: float = 0.5) -> Floats:
-    """The strengths, with a geometric mean of 1, where `wins[i, j]` is how often i beat j."""
-    first, second = np.nonzero(np.triu(wins + wins.T, 1))
-    sides = first.astype(np.uint16), second.astype(np.uint16)
-    met = Meetings(len(wins), *sides, wins[first, second].astype(float), wins[second, first].astype(float))
-    if met.groups().any() or (prior == 0 and len(met.unbeaten())):
-        raise ConvergenceError(
-            "The Bradley-Terry fit cannot converge: some writers never met the rest, or never lost to them. "
-            "Add games between them; where they have met, a prior above 0 is enough."
-        )
-    return np.exp(centred_logs(strengths(met, prior)))
-
-
 def strengths(met: Meetings, prior: float, ridge: float = 0.0) -> Floats:
     """The most likely strengths of one linked group, on no fixed scale.
 

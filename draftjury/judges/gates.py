@@ -72,7 +72,8 @@ class GateCall:
         if not isinstance(entry, dict) or not isinstance(passed := entry.get("passed"), bool):
             raise UnusableReplyError('the rule needs "passed", as true or false')
         quote = None if passed else quote_in(entry, "quote", self.case)
-        return GateResult(gate=gate.name, passed=passed, quote=quote, explanation=explanation_in(entry))
+        explanation = explanation_in(entry, self.case, self.case.draft)
+        return GateResult(gate=gate.name, passed=passed, quote=quote, explanation=explanation)
 
 
 def prompt_hash() -> str:

@@ -8,9 +8,8 @@ from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_json
 from draftjury.judges import wording
 from draftjury.judges.protocol import Case, Quote
-from draftjury.judges.verdict import closed_object, located, parse_object
+from draftjury.judges.verdict import closed_object, fit_to_keep, located, parse_object
 from draftjury.providers.calls import Rejection, UnusableReplyError
-from draftjury.providers.faults import storable
 from draftjury.providers.route import ChatRoute, Prompt, Turn
 
 MOST_REASONS = 2
@@ -66,7 +65,7 @@ class PairCall:
             reasons=_reasons(answer.get("reasons"), [question.name for question in self.case.questions]),
             quote_a=quote_in(answer, "quote_a", self.case),
             quote_b=quote_in(answer, "quote_b", replace(self.case, draft=self.second)),
-            explanation=explanation_in(answer),
+            explanation=explanation_in(answer, self.case, f"{self.case.draft}\n{self.second}"),
         )
 
 
@@ -83,10 +82,10 @@ def quote_in(answer: Json, field: str, case: Case) -> Quote:
         raise UnusableReplyError(f'"{field}" is not a passage of the draft that it is for') from None
 
 
-def explanation_in(answer: Json) -> str:
+def explanation_in(answer: Json, case: Case, drafts: str) -> str:
     if not isinstance(explanation := answer.get("explanation"), str):
         raise UnusableReplyError("the explanation is missing")
-    return storable(explanation.strip())
+    return fit_to_keep(explanation, case, drafts)
 
 
 def _reasons(given: object, names: Sequence[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Tracing, verifying and bundling an arena."""
 
 import json
+import re
 import shutil
 import sqlite3
 from collections import Counter
@@ -10,6 +11,8 @@ import pytest
 
 import draftjury
 from draftjury.api.arena import arena_board, run_arena, trace_arena
+from draftjury.arena.ratings import ranking
+from draftjury.judges import gates, pairwise, wording
 from tests.arena import kit
 from tests.projects import BRIEF, PACKET, REFERENCE, Desk, text
 from tests.providers.loopback import Loopback
@@ -135,3 +138,62 @@ def test_a_forged_lineup_is_caught(desk, edit, words):
     desk.sql(f"UPDATE snapshots SET inputs = {edit}")
     desk.mend_chain()
     assert words in desk.project.verify().problem
+
+
+def unread(records):
+    verified = records.verify()
+    assert verified.problem is None
+    return sum(int(re.search(r": (\d+)", note)[1]) for note in verified.notes if "not read again" in note)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "later", "count"),
+    [
+        (wording, "READER_VERSION", 99, 30),
+        (pairwise, "_SYSTEM", "Choose.", 24),
+        (gates, "_SYSTEM", "Check.", 6),
+    ],
+)
+def test_another_release_checks_only_the_hashes_of_verdicts(desk, monkeypatch, module, name, later, count):
+    assert unread(desk.project) == 0
+    monkeypatch.setattr(module, name, later)
+    if module is not gates:
+        monkeypatch.setattr(pairwise.PairCall, "read", lambda *_: pytest.fail("Read by the later rules."))
+    assert unread(desk.project) == count
+
+
+def test_a_later_release_may_reword_a_note(desk, monkeypatch):
+    assert arena_board(desk.project).notes
+    monkeypatch.setattr(ranking, "_warnings", lambda board: ["In other words."])
+    assert desk.project.verify().ok
+
+
+def test_private_words_leave_explanations_and_their_replies_are_withheld(empty_desk, tmp_path):
+    def answer(seen):
+        said = kit.answer(seen)
+        if seen.schema and seen.model == "judge-a":
+            said.get("honest", said)["explanation"] = f"See: {PACKET}"
+        return said
+
+    desk = kit.fill(
+        empty_desk,
+        gates=True,
+        judges=["judge-a"],
+        arena="judges = 1",
+        tasks=["tide"],
+        writers={"a": 8, "b": 6},
+    )
+    desk.server.answer = answer
+    run_arena(desk.project)
+    traced = trace_arena(desk.project, "a", "tide")
+    said = {each.explanation for each in (*traced.games[0].verdicts, *traced.drafts[0].gates)}
+    assert said == {"See: [private text]."}
+    desk.project.export_bundle(tmp_path / "b.db")
+    assert b"zinnwald" not in (tmp_path / "b.db").read_bytes()
+    assert (unread(desk.project), unread(draftjury.open_bundle(tmp_path / "b.db"))) == (0, 4)
+    reply = "(SELECT reply FROM attempts WHERE job IN (SELECT job FROM verdicts) LIMIT 1)"
+    desk.sql(f"UPDATE texts SET body = NULL WHERE hash = {reply}")
+    with closing(sqlite3.connect(tmp_path / "b.db")) as connection, connection:
+        connection.execute(f"DELETE FROM texts WHERE hash = {reply}")
+    assert not desk.project.verify().ok
+    assert not draftjury.open_bundle(tmp_path / "b.db").verify().ok

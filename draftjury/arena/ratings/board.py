@@ -1,9 +1,13 @@
 """An arena's board. Shares run from 0 to 1."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from draftjury.elo.arena_settings import ArenaSettings, Cluster
 from draftjury.frozen import Frozen
+
+_REASONS = {"unranked": {"__all__": {"reason"}}}
+WORDING: dict[str, Any] = {"notes": True, **_REASONS, "categories": {"__all__": _REASONS}}
+"""The parts of a board that a later release may put in other words."""
 
 
 class Share(Frozen):

@@ -1,6 +1,10 @@
+import numpy as np
+
+from draftjury.arena.ratings.groups import fit_groups
 from draftjury.arena.ratings.ranking import rank_votes
 from draftjury.datasets.vote import Side, Vote
 from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.elo.bradley_terry import Meetings
 
 
 def vote(a, b, winner, **fields):
@@ -23,3 +27,11 @@ def rows(board):
 
 def record(row):
     return row.wins, row.losses, row.ties, row.neither
+
+
+def fit(wins, prior=0.5):
+    """The strengths of one linked group, where `wins[i, j]` is how often i beat j."""
+    first, second = np.array(np.nonzero(np.triu(wins + wins.T, 1)), np.uint16)
+    met = Meetings(len(wins), first, second, wins[first, second] * 1.0, wins[second, first] * 1.0)
+    (group,) = fit_groups(met, list(map(str, range(len(wins)))), ArenaSettings(prior=prior))
+    return np.exp(group.logs)

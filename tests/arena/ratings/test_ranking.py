@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.arena_coverage import Design, coverage, simulate
 from draftjury.api.votes import rank_arena
-from draftjury.arena.ratings.board import ArenaBoard
+from draftjury.arena.ratings.board import WORDING, ArenaBoard
 from draftjury.datasets.vote import Side
 from draftjury.elo import refits
 from draftjury.elo.arena_settings import ArenaSettings
@@ -53,7 +53,7 @@ def test_the_board_depends_on_neither_row_order_nor_threads(cluster, monkeypatch
 
 def test_stored_boards_still_recompute():
     """If this changes on purpose, raise ARENA_RATING_VERSION."""
-    assert hash_text(rank(mixed_votes()).model_dump_json())[:16] == "d8f24b8ae148c1bc"
+    assert hash_text(rank(mixed_votes()).model_dump_json(exclude=WORDING))[:16] == "57dff9e7688daae6"
 
 
 def test_an_unbeaten_writer_has_a_finite_rating_and_real_doubt():
