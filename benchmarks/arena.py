@@ -5,7 +5,8 @@
 Each rival is handed its votes already read and numbered, is timed on a few fits, and has its fastest
 multiplied by 501. Each runs in two ways: on the resampled votes, and on their sums for each pair, which it
 leaves to its caller. They are set against draftjury's whole board from votes in memory, and against its
-whole command from CSV to JSON. Without the rivals installed, only draftjury is timed.
+whole command from CSV to JSON. That too is the fastest of a few runs. Times are given on the clock and
+in CPU seconds. Without the rivals installed, only draftjury is timed.
 """
 
 import argparse
@@ -104,7 +105,8 @@ def time_rivals(votes, ratings, ours, refits):
         np.where(votes.winner == 0, votes.writer.codes, votes.writer.codes[::-1]).astype(int) - 1
     )
     voter, rng = votes.judge.codes - 1, np.random.default_rng(0)
-    print(f"\n{'Rival':28}{'Fits timed':>11}{'Seconds':>9}{'CPU-s':>8}{'Rating gap':>12}  Ratios")
+    ways = "".join(f"{way}, wall / CPU".rjust(22) for way in ours)
+    print(f"\n{'Rival':28}{'Fits timed':>11}{'Wall-s':>9}{'CPU-s':>8}{'Rating gap':>12}{ways}")
     for (name, given), fit in rivals(winners, losers, DESIGN.writers).items():
         times = []
         for refit in range(1 if (name, given) == ("choix", "votes") else 1 + refits):
@@ -117,8 +119,8 @@ def time_rivals(votes, ratings, ours, refits):
             sys.exit(f"The ratings differ from {name}'s by {gap:g}.")
         seconds, used = FITS * np.min(times, axis=0)
         label = f"{name} {version(name)} on {given}"
-        ratios = (f"{way} {seconds / wall:.1f}x (CPU {used / cpu:.1f}x)" for way, (wall, cpu) in ours.items())
-        print(f"{label:28}{len(times):11}{seconds:9.1f}{used:8.1f}{gap:12.0e}  {', '.join(ratios)}")
+        ratios = (f"{seconds / wall:.1f}x / {used / cpu:.1f}x".rjust(22) for wall, cpu in ours.values())
+        print(f"{label:28}{len(times):11}{seconds:9.1f}{used:8.1f}{gap:12.0e}{''.join(ratios)}")
 
 
 def main():
@@ -126,7 +128,7 @@ def main():
     parser.add_argument("--rival-refits", type=int, default=5)
     args = parser.parse_args()
     timings = []
-    print(f"{'1,000,000 votes':32}{'Seconds':>9}{'CPU-s':>8}{'MB':>6}")
+    print(f"{'1,000,000 votes':32}{'Wall-s':>9}{'CPU-s':>8}{'MB':>6}")
     # Another process writes the tables, because a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as writer:
         table = Path(folder, "votes.csv")
@@ -134,7 +136,8 @@ def main():
         time_command(table)  # The first run after installing compiles the solver.
         for name, design in CASES.items():
             writer.submit(write_table, design, table).result()
-            timings.append(time_command(table))
+            runs = [time_command(table) for _ in range(3 if design is DESIGN else 1)]
+            timings.append(min(runs, key=lambda run: run[0]))
             print(f"{name:32}{timings[-1][0]:9.1f}{timings[-1][1]:8.1f}{timings[-1][2]:6.0f}", flush=True)
     votes, _ = simulate(DESIGN, seed=0)
     wall, cpu = np.min([timed(rank_votes, votes, ArenaSettings(prior=0))[1] for _ in range(2)], axis=0)

@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 _CHUNK_ROWS = 256
+_CODE = np.dtype(np.int32)
 _HAS_DIGIT = re.compile("[0-9]")
 
 
@@ -182,16 +183,17 @@ def _gather(
     rows: Rows, titles: list[str], places: dict[str, int], source: str
 ) -> tuple[dict[str, Column], Codes]:
     coders: dict[str, dict[str, int]] = {heading: defaultdict(count().__next__) for heading in places}
-    codes = {heading: array("i") for heading in places}
-    lines = array("i")
+    codes = {heading: bytearray() for heading in places}
+    lines = bytearray()
     while chunk := list(islice(rows, _CHUNK_ROWS)):
         numbers, cells = _transposed(chunk, titles, source)
-        lines.extend(numbers)
-        _check_rows(len(lines), source)
+        pack = Struct(f"{len(numbers)}i").pack
+        lines += pack(*numbers)
+        _check_rows(len(lines) // _CODE.itemsize, source)
         for heading, place in places.items():
-            codes[heading].fromlist(list(map(coders[heading].__getitem__, cells[place])))
-    columns = {name: Column(tuple(coders[name]), np.asarray(codes[name], np.int32)) for name in places}
-    return columns, np.asarray(lines, np.int32)
+            codes[heading] += pack(*map(coders[heading].__getitem__, cells[place]))
+    columns = {name: Column(tuple(coders[name]), np.frombuffer(codes[name], _CODE)) for name in places}
+    return columns, np.frombuffer(lines, _CODE)
 
 
 def _transposed(
@@ -201,8 +203,10 @@ def _transposed(
     numbers, rows = zip(*chunk, strict=True)
     if set(map(len, rows)) == {len(titles)}:
         cells = list(zip(*rows, strict=True))
-        openings = {cell.strip()[:1] for cell in set(cells[0])}
-        if titles[0] not in cells[0] and not openings & {"", "#", "`"}:
+        openings = "\n" + "\n".join(cells[0])
+        is_plain = titles not in rows and "\n#" not in openings and "\n`" not in openings
+        # No row is empty if some column is full.
+        if is_plain and any(all(map(str.strip, column)) for column in cells):
             return numbers, cells
     filled = list(_filled_rows(iter(chunk), titles, source))
     return [line for line, _ in filled], [[row[place] for _, row in filled] for place in range(len(titles))]

@@ -106,20 +106,21 @@ def _direction(
 
 @compiled
 def tally(
-    ends: Integers,
-    batch: NDArray[np.uint16],
-    halves: NDArray[np.uint8],
-    copies: Integers,
-    prior: float,
-    won: Floats,
-    lost: Floats,
+    ends: Integers, kinds: NDArray[np.uint16], copies: Integers, prior: float, won: Floats, lost: Floats
 ) -> None:
-    """Each pair's wins and losses with `copies` of each batch. A pair's games stop at its entry of `ends`."""
+    """Each pair's wins and losses with `copies` of each batch. A pair's games stop at its entry of `ends`.
+
+    A game's kind is three times its batch, plus the first writer's score in half points.
+    """
+    # Both writers' half points share one number, so that a game costs one look-up and one addition.
+    worth = np.empty(3 * len(copies), np.int64)
+    for batch in range(len(copies)):
+        for halves in range(3):
+            worth[3 * batch + halves] = copies[batch] * ((halves << 32) + 2 - halves)
     start = 0
     for pair in range(len(ends)):
-        played = points = 0
+        total = 0
         for game in range(np.uint64(start), np.uint64(ends[pair])):
-            played += copies[batch[game]]
-            points += copies[batch[game]] * halves[game]
-        won[pair], lost[pair] = prior + points / 2, prior + (played - points / 2)
+            total += worth[kinds[game]]
+        won[pair], lost[pair] = prior + (total >> 32) / 2, prior + (total & 0xFFFFFFFF) / 2
         start = ends[pair]

@@ -74,16 +74,16 @@ def _resample(
     count = int(clusters.max()) + 1
     if count > _BATCHES:
         clusters, count = (np.argsort(bits.random_raw(count), kind="stable") % _BATCHES)[clusters], _BATCHES
-    batch, ends = clusters.astype(np.uint16), np.cumsum(np.bincount(played.pair))
+    kinds, ends = (3 * clusters + played.halves).astype(np.uint16), np.cumsum(np.bincount(played.pair))
 
     def refit(drawn: Integers) -> Floats:
         won, lost = np.empty(len(ends)), np.empty(len(ends))
-        tally(ends, batch, played.halves, np.bincount(drawn, minlength=count), prior, won, lost)
+        tally(ends, kinds, np.bincount(drawn, minlength=count), prior, won, lost)
         return improved(met, won, lost, centre, 0.0, _TOLERANCE)
 
     draws = below(bits, count, (settings.refits, count))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        logs = centred_logs(np.array(list((pool.map if len(batch) > _THREADED_GAMES else map)(refit, draws))))
+        logs = centred_logs(np.array(list((pool.map if len(kinds) > _THREADED_GAMES else map)(refit, draws))))
     moves = logs - logs.mean(axis=0)
     # Resampling n clusters understates a variance by (n - 1) / n, and leaves it uncertain itself.
     effective = np.maximum(_effective_clusters(played, clusters, count), 2)

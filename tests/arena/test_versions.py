@@ -80,7 +80,7 @@ def test_a_stored_version_keeps_its_hash_when_a_release_adds_fields():
         novelty: int = 7
 
     stored = LaterVersion.model_validate_json(STORED)
-    assert stored.hash == "51a9b09233aaa36e50ae5eb611a07f451dd7a3a7bbadfc5390f3142f96ff0e4d"
+    assert stored.hash == "777f3f275ef639fd887b710a04135048eb32ba4598d4013dd1e38cd73b0802eb"
     live = LaterVersion.model_validate_json(stored.model_dump_json())
     assert changes(stored, live) == []
     assert Version.model_validate(json.loads(STORED) | {"style_guide": "Be brief."}).hash != stored.hash

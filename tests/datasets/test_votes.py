@@ -80,3 +80,13 @@ def test_optional_columns(read):
 def test_faults_are_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("noise", [",,,", " , , ,\t", "# part two,,,", "```,,,", "task,a,b,winner"])
+def test_noise_as_wide_as_the_header_is_passed_over_in_a_long_table(tmp_path, noise):
+    path, votes = tmp_path / "votes.csv", ",x,y,a\n" * 300
+    path.write_text(f"task,a,b,winner\n{votes}{noise}\n{votes}", encoding="utf-8")
+    assert len(read_votes(path).winner) == 600
+    path.write_text(f"task,a,b,winner\n{votes}{noise}\n{votes},x,,a\n", encoding="utf-8")
+    with pytest.raises(InputError, match="line 603"):
+        read_votes(path)
