@@ -1,11 +1,14 @@
 """The steps of running, generating and bumping."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from draftjury.api.checks import checks_for
 from draftjury.api.results import PendingChanges, RunResult
+from draftjury.audit.exports import text_rows
 from draftjury.errors import InputError
+from draftjury.frozen import Json
 from draftjury.providers.lanes import Estimate, RunReport
 from draftjury.providers.runner import estimate_lanes
 from draftjury.scoring.calibrate import check_calibratable
@@ -81,6 +84,12 @@ def estimate_generation(folder: Path, location: Path | str, *, batch: bool) -> E
         return estimate_lanes(
             writing_lanes(database, setup, save_tasks(database, project_tasks(setup))), batch=batch
         )
+
+
+def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
+    setup = read_setup(folder)
+    with connect(location) as database:
+        yield from text_rows(database, gather(database, setup).entries)
 
 
 def _with_writers(folder: Path) -> Setup:

@@ -3,16 +3,23 @@
 The modules that judge and rank are imported on use, so that reading a board does not wait for them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from draftjury.api.records import Records
+from draftjury.api.records import Records, Table
 from draftjury.errors import InputError
+from draftjury.frozen import Json
 from draftjury.providers.lanes import Estimate, LaneProgress, RunReport
 from draftjury.scoring.scorecard import Scorecard
-from draftjury.versions.folder import CONFIG_FILE, database_location, is_project
+from draftjury.versions.folder import (
+    CONFIG_FILE,
+    data_locations,
+    database_location,
+    enclosing_project,
+    is_project,
+)
 
 if TYPE_CHECKING:
     from draftjury.api.results import PendingChanges, RunResult, VersionSummary
@@ -100,6 +107,19 @@ class Project(Records):
 
         return compare_cards(*self.score_all([old, new], **options))
 
+    def rows(self, what: Table, *, version: int | None = None, board: int | None = None) -> Iterator[Json]:
+        """Unless a board is named, the drafts are those that the project has now, judged or not."""
+        if (what, version, board) != ("drafts", None, None):
+            return super().rows(what, version=version, board=board)
+        from draftjury.api import jobs
+
+        return jobs.current_drafts(self.folder, self.location)
+
+    def _is_source(self, path: Path) -> bool:
+        return super()._is_source(path) or any(
+            map(path.resolve().is_relative_to, data_locations(self.folder))
+        )
+
     def pending_changes(self, *, batch: bool = False) -> "PendingChanges":
         """What has changed since the newest version, what will be redone, and what that will cost."""
         from draftjury.api import jobs
@@ -115,7 +135,8 @@ class Project(Records):
 
 
 def open_project(folder: Path | str = ".") -> Project:
-    path = Path(folder)
+    """From ".", it also looks in the folders above."""
+    path = Path(folder) if Path(folder) != Path() else enclosing_project() or Path()
     if not is_project(path):
         raise InputError(
             f"There is no {CONFIG_FILE} in {path.resolve()}. Give the project's folder with --project, "

@@ -1,5 +1,6 @@
 """Reading what is stored. None of it needs a key, a network, or the tasks and drafts on disk."""
 
+import os
 import tempfile
 import unicodedata
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from draftjury.audit import exports
 from draftjury.audit.leaderboard import Leaderboard, leaderboard
 from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
+from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.errors import InputError
 from draftjury.frozen import Json
 from draftjury.scoring.board import Board
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
     from draftjury.api.results import VersionComparison, VersionSummary
     from draftjury.audit.verify import Verification
 
+Table = Literal["scores", "judgments", "drafts"]
+_NOT_EXPORTS = (*DOCUMENT_SUFFIXES, ".toml")
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
 _ROWS = {"scores": exports.score_rows, "judgments": exports.judgment_rows, "drafts": exports.draft_rows}
 
 
@@ -124,7 +129,7 @@ class Records:
 
     def rows(
         self,
-        what: Literal["scores", "judgments", "drafts"],
+        what: Table,
         *,
         version: int | None = None,
         board: int | None = None,
@@ -152,13 +157,23 @@ class Records:
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
         """A file to write, which takes the place of `path` only once it is whole."""
-        if isinstance(self.location, Path) and path.resolve() == self.location.resolve():
-            raise InputError(f"{path} is the database itself. Choose another name for the export.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}. Give the name of a file in a folder that exists.")
+        if self._is_source(path):
+            raise InputError(
+                f"{path} would replace, or pass for, one of your own files. Choose another name."
+            )
+        if path.suffix.lower() in _NOT_WRITTEN:
+            raise InputError(f"Cannot write a {path.suffix} file. Tables are saved as .csv or .jsonl.")
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise InputError(
+                f"Cannot write {path}. Give a file in a folder that exists and is not read-only."
+            )
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draftjury-") as folder:
             yield Path(folder, path.name)
             Path(folder, path.name).replace(path)
+
+    def _is_source(self, path: Path) -> bool:
+        is_database = isinstance(self.location, Path) and path.resolve() == self.location.resolve()
+        return is_database or (path.exists() and (path.suffix.lower() in _NOT_EXPORTS or path.name == ".env"))
 
 
 def open_bundle(path: Path | str) -> Records:

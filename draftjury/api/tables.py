@@ -22,7 +22,10 @@ def rank(
     """Rank a score table's writers. `scale` is its lowest and highest score; `project` lends its [rating]."""
     settings = rating_settings(seed, project)
     drafts = draft_scores(read_scores(Path(table), scale))
-    reasons = {draft: f"It has {reason}." for draft, reason in drafts.incomplete.items()}
+    reasons = {
+        draft: f"Draft {draft.draft} of {draft.task} has {reason}."
+        for draft, reason in drafts.incomplete.items()
+    }
     return rank_drafts(drafts.scores, reasons, settings, barred={}, notes=drafts.notes)
 
 

@@ -63,7 +63,11 @@ def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
 
 
 def draft_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
-    for entry in board_entries(database, stored.number):
+    return text_rows(database, board_entries(database, stored.number))
+
+
+def text_rows(database: Database, entries: Iterable[Entry]) -> Iterator[Json]:
+    for entry in entries:
         if entry.text:
             yield {**entry.id._asdict(), "text": load_text(database, entry.text)}
 

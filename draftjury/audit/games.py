@@ -16,12 +16,14 @@ class Game(Frozen):
     sd: float | None
     drafts: int
     lead: float
+    needed: float
+    """The lead that a win must exceed."""
     outcome: Literal["loss", "draw", "win"]
 
 
 def games_of(database: Database, stored: StoredBoard, writer: str, task: str) -> tuple[Game, ...]:
     from draftjury.elo.cells import Grid
-    from draftjury.elo.welch import DRAW, LOSS, WIN, pairs, play
+    from draftjury.elo.welch import DRAW, LOSS, WIN, needed_lead, pairs, play
 
     ranked = {row.writer for row in stored.board.rows}
     cells = defaultdict(list)
@@ -43,6 +45,7 @@ def games_of(database: Database, stored: StoredBoard, writer: str, task: str) ->
             sd=stdev(scores) if len(scores) > 1 else None,
             drafts=len(scores),
             lead=fmean(cells[writer]) - fmean(scores),
+            needed=needed_lead(cells[writer], scores, stored.version.rating),
             outcome=words[outcome],
         )
 

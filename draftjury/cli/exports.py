@@ -11,7 +11,7 @@ from typer import Argument, Option, Typer
 
 import draftjury
 from draftjury.cli import options
-from draftjury.cli.options import HERE, BoardNumber, Bundle, Folder, Version
+from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, Version
 from draftjury.cli.terminal import as_json_text, tell
 
 if TYPE_CHECKING:
@@ -94,7 +94,10 @@ def bundle(
         bool, Option("--with-private", help="Also carry briefs, packets, references and raw requests.")
     ] = False,
     project: Folder = HERE,
+    as_json: AsJson = False,
 ) -> None:
     """One file that `verify`, `trace` and `board` read on another machine."""
     draftjury.open_project(project).export_bundle(file or output, with_private=with_private)
+    if as_json:
+        print(json.dumps({"bundle": str(file or output), "with_private": with_private}))
     tell(f"Wrote {file or output}. Check it anywhere with: draftjury verify {file or output}")

@@ -37,9 +37,9 @@ class _Order:
 
     def cards(self, budget: float | None) -> list["draftjury.Scorecard"]:
         from draftjury.api.scores import TaskChoice, without_project
-        from draftjury.versions.folder import is_project
+        from draftjury.versions.folder import enclosing_project
 
-        if self.folder is None and self.task["task"] is None and not is_project(Path()):
+        if self.folder is None and self.task["task"] is None and not enclosing_project():
             return without_project(self.files, TaskChoice(**self.task))
         with progress() as on_progress:
             return self._project().score_all(self.files, budget=budget, on_progress=on_progress, **self.task)

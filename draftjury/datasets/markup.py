@@ -8,6 +8,7 @@ _FRONT_MATTER = re.compile(
     r"(?:(?:[\w-]+ ?[:=]|[ \t#\[]|- ).*+\n|\r?\n){1,200}?\1[ \t\r]*$",
     re.MULTILINE,
 )
+_STRUCK = re.compile(r"(?<!~)~~[^\s~][^~\n]*+(?<=\S)~~(?!~)")
 _BLOCK_OPENER = re.compile(r"<!--|%(?<!\d%)%|<(?i:style|script)\b|```+|~~~+")
 _BLOCK_CLOSERS = {"<!--": "-->", "%%": "%%", "<style": "</style>", "<script": "</script>"}
 _PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "screenplay", "srt", "vtt"}
@@ -64,11 +65,13 @@ def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def without_blocks(text: str) -> str:
-    """Blank front matter, comments, styles and code listings."""
+    """Blank front matter, struck-out words, comments, styles and code listings."""
     for space in "\ufeff\r\xa0\u202f":
         text = text.replace(space, " ")
     if front := _FRONT_MATTER.match(text):
         text = blank_spans(text, [front.span()])
+    if "~~" in text:
+        text = blank_matches(_STRUCK, text)
     if not any(mark in text for mark in ("<", "%%", "```", "~~~")):
         return text
     return blank_spans(text, _blocks(text))

@@ -15,6 +15,7 @@ _WORD_STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h
 _WORD_TEXT = re.compile(rb"<w:t(?: [^<>]*)?>([^<]*)")
 _PAGE_TEXT = re.compile(r"<(?:style|script)\b[^<]*+|<[^<>]*+>|([^<]++)")
 _BOLD_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*font-weight: ?(?:700|bold)")
+_STRUCK_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*text-decoration: ?line-through")
 # Footnotes and reviewers' comments, as Word and Google Docs mark them.
 _NOTE_MARKS = 'a[href^="#cmnt"], a[href^="#ftnt"], a[href^="#footnote-"], a[href^="#endnote-"]'
 _WORD_NOTES = 'li[id^="footnote-"], li[id^="endnote-"]'
@@ -78,10 +79,13 @@ def _fit_on_one_line(cell: Tag) -> None:
 
 
 def _apply_google_styles(soup: BeautifulSoup) -> None:
-    """Google Docs marks titles and bold text with classes, where other pages have tags."""
-    bold = {name for style in soup("style") for name in _BOLD_CLASS.findall(style.string or "")}
+    """Google Docs marks titles, bold and struck-out text with classes, where other pages have tags."""
+    styles = "".join(style.string or "" for style in soup("style"))
+    bold, struck = (set(pattern.findall(styles)) for pattern in (_BOLD_CLASS, _STRUCK_CLASS))
     for span in soup("span"):
-        if bold.intersection(span.get_attribute_list("class")) and not _in_heading(span):
+        if struck.intersection(span.get_attribute_list("class")):
+            span.name = "s"
+        elif bold.intersection(span.get_attribute_list("class")) and not _in_heading(span):
             span.name = "b"
     for title in soup.select("p.title, p.subtitle"):
         title.name = "h1"

@@ -39,11 +39,13 @@ _UNNAMED = {"draft": "1", "judge": "", "metric": "score"}
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][+-]?[0-9]{1,3})?")
 _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，－％−", "0123456789.,-%-")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?|(?P<mean>averages?|avg\.?|mean):?", re.IGNORECASE)
+_ROUNDED = 0.05
 # Numbers that people keep beside their ratings, and that must not be averaged into them.
 _NOT_A_METRIC = re.compile(
     r"(?:.*_)?(?:id|index|no|number|row|rank|total|sum|mean|average|avg|words|count|tokens|cost|usd|seconds|"
     r"minutes|ms|time|timestamp|date|year|duration|latency|seed|"
-    r"temperature|version|round|batch|notes?|comments?)"
+    r"temperature|version|round|batch|place|position|price|day|week|month|age|views|notes?|comments?)"
     r"|(?:unnamed|total|mean|average|column)[\W_\d].*|n"
 )
 
@@ -95,6 +97,9 @@ def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
     check_writers(len(writer.values), table.source)
     ratings = _ratings(table, (low, high))
     _check_scale(table, ratings, scale)
+    for heading, column in {"task": task, "writer": writer, "draft": draft, "judge": judge}.items():
+        _check_totals(table, ratings, heading, Column(column.values, column.codes[ratings.rows]))
+    _check_totals(table, ratings, "metric", ratings.metric)
     keys = [column.codes[ratings.rows] for column in (task, writer, draft)]
     keys += [ratings.metric.codes, judge.codes[ratings.rows]]
     order = _sorting_order(keys)
@@ -225,6 +230,34 @@ def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
             f"{table.source}: every score lies between {scores.min():g} "
             f"and {scores.max():g}, so the scale is "
             "unlikely to be 0 to 100. Give it with --scale LO HI, such as --scale 0 10 or --scale 1 5."
+        )
+    if scale is None and "raw" not in table.columns:
+        _check_each_metric(table, ratings)
+
+
+def _check_each_metric(table: Table, ratings: _Ratings) -> None:
+    highest = np.zeros(len(ratings.metric.values))
+    np.maximum.at(highest, ratings.metric.codes, ratings.scores)
+    if (small := (highest > 0) & (highest <= 10)).any():
+        raise InputError(
+            f'{table.source}: "{ratings.metric.values[small.argmax()]}" never passes 10, while other metrics do. '
+            "Put them all on one scale, or remove it if it is not a rating. "
+            "If it really is out of 100, say so with --scale 0 100."
+        )
+
+
+def _check_totals(table: Table, ratings: _Ratings, heading: str, names: Column) -> None:
+    for code, name in enumerate(names.values if len(names.values) > 1 else ()):
+        if not (found := _TOTAL.fullmatch(name)):
+            continue
+        own = names.codes == code
+        # A writer may really be called "average", and then is unlikely to be exactly that.
+        is_apart = abs(ratings.scores[own].mean() - ratings.scores[~own].mean()) > _ROUNDED
+        if heading == "writer" and found["mean"] and is_apart:
+            continue
+        raise InputError(
+            f'{table.place(ratings.rows[own.argmax()])}: the {heading} "{name}" looks like a row of totals, '
+            "which would count the others twice. Remove those rows, or rename it."
         )
 
 

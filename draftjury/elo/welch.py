@@ -1,5 +1,6 @@
 """Who wins each game: Welch's test and the floor, for every pair of writers on every task."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,18 @@ def pairs(writers: int) -> tuple[Integers, Integers]:
 def t_quantile(freedom: Floats | float, confidence: float) -> Floats:
     """Student's two-sided critical value."""
     return np.asarray(stdtrit(freedom, (1 + confidence) / 2))
+
+
+def needed_lead(first: Sequence[float], second: Sequence[float], settings: RatingSettings) -> float:
+    """One game's bar, for showing. `play` decides games without working it out."""
+    sizes = np.array([len(first), len(second)])
+    if (
+        sizes.min() == 1
+        or not (errors := np.array([np.var(first, ddof=1), np.var(second, ddof=1)]) / sizes).any()
+    ):
+        return settings.floor
+    freedom = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
+    return max(settings.floor, float(t_quantile(freedom, settings.confidence) * errors.sum() ** 0.5))
 
 
 def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:

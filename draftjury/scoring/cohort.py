@@ -107,11 +107,12 @@ def _check_names(
         raise InputError(
             f'{source}: "{both[0]}" is under [[writers]] and also has drafts in files. Rename one.'
         )
-    for writer in config.retired:
-        if writer not in filed | models and queries.last_board_scoring(database, writer) is None:
-            raise InputError(
-                f'{source}: [retired] names "{writer}", who is not a writer. Correct or remove it.'
-            )
+    for section, named in (("retired", config.retired), ("labs", config.labs)):
+        for writer in sorted(named.keys() - filed - models):
+            if queries.last_board_scoring(database, writer) is None:
+                raise InputError(
+                    f'{source}: [{section}] names "{writer}", who is not a writer. Correct or remove it.'
+                )
     known = {entry.id for entry in (*from_files, *generated)}
     for draft in config.failed:
         if draft.id not in known:

@@ -35,6 +35,7 @@ def rank_drafts(
         reasons = [f"{writer}: {reason}" for writer, reason in sorted(unranked.items())][:_REASONS_SHOWN]
         raise IncompleteError(
             "\n  ".join(["No writer has a scored draft for every task, so there is no board.", *reasons])
+            + "\nFill the gaps, or take out the tasks or the judge that have them."
         )
     standings = rank_writers(ranked, settings)
     return Board(

@@ -131,4 +131,8 @@ def _shortfall(goal: str, work: Work, panel: Sequence[Seat], report: RunReport) 
     lines += [f"The cost of this try: {dollars(report.cost)}.", *uncounted_cost(report)]
     kept = sum(len(marks.raw) for marks in work.marks.values())
     lines.append(f"Try again: only what is missing is redone, and the {kept:,} stored judgments are reused.")
+    if reasons and not report.stopped:
+        lines.append(
+            "A draft that a judge keeps refusing can be recorded under [[failed]] in draftjury.toml."
+        )
     return "\n".join(lines)

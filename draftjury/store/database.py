@@ -1,5 +1,6 @@
 """A connection to SQLite or PostgreSQL, with its transactions and its one-run-at-a-time lock."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -106,6 +107,9 @@ def connect(location: Path | str | None, *, create: bool = True) -> Iterator[Dat
 
 
 def _sqlite_url(file: Path | None) -> URL:
+    if file and not os.access(file.parent, os.W_OK) and file.is_file() and not Path(f"{file}-wal").exists():
+        # Even to read, SQLite would make its write-ahead log's files there.
+        return URL.create("sqlite", database=file.resolve().as_uri(), query={"uri": "true", "immutable": "1"})
     return URL.create("sqlite", database=str(file) if file else None)
 
 

@@ -13,6 +13,25 @@ def is_project(folder: Path) -> bool:
     return (folder / CONFIG_FILE).is_file() or (folder / DATABASE_FILE).is_file()
 
 
+def enclosing_project() -> Path | None:
+    """This folder if it is a project, or else the nearest one above it."""
+    return next(filter(is_project, (Path.cwd(), *Path.cwd().parents)), None)
+
+
+def data_locations(folder: Path) -> list[Path]:
+    """Wherever the tasks and drafts may be, even if the rest of the config is faulty."""
+    config = folder / CONFIG_FILE
+    stated = read_toml(config).get("data") if config.is_file() else None
+    names = [
+        "tasks",
+        "drafts",
+        "tasks.jsonl",
+        "drafts.jsonl",
+        *(stated.values() if isinstance(stated, dict) else ()),
+    ]
+    return [(folder / str(name)).resolve() for name in names]
+
+
 def database_location(folder: Path) -> Path | str:
     """The SQLite file, or the PostgreSQL URL."""
     config = folder / CONFIG_FILE

@@ -138,3 +138,15 @@ def test_an_export_does_not_let_a_barred_writer_back_in(desk, cli):
     for what in ("scores", "judgments"):
         cli("export", what, "-o", "table.csv", "--project", desk.folder)
         assert [row.writer for row in draftjury.rank("table.csv").rows] == ["bo", "cy"]
+
+
+@pytest.mark.parametrize(
+    "name", ["draftjury.toml", ".env", "drafts/tide/bo/1.md", "drafts.jsonl", "new.md", "s.xlsx"]
+)
+def test_an_export_never_takes_the_place_of_a_users_file(desk, cli, name):
+    desk.put("new.md", "Mine.")
+    desk.project.run()
+    path = desk.folder / name
+    before = path.exists() and path.read_bytes()
+    cli("export", "scores", "-o", path, "--project", desk.folder, code=2)
+    assert (path.exists() and path.read_bytes()) == before

@@ -36,6 +36,10 @@ def test_a_tasks_games_are_those_of_welchs_test(desk):
     assert ttest_ind([61, 62], [41, 70], equal_var=False).pvalue > 0.05
     games = {game.opponent: game.outcome for game in desk.project.trace("bo", "tide").games}
     assert games == {"ada": "loss", "cy": "draw"}
+    low, high = ttest_ind(
+        *([writing_score(q) for q in cell] for cell in ([61, 62], [41, 70])), equal_var=False
+    ).confidence_interval()
+    assert desk.project.trace("bo", "tide").games[1].needed == pytest.approx((high - low) / 2)
 
 
 def test_a_past_board_keeps_the_draft_as_it_was(desk):

@@ -150,3 +150,9 @@ def test_help_loads_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not set(HEAVY) & set(loaded.splitlines()[-1].split())
+
+
+def test_a_command_in_a_subfolder_uses_the_project_above(cli, desk, monkeypatch):
+    monkeypatch.chdir(desk.folder / "drafts/tide")
+    assert cli("score", "bo/1.md", "--json").json["rubric"] == "tides"
+    assert cli("run", "--json").json["version"] == 1

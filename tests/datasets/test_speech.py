@@ -297,3 +297,17 @@ def test_real_stories_keep_their_published_word_counts(public_data):
     ]
     assert sum(0.98 <= ratio <= 1.01 for ratio in ratios) >= 0.95 * len(drafts)
     assert min(ratios) > 0.95
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "Bread rises because yeast makes gas. ~~These words were cut.~~ The oven is hot.",
+        "<html><p>Bread rises because yeast makes gas. <del>These were cut.</del> The oven is hot.</p>",
+        "<html><style>.c1{text-decoration:line-through}</style><p>Bread rises because yeast makes gas. "
+        '<span class="c1">These were cut.</span> The oven is hot.</p>',
+    ],
+)
+def test_struck_out_words_are_not_spoken(tmp_path, draft):
+    (tmp_path / "draft").write_text(draft)
+    assert spoken(read_document(tmp_path / "draft")).words == 10

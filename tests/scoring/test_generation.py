@@ -74,6 +74,11 @@ def test_a_model_is_not_ranked_on_only_the_drafts_that_have_speech(desk):
     assert desk.project.verify().ok
 
 
+def test_generated_drafts_can_be_exported_before_they_are_judged(desk):
+    desk.project.generate()
+    assert sum(row["writer"] == "model-x" for row in desk.project.rows("drafts")) == 4
+
+
 def test_writers_are_told_the_projects_format_rules(desk):
     desk.configure(tail='[generation]\ndrafts = 1\n[format]\nmax_sentences = 3\nbanned_text = ["miracle"]')
     desk.project.generate()

@@ -159,6 +159,7 @@ def test_long_texts_are_stored_once(desk):
             '[[failed]]\ntask = "tide"\nwriter = "bo"\ndraft = 9\nreason = "x"',
             "tide/bo/9, which is not a draft",
         ),
+        ('[labs]\nadda = "openai"', '"adda", who is not a writer'),
         ("[weights]\nhoook = 3", 'unknown metric "hoook"'),
         ('[weights]\nhook = "3"', "without quotation marks"),
     ],

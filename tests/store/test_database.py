@@ -71,3 +71,14 @@ def test_a_password_stays_out_of_messages(desk, tmp_path):
     with pytest.raises(IncompleteError, match="Cannot use the database") as raised:
         desk.project.board()
     assert "hunter2" not in f"{raised.value} {desk.project!r}"
+
+
+def test_a_read_only_project_can_be_audited(empty_desk, monkeypatch):
+    empty_desk.folder /= "100% #1?"
+    desk = empty_desk.fill()
+    desk.project.run()
+    # Root may write anywhere, so the folder can only be said to be read-only.
+    monkeypatch.setattr("os.access", lambda *_: False)
+    with desk.project.reading():
+        assert not (desk.folder / "draftjury.db-shm").exists()
+    assert desk.project.verify().ok

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import heading, number, percent, say, table
+from draftjury.cli.terminal import counted, heading, number, percent, say, table
 
 if TYPE_CHECKING:
     from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard
@@ -31,7 +31,7 @@ def show_scorecard(card: "Scorecard", *, in_full: bool = False) -> None:
         f", version {card.version})" if card.version else ")",
     )
     say(
-        f"{card.spoken_words:,} spoken words",
+        counted(card.spoken_words, "spoken word"),
         f"; the target is {card.word_range}." if card.word_range else ".",
     )
     _show_metrics(card)

@@ -70,7 +70,7 @@ def _show_cell(cell: "Cell", games: Sequence["Game"]) -> None:
     if games:
         heading("Games on this task: a lead must pass both the floor and Welch's test, or it is a draw")
         table(
-            ["Against", ">Mean", ">SD", ">Drafts", ">Lead", "Result"],
+            ["Against", ">Mean", ">SD", ">Drafts", ">Lead", ">Needed", "Result"],
             [
                 (
                     each.opponent,
@@ -78,6 +78,7 @@ def _show_cell(cell: "Cell", games: Sequence["Game"]) -> None:
                     number(each.sd, 2),
                     str(each.drafts),
                     f"{each.lead:+.2f}",
+                    f"{each.needed:.2f}",
                     each.outcome,
                 )
                 for each in games
