@@ -93,9 +93,10 @@ def _resample(
 def _effective_clusters(played: Played, clusters: Integers, count: int) -> Floats:
     """Kish's count for each writer: fewer than there are, where a few clusters hold most of its games."""
     met = played.met
-    sides = np.concatenate([met.first[played.pair], met.second[played.pair]]).astype(np.int64)
-    cells, games = np.unique(sides * count + np.tile(clusters, 2), return_counts=True)
-    effective: Floats = np.bincount(cells // count, games) ** 2 / np.bincount(cells // count, games**2)
+    games = np.zeros((met.writers, count), np.int32)
+    for side in (met.first, met.second):
+        np.add.at(games.ravel(), (side.astype(np.int64) * count)[played.pair] + clusters, np.int32(1))
+    effective: Floats = games.sum(axis=1) ** 2 / np.einsum("ij,ij->i", games, games, dtype=np.int64)
     return effective
 
 

@@ -37,8 +37,9 @@ class _Fit:
 
     def chances(self, votes: VoteTable, rows: Integers) -> Floats:
         """The chance that the first shown wins, or NaN where the fit does not link the two."""
-        a, b = votes.writer.codes[:, rows]
-        linked = (self.group[a] == self.group[b]) & (self.group[a] != UNKNOWN)
+        a, b = (side.take(rows).astype(np.intp) for side in votes.writer.codes)
+        group = self.group[a]
+        linked = (group == self.group[b]) & (group != UNKNOWN)
         return np.where(linked, (1 + np.tanh((self.logs[a] - self.logs[b]) / 2)) / 2, np.nan)
 
 
@@ -101,7 +102,7 @@ def _figures(
     settings: ArenaSettings,
 ) -> JudgeFigures:
     picks = rows[votes.winner[rows] <= B]
-    for_first, (first_words, second_words) = votes.winner[picks] == A, votes.words[:, picks]
+    for_first, (first_words, second_words) = votes.winner[picks] == A, votes.words.take(picks, axis=1)
     unequal = (first_words != second_words) & (first_words != UNKNOWN) & (second_words != UNKNOWN)
     for_longer = (for_first == (first_words > second_words))[unequal]
     points, expected = _own_lab(votes, rows, others)
@@ -123,7 +124,7 @@ def _own_lab(votes: VoteTable, rows: Integers, others: _Fit) -> tuple[Floats, Fl
     labs = {lab.casefold(): code for code, lab in enumerate(votes.lab.values) if lab}
     of_writer = np.array([labs.get(lab.casefold(), -2) for lab in votes.lab.values])
     of_judge = np.array([labs.get(lab.casefold(), UNKNOWN) for lab in votes.judge_lab.values])
-    first, second = of_writer[votes.lab.codes[:, rows]] == of_judge[votes.judge_lab.codes[rows]]
+    first, second = of_writer[votes.lab.codes.take(rows, axis=1)] == of_judge[votes.judge_lab.codes[rows]]
     mixed = (first != second) & (votes.winner[rows] != NEITHER)
     winner, first, chance = votes.winner[rows[mixed]], first[mixed], others.chances(votes, rows[mixed])
     points = np.where(winner == TIE, 0.5, (winner == A) == first)

@@ -65,7 +65,10 @@ def joint(*columns: Whole) -> Integers:
         width = int(column.max(initial=0)) + 1
         if size * width >= 2**63:
             key, size = numbered(key), len(key)
-        key, size = key * width + column, size * width
+        if width > 1:
+            key *= width
+            key += column
+            size *= width
     return key
 
 

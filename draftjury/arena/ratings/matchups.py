@@ -31,7 +31,8 @@ def head_to_head(
     outcome = np.where((first > second) & (outcome <= B), B - outcome, outcome)
     higher, lower = np.minimum(first, second), np.maximum(first, second)
     pair = numbered(joint(higher, lower))
-    sample = np.unique(pair, return_index=True)[1]
+    sample = np.empty(pair.max(initial=-1) + 1, np.intp)
+    sample[pair] = np.arange(len(pair))  # Any one game of each pair.
     record = np.bincount(4 * pair + outcome, minlength=4 * len(sample)).reshape(-1, 4)
 
     _, starts, unit = np.unique(

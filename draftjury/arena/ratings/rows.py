@@ -111,7 +111,7 @@ def _records(games: Games, writers: int) -> Integers:
 
 def _pass_counts(votes: VoteTable, counted: Integers) -> tuple[Integers, Integers]:
     """Each writer's drafts that passed, and that were checked. A draft counts only once."""
-    side, row = np.nonzero(votes.passed[:, counted] != UNKNOWN)
+    side, row = np.nonzero(votes.passed.take(counted, axis=1) != UNKNOWN)
     row = counted[row]
     writer, passed, task = votes.writer.codes[side, row], votes.passed[side, row], votes.task.codes[row]
     draft = joint(writer, task, votes.draft.codes[side, row], passed, np.where(task > 0, 0, row))
