@@ -6,7 +6,7 @@ from draftjury.api.arena import Snapshot, arena_board, trace_arena
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.audit.arena_trace import ArenaTrace
-from draftjury.errors import IncompleteError
+from draftjury.errors import DraftjuryError, IncompleteError
 from draftjury.scoring.cohort import MODEL_FAILED
 
 _NO_GAMES = "A draft is missing, or it has no games."
@@ -22,7 +22,7 @@ class ArenaReader:
         """Why there is no board, or why it lacks the newest votes."""
         try:
             self.board = arena_board(records, voters=voters)
-        except IncompleteError as error:
+        except DraftjuryError as error:
             self.notice = str(error)
             with suppress(IncompleteError):
                 self.board = arena_board(self._stored, voters=voters)

@@ -89,12 +89,15 @@ class Records:
         with self.reading() as database:
             return trace_score(database, number, raw=raw)
 
-    def verify(self, *, root: str | None = None) -> "Verification":
-        """Recompute everything from the stored replies. `root` is a root hash that was kept elsewhere."""
+    def verify(self, *, root: str | None = None, processes: int = 1) -> "Verification":
+        """Recompute everything from the stored replies. `root` is a root hash that was kept elsewhere.
+
+        A large store is shared among up to `processes`; for several, a script needs a `__main__` guard.
+        """
         from draftjury.audit.verify import verify
 
         with self.reading() as database:
-            return verify(database, root=root, is_bundle=self.is_bundle)
+            return verify(database, root=root, is_bundle=self.is_bundle, processes=processes)
 
     def versions(self) -> list["VersionSummary"]:
         from draftjury.api.results import VersionSummary

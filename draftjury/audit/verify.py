@@ -60,12 +60,12 @@ class Verification(Frozen):
     notes: tuple[str, ...] = ()
 
 
-def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verification:
+def verify(database: Database, *, root: str | None, is_bundle: bool, processes: int) -> Verification:
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
     try:
         _check_hashes(database, root, is_bundle)
-        replay = Replay(database, is_bundle)
+        replay = Replay(database, is_bundle, processes)
         boards = {
             number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
         }
@@ -78,7 +78,7 @@ def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verifica
         return Verification(ok=False, problem=str(error))
     if not (boards or scores or arenas):
         raise IncompleteError("There is no board or score to verify. Run `draftjury run` first.")
-    unread = len(replay.unread) + len(getattr(arena, "unread", ()))
+    unread = len(replay.unread) + len(arena.unread)
     notes = tuple(_limits(database, root, unread))
     return Verification(
         ok=True,
@@ -86,7 +86,7 @@ def verify(database: Database, *, root: str | None, is_bundle: bool) -> Verifica
         arenas=arenas,
         scores=len(scores),
         judgments=len(replay.judgments - replay.unread),
-        verdicts=len(arena.verdicts),
+        verdicts=len(arena.verdicts.keys() - arena.unread),
         notes=notes,
     )
 

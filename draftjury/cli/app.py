@@ -54,6 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     # Nothing here multiplies large matrices, and idle BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most of a command's objects are its libraries', and searching them for garbage slows start-up.
+    gc.set_threshold(50_000)
     # At exit Python would otherwise search every loaded library for garbage, several times over.
     atexit.register(gc.freeze)
     try:

@@ -1,5 +1,6 @@
 """Tracing and verifying."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -51,7 +52,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Recompute everything from the stored replies, offline."""
-    result = options.records(project, bundle).verify(root=root)
+    result = options.records(project, bundle).verify(root=root, processes=os.cpu_count() or 1)
     show(result, as_json, show_verification)
     if not result.ok:
         raise Exit(1)

@@ -9,9 +9,10 @@ from typer import Argument, Exit, Option, Typer
 
 from draftjury.cli import options
 from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, Scale, Version
-from draftjury.cli.terminal import counted, show, tell
+from draftjury.cli.terminal import show, tell
 from draftjury.cli.views.checks import show_checks
 from draftjury.errors import InputError
+from draftjury.wording import counted
 
 commands = Typer()
 _FOR_TABLES = "With a score table"

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import console, dollars, harmless, tell
+from draftjury.cli.terminal import console, harmless, tell
+from draftjury.wording import dollars
 
 if TYPE_CHECKING:
     from draftjury.providers.lanes import LaneProgress

@@ -5,11 +5,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from draftjury.wording import counted as counted
-from draftjury.wording import dollars as dollars
-from draftjury.wording import number as number
-from draftjury.wording import percent as percent
-
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from rich.console import Console

@@ -240,7 +240,7 @@ def _check_each_metric(table: Table, ratings: _Ratings) -> None:
     np.maximum.at(highest, ratings.metric.codes, ratings.scores)
     if (small := (highest > 0) & (highest <= 10)).any():
         raise InputError(
-            f'{table.source}: "{ratings.metric.values[small.argmax()]}" never passes 10, while other metrics do. '
+            f'{table.source}: "{ratings.metric.values[small.argmax()]}" never passes 10, and others do. '
             "Put them all on one scale, or remove it if it is not a rating. "
             "If it really is out of 100, say so with --scale 0 100."
         )

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_OBJECTS_BETWEEN_COLLECTIONS = 700
+
 
 @contextmanager
 def uncollected() -> Iterator[None]:
@@ -24,9 +26,12 @@ def set_aside() -> Iterator[None]:
     A finished request is held by a cycle, prompt and all, until a full collection. Python spaces those by
     the number of objects that it must visit, so with the SDKs among them hundreds of prompts would pile up.
     """
+    thresholds = gc.get_threshold()
     gc.freeze()
     gc.collect()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         gc.unfreeze()

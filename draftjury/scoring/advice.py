@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from draftjury.datasets.speech import spoken
-from draftjury.datasets.words import words
 from draftjury.metrics.length import WordRange
 from draftjury.metrics.rubric import Metric
 from draftjury.scoring.scorecard import Advice, MetricScore, Passage, Scorecard, passage
@@ -51,7 +49,9 @@ def _slop_step(card: Scorecard) -> _Step:
 
 
 def _length_step(card: Scorecard, allowed: WordRange | None) -> _Step:
-    allowed, said = allowed or WordRange(), words(spoken(card.text).text)
+    from draftjury.datasets.words import words
+
+    allowed, said = allowed or WordRange(), words(card.spoken_text())
     reason = f"It has {card.spoken_words:,} spoken words, and the target is {allowed}."
     if allowed.high and len(said) > allowed.high:
         limit = math.floor(allowed.high)

@@ -28,7 +28,7 @@ def newest(database: Database, record: type[R], **equal: object) -> R | None:
 @cache
 def _newest(table: Table, *columns: str) -> Select[Any]:
     """Building a query takes longer than running it, and this one runs for every judgment."""
-    wanted = {column: bindparam(column) for column in columns}
+    wanted: dict[str, Any] = {column: bindparam(column) for column in columns}
     return table.select().filter_by(**wanted).order_by(table.c.seq.desc()).limit(1)
 
 

@@ -1,13 +1,9 @@
 """The static report: a folder of pages that open from disk."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Iterator
 from functools import cache, partial
 from itertools import chain
-from multiprocessing import get_context
 from pathlib import Path
-from signal import SIG_IGN, SIGINT, signal
 from urllib.parse import quote
 
 from draftjury.api.arena import arena_voters
@@ -17,6 +13,7 @@ from draftjury.arena.snapshots import Voters
 from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Frozen
+from draftjury.processes import shared_map
 from draftjury.scoring.history import NO_BOARD
 from draftjury.web import output
 from draftjury.web.rendering import STATIC
@@ -24,8 +21,6 @@ from draftjury.web.site import FIRST_PAGE, Site
 
 _ASSETS = ("base.css", "tables.css", "draft.css", "pages.js", "charts.js")
 _VENDORED = ("vendor/chart.umd.min.js", "vendor/chart.LICENSE.md")
-_WORTH_A_PROCESS = 1000
-_MOST_PROCESSES = 6
 _AT_A_TIME = 100
 
 
@@ -62,18 +57,14 @@ def write_report(
         raise IncompleteError(NO_BOARD)
     site = Site(records, number, arenas, with_private=with_private, live=False)
     drafts = list(site.drafts.values())
-    with ExitStack() as stack:
-        draft_pages: Iterable[tuple[str, str]] = site.draft_pages(drafts)
-        if (workers := min(processes, _MOST_PROCESSES, len(drafts) // _WORTH_A_PROCESS)) > 1:
-            # Only this process answers Ctrl+C, and it then stops the others.
-            pool = ProcessPoolExecutor(workers, get_context("spawn"), signal, (SIGINT, SIG_IGN))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            shares = [drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME)]
-            draft_pages = chain.from_iterable(
-                pool.map(partial(_share, records, number, arenas, with_private), shares)
-            )
+    shares = (drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME))
+    work = partial(_share, records, number, arenas, with_private)
+    try:
+        draft_pages = chain.from_iterable(shared_map(work, shares, drafts=len(drafts), processes=processes))
         pages = ((name, page.encode()) for name, page in chain(site.overviews(), draft_pages))
         files = output.write_folder(folder, chain(_assets(), pages))
+    finally:
+        _workers_site.cache_clear()
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
         path.write_text(page, encoding="utf-8")
     first_page = path if is_page else folder / FIRST_PAGE

@@ -5,9 +5,19 @@ import pytest
 import draftjury
 
 CONFEDERACY_MEANS = {
-    "gpt-4": 80.2, "claude-1.2": 74.4, "human": 70.1, "bing": 69.5, "gpt-3.5": 63.0, "koala": 60.0,
-    "vicuna": 59.0, "open-assistant": 54.7, "bard": 48.2, "gpt4all-j": 46.8, "stablelm": 38.7,
-    "dolly": 37.9, "alpaca": 32.1,
+    "gpt-4": 80.2,
+    "claude-1.2": 74.4,
+    "human": 70.1,
+    "bing": 69.5,
+    "gpt-3.5": 63.0,
+    "koala": 60.0,
+    "vicuna": 59.0,
+    "open-assistant": 54.7,
+    "bard": 48.2,
+    "gpt4all-j": 46.8,
+    "stablelm": 38.7,
+    "dolly": 37.9,
+    "alpaca": 32.1,
 }
 
 

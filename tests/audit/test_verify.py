@@ -93,6 +93,14 @@ def test_mending_the_chain_does_not_hide_a_change(desk, statement, named):
     assert re.search(named, desk.project.verify().problem)
 
 
+def test_several_processes_find_the_same(desk, monkeypatch):
+    monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_A_PROCESS", 10)
+    monkeypatch.setattr("draftjury.audit.replay._DRAFTS_PER_STEP", 4)
+    desk.sql(TAMPERING["a quote"][0])
+    desk.mend_chain()
+    assert "tide/bo/1" in desk.project.verify(processes=2).problem == desk.project.verify().problem
+
+
 def test_only_a_root_hash_kept_elsewhere_exposes_a_consistent_rewrite(desk):
     root = desk.project.board().published.root_hash
     desk.sql("UPDATE attempts SET started = '2020-01-01T00:00:00+00:00'")

@@ -70,7 +70,7 @@ def test_writers_are_told_the_tasks_rules(desk):
     desk.put("tasks/tide/task.toml", 'video_seconds = 15\nmax_sentences = 3\nbanned_text = "wow"')
     desk.configure(writers=["pen"], tail="[generation]\ndrafts = 1")
     desk.project.generate()
-    told = 'Running time: 15 seconds. Sentences: at most 3. Never use: "wow". '
+    told = "Running time: 15 seconds, at 1.5 to 3 spoken words a second. Sentences: at most 3. Never use"
     assert sum(told in seen.text for seen in desk.server.calls) == 1
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, heading, number, percent, say, span, table
+from draftjury.cli.terminal import heading, say, span, table
+from draftjury.wording import counted, number, percent
 
 if TYPE_CHECKING:
     from draftjury.calibration.line import ShownLine

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import dollars, heading, number, percent, say, table
+from draftjury.cli.terminal import heading, say, table
 from draftjury.cli.views.people import interval, show_people
+from draftjury.wording import dollars, number, percent
 
 if TYPE_CHECKING:
     from draftjury.api.checks import CheckReport

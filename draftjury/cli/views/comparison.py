@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import Styled, heading, number, say, table
+from draftjury.cli.terminal import Styled, heading, say, table
 from draftjury.cli.views.scorecard import show_judge, show_notes
+from draftjury.wording import number
 
 if TYPE_CHECKING:
     from draftjury.scoring.comparison import Change, Comparison

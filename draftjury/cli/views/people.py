@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, heading, number, say, table
+from draftjury.cli.terminal import heading, say, table
+from draftjury.wording import counted, number
 
 if TYPE_CHECKING:
     from draftjury.audit.checks.report import Estimate

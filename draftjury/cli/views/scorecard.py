@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, heading, number, percent, say, table
+from draftjury.cli.terminal import heading, say, table
+from draftjury.wording import counted, number, percent
 
 if TYPE_CHECKING:
     from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard

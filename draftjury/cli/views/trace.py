@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, dollars, harmless, heading, number, say, table
+from draftjury.cli.terminal import harmless, heading, say, table
 from draftjury.cli.views.board import show_rows
 from draftjury.cli.views.scorecard import show_scorecard
+from draftjury.wording import counted, dollars, number
 
 if TYPE_CHECKING:
     from draftjury.audit.games import Game

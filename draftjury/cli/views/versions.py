@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, heading, number, say, table
+from draftjury.cli.terminal import heading, say, table
 from draftjury.cli.views.work import show_estimate
+from draftjury.wording import counted, number
 
 if TYPE_CHECKING:
     from draftjury.api.results import PendingChanges, VersionComparison, VersionSummary

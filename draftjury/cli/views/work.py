@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from draftjury.cli.terminal import counted, dollars, say, table
+from draftjury.cli.terminal import say, table
+from draftjury.wording import counted, dollars
 
 if TYPE_CHECKING:
     from draftjury.providers.lanes import Estimate, RunReport
