@@ -81,7 +81,7 @@ class Corrected:
         ) / 2**32
         scatter = (self.deviations + unseen * ndtri(uniform)) / errors
         scatter /= t_quantile(np.inf, self.settings.confidence)
-        return self.elo + scatter * np.where(scatter < 0, self.elo - low, high - self.elo)
+        return np.asarray(self.elo + scatter * np.where(scatter < 0, self.elo - low, high - self.elo))
 
     @staticmethod
     def _errors(deviations: Floats, seed_errors: Floats, least: Floats) -> Floats:

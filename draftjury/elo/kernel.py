@@ -101,7 +101,7 @@ def play_compiled(
 def _log_odds(strengths: NDArray[np.floating]) -> Floats:
     """From [..., writer, lane] to [..., lane, writer]."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.log(strengths.swapaxes(1, 2), dtype=np.float64, order="C")
+        return np.asarray(np.log(strengths.swapaxes(1, 2), dtype=np.float64, order="C"))
 
 
 def _aligned_ones(shape: tuple[int, ...], real: type[np.floating]) -> NDArray[np.floating]:

@@ -30,7 +30,7 @@ class Noise:
         steadied = np.maximum(own, (freedom * own + borrowed * np.median(own)) / (freedom + borrowed))
         sizes, unit = grid.per_draft(grid.sizes), grid.per_draft(own[:, np.newaxis])
         usable = (sizes > 1) & (unit > 0)
-        residuals, sizes, unit = (x[usable] for x in (grid.scores - grid.per_draft(means), sizes, unit))
+        residuals, sizes, unit = (grid.scores - grid.per_draft(means))[usable], sizes[usable], unit[usable]
         # Residuals are smaller than the noise behind them, because the cell mean follows its own drafts.
         return cls(residuals * np.sqrt(sizes / (sizes - 1) / unit), np.sqrt(steadied), freedom + borrowed)
 

@@ -83,7 +83,7 @@ def _decide(
     weight = weights.take(row + first[pair]) + weights.take(row + second[pair])
     error = error.take(unsure)
     decided.put(unsure, _significant(squared.take(unsure) / error, weight / error**2, settings.confidence))
-    return (decided & (gap > 0)).view(np.uint8) * np.uint8(WIN) + ~decided
+    return np.asarray((decided & (gap > 0)).view(np.uint8) * np.uint8(WIN) + ~decided)
 
 
 def _significant(t_squared: Floats, inverse_freedom: Floats, confidence: float) -> NDArray[np.bool_]:

@@ -21,7 +21,7 @@ def known(*columns: Floats) -> Mask:
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
 
 
 def group_means(values: Floats, groups: Integers, count: int = 0, weights: Floats | None = None) -> Floats:

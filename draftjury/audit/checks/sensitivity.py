@@ -53,7 +53,9 @@ def other_weights(ranker: Reranker | None) -> Sensitivity:
             label = f"with the weight of {panel.metrics[metric]} {word}"
             weights[label] = np.where(panel.metric == metric, factor, 1) * panel.weight
     marks = panel.finished(panel.judged)
-    shifts = ranker.rescored({label: panel.per_draft(marks, each) for label, each in weights.items()})
+    shifts = ranker.rescored(
+        {label: panel.per_draft(marks, each.astype(np.float64)) for label, each in weights.items()}
+    )
     advice = "make sure that the weights say what you value, as they decide this order"
     return _verdict(title, ranker, shifts, "the weights are equal, or one is halved or doubled", advice)
 

@@ -78,7 +78,7 @@ def table_panel(table: ScoreTable, lengths: Mapping[DraftId, float], labs: Mappi
         words=np.array([lengths.get(each, math.nan) for each in ids], dtype=float),
         draft=of_draft[first],
         metric=metric,
-        weight=counts * (1.0 if table.weight is None else table.weight[first]),
+        weight=counts.astype(np.float64) * (1.0 if table.weight is None else table.weight[first]),
         code=group_means(table.score[by_code], mark[by_code], len(first)),
         mark=mark[~by_code],
         judge=table.judge[~by_code].astype(np.int64),

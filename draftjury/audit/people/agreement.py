@@ -79,7 +79,9 @@ def _match(name: str, kind: Kind, scores: Floats, human: Floats, writer: Integer
 
 def _one_person(question: Question) -> Match:
     rated, ratings = question.rated, question.ratings
-    others = ratio(np.bincount(rated, ratings)[rated] - ratings, np.bincount(rated)[rated] - 1.0)
+    others = ratio(
+        np.bincount(rated, ratings)[rated] - ratings, np.bincount(rated).astype(np.float64)[rated] - 1
+    )
     drafts = len(np.unique(rated[known(others)]))
     return Match(
         name="one person",

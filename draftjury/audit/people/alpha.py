@@ -9,7 +9,8 @@ from draftjury.elo.cells import Floats, Integers
 def alpha(values: Floats, units: Integers, *, ordinal: bool = False) -> float | None:
     """`units` says what each value is a rating of. None without two ratings of two units, or any spread."""
     sizes = np.bincount(units)[units]
-    values, units, sizes = (each[sizes > 1] for each in (values, units, sizes))
+    paired = sizes > 1
+    values, units, sizes = values[paired], units[paired], sizes[paired]
     if len(np.unique(units)) < 2 or not varies(values):
         return None
     if ordinal:

@@ -33,7 +33,7 @@ class Drafts:
     def weight(self) -> Floats:
         """As on the board, each of a writer's tasks counts equally."""
         cell = self.writer * (self.task.max() + 1) + self.task
-        return 1 / np.bincount(cell)[cell]
+        return np.asarray(1 / np.bincount(cell)[cell])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def intervals(drafts: Drafts, confidence: float) -> tuple[Intervals, Intervals] 
     rated = known(drafts.human)
     writer, writers, weight = drafts.writer[rated], drafts.writer.max() + 1, drafts.weight
     counts = np.bincount(writer, minlength=writers)
-    freedom = len(writer) - np.count_nonzero(counts)
+    freedom = int(len(writer) - np.count_nonzero(counts))
     human, panel = centred(drafts.human[rated], writer), centred(drafts.panel[rated], writer)
     if freedom < _LEAST_FREEDOM or not varies(human):
         return None
@@ -74,7 +74,7 @@ def looks_random(drafts: Drafts) -> bool:
     """False where the rated drafts are plainly each writer's better, or worse, ones."""
     rated = known(drafts.human)
     scores = centred(centred(drafts.panel, drafts.task), drafts.writer)
-    share = group_means(rated * 1.0, drafts.writer)[drafts.writer]
+    share = group_means(rated.astype(np.float64), drafts.writer)[drafts.writer]
     sizes = np.bincount(drafts.writer)[drafts.writer]
     variance = (share * (1 - share) * scores**2 * sizes / np.maximum(sizes - 1, 1)).sum()
     return bool(abs(scores[rated].sum()) <= _NOT_RANDOM * np.sqrt(variance) + ROUNDING * len(scores))
