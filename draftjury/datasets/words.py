@@ -17,7 +17,7 @@ class Span(NamedTuple):
 
 
 # Chinese and Japanese count a word for each character, as word processors do.
-_IDEOGRAPHS = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+IDEOGRAPHS = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 # Thai, Lao, Burmese and Khmer need a dictionary to find their words, which average about four letters.
 _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
 # Accents and vowel signs, which `\w` leaves out.
@@ -25,10 +25,10 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 _DIVIDERS = "\\s\u200b—–―…|、。，！？；："
 
 _SPACED_WORD = re.compile(rf"[^\W_](?:[^{_DIVIDERS}]*[\w{_MARKS}])?")
-_ANY_UNSPACED = re.compile(f"[{_IDEOGRAPHS}{_UNSPACED}]")
+_ANY_UNSPACED = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
 _MIXED_WORD = re.compile(
-    rf"[{_IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
-    rf"|[^\W_](?:[^{_DIVIDERS}{_IDEOGRAPHS}{_UNSPACED}]*(?![{_IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
+    rf"[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
+    rf"|[^\W_](?:[^{_DIVIDERS}{IDEOGRAPHS}{_UNSPACED}]*(?![{IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
 )
 _LETTER, _DIVIDER, _UNSPACED_LETTER = 1, 2, 3
 _WORTH_AN_ARRAY = 150
@@ -70,7 +70,7 @@ def _character_kinds() -> NDArray[np.uint8]:
     first_plane = "".join(map(chr, range(0x10000)))
     for divider in re.findall(f"[{_DIVIDERS}]", first_plane):
         kinds[ord(divider)] = _DIVIDER
-    for first, last in re.findall("(.)(?:-(.))?", _IDEOGRAPHS + _UNSPACED):
+    for first, last in re.findall("(.)(?:-(.))?", IDEOGRAPHS + _UNSPACED):
         kinds[ord(first) : ord(last or first) + 1] = _UNSPACED_LETTER
     return kinds
 

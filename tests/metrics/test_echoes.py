@@ -20,6 +20,13 @@ def test_only_long_runs_that_are_not_public_are_taken_out(said, public, kept):
     assert without_echoes(said, [None, SECRET], public=public) == kept
 
 
+def test_text_without_spaces_is_found_too():
+    assert (
+        without_echoes("原文说：月亮把海水拉成两个凸起。", ["月亮把海水拉成两个凸起"])
+        == "原文说：[private text]。"
+    )
+
+
 def test_prose_is_found_through_two_layers_of_json():
     reply = json.dumps({"choices": [{"text": "<think>a\nb</think>" + json.dumps({"why": "c’s\nd"})}]})
     assert prose_in(reply).split() == ["<think>a", "b</think>", "c’s", "d"]
