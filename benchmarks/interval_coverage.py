@@ -30,9 +30,9 @@ SIZES = [
     (20, 3, 3, 200),
     (20, 5, 5, 120),
     (50, 3, 10, 60),
-    (50, 10, 3, 40),
-    (132, 3, 3, 40),
-    (132, 10, 5, 20),
+    (50, 10, 3, 120),
+    (132, 3, 3, 150),
+    (132, 10, 5, 50),
 ]
 BOARDS_PER_WORLD = 5
 # Writers, tasks and drafts of boards whose writers are all equally good.

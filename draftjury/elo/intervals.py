@@ -52,13 +52,16 @@ class Corrected:
     freedom: Floats
     lean: Floats
     """How many standard errors further the interval reaches: down if negative, up if positive."""
+    pull: Floats
+    """How many points further it reaches, in the same way."""
     settings: RatingSettings
 
     def bounds(self) -> tuple[Floats, Floats]:
         errors = self._errors(self.deviations, self.seed_errors, self.least_errors)
         reach = t_quantile(self.freedom, self.settings.confidence)
         down, up = reach - np.minimum(self.lean, 0), reach + np.maximum(self.lean, 0)
-        return self.elo - down * errors, self.elo + up * errors
+        low, high = self.elo + np.minimum(self.pull, 0), self.elo + np.maximum(self.pull, 0)
+        return low - down * errors, high + up * errors
 
     def gap_bounds(self, behind: Integers) -> tuple[Floats, Floats]:
         """Of each writer's lead over the one that `behind` gives for it."""
@@ -108,7 +111,7 @@ def spread(
     if over == "tasks":
         deviations *= np.sqrt(tasks / (tasks - 1))
         step *= 2  # Other drafts turn a win into a draw, but another task can turn it into a loss.
-        freedom, lean = np.full(len(elo), tasks - 1.0), np.zeros(len(elo))
+        freedom, lean, pull = np.full(len(elo), tasks - 1.0), np.zeros(len(elo)), np.zeros(len(elo))
     else:
         noise, normal = Noise.of(grid), t_quantile(np.inf, settings.confidence)
         # The first Cornish-Fisher term of a t statistic: a sample that misses a long tail is off, and tight.
@@ -116,7 +119,9 @@ def spread(
             noise.freedom,
             noise.skewness * (2 * normal**2 + 1) / 6 / np.sqrt(grid.sizes.sum(axis=1)),
         )
-    return Corrected(elo, deviations, seed_errors, step / 2, freedom, lean, settings)
+        # A writer who won nearly every game has nowhere to go but down, which the resamples' mean shows.
+        pull = (replicates.mean(axis=0) - elo) * _saturation(elo)
+    return Corrected(elo, deviations, seed_errors, step / 2, freedom, lean, pull, settings)
 
 
 def rank_odds(samples: Floats, settings: RatingSettings) -> tuple[Integers, Integers, Floats]:
@@ -125,6 +130,12 @@ def rank_odds(samples: Floats, settings: RatingSettings) -> tuple[Integers, Inte
     chance = np.clip((settings.top_k + 1 - best) / (worst + 1 - best), 0, 1).mean(axis=0)
     dropped = int(len(samples) * (1 - settings.confidence) / 2 + 1e-9)
     return np.sort(best, axis=0)[dropped], np.sort(worst, axis=0)[-1 - dropped], chance
+
+
+def _saturation(elo: Floats) -> Floats:
+    """1 - 4p(1 - p), for a writer who is expected to take the share p of its games."""
+    lead = np.array([np.tanh((own - elo) / POINTS_PER_LOG_ODDS / 2).sum() for own in elo])
+    return np.asarray((lead / (len(elo) - 1)) ** 2)
 
 
 def _half_point(elo: Floats, tasks: int, settings: RatingSettings) -> Floats:

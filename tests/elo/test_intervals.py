@@ -4,7 +4,7 @@ from scipy import stats
 
 from benchmarks.interval_coverage import Scenario, as_cells, coverage, false_separations
 from draftjury.elo.cells import Grid
-from draftjury.elo.intervals import Corrected, Percentiles, rank_odds
+from draftjury.elo.intervals import Corrected, Percentiles, rank_odds, spread
 from draftjury.elo.noise import Noise
 from draftjury.elo.ranking import rank_writers
 from draftjury.elo.settings import RatingSettings
@@ -42,7 +42,9 @@ def test_the_task_interval_is_wide_for_a_writer_who_depends_on_the_task():
 
 def corrected(elo, deviations, freedom=np.inf, lean=0.0):
     each = np.ones(len(elo))
-    return Corrected(np.array(elo), deviations, 0 * each, 0.01 * each, freedom * each, lean * each, DEFAULT)
+    return Corrected(
+        np.array(elo), deviations, 0 * each, 0.01 * each, freedom * each, lean * each, 0 * each, DEFAULT
+    )
 
 
 def test_a_gap_is_judged_by_its_own_resamples():
@@ -81,3 +83,14 @@ def test_a_tight_writer_is_steadied_and_an_erratic_one_is_not():
     assert noise.scale == pytest.approx([(4 * 9 / 8) ** 0.5, 3, 30])
     assert noise.freedom.tolist() == [8, 8, 8]
     assert (noise.shape.mean(), noise.shape.var(), noise.skewness) == pytest.approx((0, 1, 0))
+
+
+def test_only_a_writer_near_the_ceiling_is_pulled_toward_the_resamples_mean():
+    grid = Grid.of({(name, "t"): [50.0, 52.0, 57.0] for name in "abc"})
+    elo, none = np.array([4000.0, 1500.0, -1000.0]), np.zeros(3)
+    scatter = np.random.default_rng(0).normal(0, 10, (200, 3))
+    level, lower = (
+        spread(grid, elo, none, elo + scatter - scatter.mean(0) - drop, "drafts", DEFAULT) for drop in (0, 30)
+    )
+    assert lower.bounds()[0] - level.bounds()[0] == pytest.approx([-30, 0, -30], abs=0.01)
+    assert lower.bounds()[1] == pytest.approx(level.bounds()[1])
