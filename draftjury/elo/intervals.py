@@ -133,9 +133,9 @@ def rank_odds(samples: Floats, settings: RatingSettings) -> tuple[Integers, Inte
 
 
 def _saturation(elo: Floats) -> Floats:
-    """1 - 4p(1 - p), for a writer who is expected to take the share p of its games."""
+    """1 - 4p(1 - p), for a writer who is expected to take the share p of games against the whole field."""
     lead = np.array([np.tanh((own - elo) / POINTS_PER_LOG_ODDS / 2).sum() for own in elo])
-    return np.asarray((lead / (len(elo) - 1)) ** 2)
+    return np.asarray((lead / len(elo)) ** 2)
 
 
 def _half_point(elo: Floats, tasks: int, settings: RatingSettings) -> Floats:

@@ -92,5 +92,5 @@ def test_only_a_writer_near_the_ceiling_is_pulled_toward_the_resamples_mean():
     level, lower = (
         spread(grid, elo, none, elo + scatter - scatter.mean(0) - drop, "drafts", DEFAULT) for drop in (0, 30)
     )
-    assert lower.bounds()[0] - level.bounds()[0] == pytest.approx([-30, 0, -30], abs=0.01)
+    assert lower.bounds()[0] - level.bounds()[0] == pytest.approx([-30 * 4 / 9, 0, -30 * 4 / 9], abs=0.01)
     assert lower.bounds()[1] == pytest.approx(level.bounds()[1])
