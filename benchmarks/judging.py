@@ -8,7 +8,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks.judging_project import draftjury, measure, verdict, write_project
+from benchmarks.judging_project import KEYS, draftjury, verdict, write_project
+from benchmarks.projects import process_cost
 from tests.providers.loopback import Loopback
 from tests.providers.wire_requests import FIELDS
 
@@ -55,7 +56,7 @@ def compare(folder, providers, rival):
         used = {"draftjury": draftjury("run", "--project", folder)}
         if rival:
             (folder / "prompt.json").write_text(json.dumps(prompt))
-            used["Inspect AI"] = measure([rival, HERE / "judging_inspect.py", folder])
+            used["Inspect AI"] = process_cost([rival, HERE / "judging_inspect.py", folder], KEYS)
     if len(answered) != judgments * len(used):
         raise SystemExit(f"The server answered {len(answered)} calls, not {judgments} for each tool.")
     return used, judgments
@@ -71,8 +72,10 @@ def main():
         for name, providers in PANELS.items():
             used, judgments = compare(Path(scratch, name), providers, not args.alone and args.rival_python)
             for tool, each in used.items():
-                share = "" if args.alone else f"{each.cpu / used['Inspect AI'].cpu:14.0%}"
-                figures = f"{each.cpu:7.1f}{1000 * each.cpu / judgments:9.1f}{each.megabytes:6.0f}"
+                share = "" if args.alone else f"{each.cpu_seconds / used['Inspect AI'].cpu_seconds:14.0%}"
+                figures = (
+                    f"{each.cpu_seconds:7.1f}{1000 * each.cpu_seconds / judgments:9.1f}{each.megabytes:6.0f}"
+                )
                 print(f"{name:31}{tool:12}{figures}{share}", flush=True)
 
 

@@ -1,18 +1,12 @@
-"""The project that the judging and bill benchmarks run, and the measuring of a command."""
+"""The project that the judging and bill benchmarks run."""
 
 import json
-import os
 import random
 import re
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
-from pathlib import Path
 
+from benchmarks.projects import DEMO, command_cost
 from tests.providers.loopback import KEY
 
-DEMO = Path(__file__).parents[1] / "draftjury" / "examples" / "demo"
 DRAFT_WORDS = 2500
 CONTEXT_WORDS = {"brief": 300, "research": 3200, "reference": 2500}
 DRAFTS_PER_CELL = 5
@@ -20,14 +14,6 @@ KEYS = dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY"), KEY)
 _EXPLANATION = (
     "These passages carry the idea in plain words, though the middle repeats what the opening said."
 )
-
-
-@dataclass(frozen=True)
-class Measured:
-    wall: float
-    cpu: float
-    megabytes: float
-    output: str
 
 
 def write_project(folder, judges, *, tasks=10, writers=6):
@@ -80,16 +66,4 @@ def verdict(seen):
 
 
 def draftjury(*arguments):
-    return measure([Path(sys.executable).with_name("draftjury"), *arguments])
-
-
-def measure(command):
-    began = time.perf_counter()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, env=os.environ | KEYS, **pipes) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed:\n{output}")
-    megabytes = usage.ru_maxrss / 1e6 * (1 if sys.platform == "darwin" else 1024)
-    return Measured(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes, output)
+    return command_cost(*arguments, env=KEYS)

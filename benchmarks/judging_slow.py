@@ -25,7 +25,7 @@ def main():
         server.answer = answer
         folder = Path(scratch, "project")
         judgments = write_project(folder, panel(server, PROVIDERS, CONCURRENCY))
-        wall = draftjury("run", "--project", folder).wall
+        wall = draftjury("run", "--project", folder).seconds
     least = math.ceil(judgments / len(PROVIDERS) / CONCURRENCY) * SECONDS_PER_REPLY
     judging = replies[-1][1] - min(started for started, _ in replies)
     print(f"{judgments} judgments, {SECONDS_PER_REPLY} s each, {CONCURRENCY} at once for each judge")

@@ -14,6 +14,7 @@ from pathlib import Path
 import draftjury
 
 DEMO = Path(draftjury.__file__).parent / "examples" / "demo"
+_KEPT = 2**16
 EMBEDDED = '[[judges]]\nname = "embedded"\nprovider = "embedded"\n'
 
 
@@ -22,23 +23,27 @@ class Cost:
     seconds: float
     cpu_seconds: float
     megabytes: float
+    output: bytes = b""
 
 
 def command_cost(*arguments, env=None):
-    """Of the whole command, start-up included."""
-    command = [sys.executable, "-m", "draftjury", *map(str, arguments)]
-    with tempfile.TemporaryFile() as errors:
+    return process_cost([sys.executable, "-m", "draftjury", *arguments], env)
+
+
+def process_cost(command, env=None):
+    """Of the whole process, start-up included."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         began = time.perf_counter()
         process = subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=errors, env=os.environ | (env or {})
+            list(map(str, command)), stdout=output, stderr=errors, env=os.environ | (env or {})
         )
         _, status, used = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0), errors.seek(0)
         if process.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{arguments} failed:\n{errors.read().decode()}")
-    return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+            raise SystemExit(f"{command} failed:\n{errors.read().decode()}")
+        return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6, output.read(_KEPT))
 
 
 def write_cohort(folder, *, writers, tasks, drafts, words):
