@@ -31,11 +31,11 @@ class CheckReport(Checks):
         return not any(each.status == "failed" or (strict and each.status == "warning") for each in self.all)
 
 
-def checks_for(database: "Database", results: "Results", *, before_board: int | None = None) -> str:
-    """The JSON to store with a board. To compute a published board's again, give its number."""
+def checks_for(database: "Database", results: "Results") -> str:
+    """The JSON to store with a board."""
     from draftjury.audit.checks.suite import check_results
 
-    return check_results(database, results, before_board=before_board).model_dump_json()
+    return check_results(database, results).model_dump_json()
 
 
 def read_checks(records: "Records", *, version: int | None = None, board: int | None = None) -> Checks:

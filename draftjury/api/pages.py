@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import stdev
 
-from draftjury.api.pages_games import Games
 from draftjury.api.records import Records
 from draftjury.audit.checks.report import Checks
+from draftjury.audit.games import Games
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
 from draftjury.scoring.assignment import Assignment, assign_all

@@ -71,12 +71,25 @@ def task_format(task: Task) -> TaskFormat | None:
     return TaskFormat(**stated) if stated else None
 
 
+def in_force(rules: FormatRules, task: TaskFormat | None) -> TaskFormat:
+    """The task's own rules joined with the general ones."""
+    task = task or TaskFormat()
+    stated = task if task.min_sentences or task.max_sentences else rules
+    return TaskFormat(
+        min_sentences=stated.min_sentences,
+        max_sentences=stated.max_sentences,
+        required_text=rules.required_text + task.required_text,
+        banned_text=rules.banned_text + task.banned_text,
+        video_seconds=task.video_seconds,
+    )
+
+
 def check_format(
     draft: str, rules: FormatRules, task: TaskFormat | None, word_range: WordRange | None
 ) -> tuple[FormatResult, ...]:
     """A result for each rule that applies. Counts are of speech; phrases are also sought in the cues."""
-    task = task or TaskFormat()
-    return (*_counts(draft, rules, task, word_range), *_phrases(draft, rules, task))
+    task = in_force(rules, task)
+    return (*_counts(draft, rules, task, word_range), *_phrases(draft, task))
 
 
 def has_rules(rules: FormatRules, task: TaskFormat | None, word_range: WordRange | None) -> bool:
@@ -98,10 +111,9 @@ def _counts(
         what = f"Spoken words for {seconds:g} seconds of video"
         low, high = rules.min_words_per_second * seconds, rules.max_words_per_second * seconds
         yield _within("pace", speech().words, what, low, high)
-    stated = task if task.min_sentences or task.max_sentences else rules
-    if stated.min_sentences or stated.max_sentences:
+    if task.min_sentences or task.max_sentences:
         count = len(sentences(speech().text))
-        yield _within("sentences", count, "Sentences", stated.min_sentences or 0, stated.max_sentences)
+        yield _within("sentences", count, "Sentences", task.min_sentences or 0, task.max_sentences)
 
 
 def _within(rule: str, count: int, what: str, low: float, high: float | None) -> FormatResult:
@@ -112,12 +124,12 @@ def _within(rule: str, count: int, what: str, low: float, high: float | None) ->
     return FormatResult(rule=rule, passed=passed, finding=f"{what}: {count:,}; the rule is {allowed}.")
 
 
-def _phrases(draft: str, rules: FormatRules, task: TaskFormat) -> Iterator[FormatResult]:
-    for phrase in dict.fromkeys(rules.required_text + task.required_text):
+def _phrases(draft: str, task: TaskFormat) -> Iterator[FormatResult]:
+    for phrase in dict.fromkeys(task.required_text):
         found = bool(_find(phrase, draft))
         finding = f'The required text "{phrase}" is {"there" if found else "missing"}.'
         yield FormatResult(rule="required_text", passed=found, finding=finding)
-    for phrase in dict.fromkeys(rules.banned_text + task.banned_text):
+    for phrase in dict.fromkeys(task.banned_text):
         spans = _find(phrase, draft)
         finding = f'The banned text "{phrase}" is {"used" if spans else "absent"}.'
         yield FormatResult(rule="banned_text", passed=not spans, finding=finding, spans=spans)

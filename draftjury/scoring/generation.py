@@ -9,7 +9,7 @@ from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_json
-from draftjury.metrics.format_rules import TaskFormat
+from draftjury.metrics.format_rules import in_force
 from draftjury.metrics.length import WordRange
 from draftjury.providers.calls import InapplicableError, Job, Rejection, UnusableReplyError
 from draftjury.providers.lanes import Lane
@@ -115,16 +115,15 @@ def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) 
 
 def _limits(version: Version, task: StoredTask) -> str:
     """A writer is told every rule that code will hold it to."""
-    general, own = version.rubric.format, task.format or TaskFormat()
-    stated = own if own.min_sentences or own.max_sentences else general
-    sentences = WordRange(low=stated.min_sentences, high=stated.max_sentences)
+    general, own = version.rubric.format, in_force(version.rubric.format, task.format)
+    sentences = WordRange(low=own.min_sentences, high=own.max_sentences)
     pace = f"{general.min_words_per_second:g} to {general.max_words_per_second:g} spoken words a second"
     limits = {
         "Length": task.word_range and f"{task.word_range} spoken words",
         "Running time": own.video_seconds and f"{own.video_seconds:g} seconds, at {pace}",
         "Sentences": (sentences.low or sentences.high) and str(sentences),
-        "Include": ", ".join(f'"{phrase}"' for phrase in general.required_text + own.required_text),
-        "Never use": ", ".join(f'"{phrase}"' for phrase in general.banned_text + own.banned_text),
+        "Include": ", ".join(f'"{phrase}"' for phrase in own.required_text),
+        "Never use": ", ".join(f'"{phrase}"' for phrase in own.banned_text),
     }
     return "".join(f"{name}: {limit}. " for name, limit in limits.items() if limit)
 

@@ -6,12 +6,13 @@ from statistics import fmean
 from draftjury.calibration.line import Line
 from draftjury.frozen import Frozen
 from draftjury.judges.protocol import Answer, Answers, Kind, TypedAnswer
-from draftjury.metrics.format_rules import FormatResult, check_format
+from draftjury.metrics.format_rules import FormatResult
 from draftjury.metrics.length import WordRange
 from draftjury.metrics.measurements import Measurements
 from draftjury.metrics.rubric import Metric
 from draftjury.scoring.assignment import Assignment
 from draftjury.scoring.combine import DraftScore, Lines, Marks, calibrated, code_marks
+from draftjury.scoring.formats import format_results
 from draftjury.versions.version import Version
 
 SURFACE_ONLY = (
@@ -176,7 +177,7 @@ def build_scorecard(
         slop=tuple(passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
         copied_share=copied.share if copied else None,
         copied=tuple(passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
-        format=check_format(text, assignment.version.rubric.format, task.format, task.word_range),
+        format=format_results(assignment.version, task, text),
         notes=(
             *([PROVISIONAL] if provisional else []),
             *([f"{NOT_ENGLISH} The judges alone score slop."] if half_scored else []),

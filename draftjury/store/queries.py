@@ -34,22 +34,24 @@ def _newest(table: Table, *columns: str) -> Select[Any]:
 
 def rows_among(database: Database, record: type[R], column: str, keys: Collection[object]) -> Iterator[R]:
     """The records whose `column` is one of `keys`; oldest first for any one key."""
-    return cast(Iterator[R], _among(database, record, column, keys, list(table_of(record).c.keys())))
+    return cast(Iterator[R], columns_among(database, record, column, keys, list(table_of(record).c.keys())))
 
 
 def absent(database: Database, record: type[Record], column: str, keys: Collection[str]) -> list[str]:
-    present = {key for (key,) in _among(database, record, column, keys, [column])}
+    present = {key for (key,) in columns_among(database, record, column, keys, [column])}
     return [key for key in keys if key not in present]
 
 
 def raw_scores(database: Database, jobs: Collection[str]) -> dict[str, str]:
     """The `scores` of each of these jobs that has a judgment."""
-    return {row.job: row.scores for row in _among(database, JudgmentRow, "job", jobs, ["job", "scores"])}
+    return {
+        row.job: row.scores for row in columns_among(database, JudgmentRow, "job", jobs, ["job", "scores"])
+    }
 
 
 def costs(database: Database, jobs: Collection[str]) -> Iterator[tuple[str, float | None, float]]:
     """The job, cost and seconds of each attempt."""
-    attempts = _among(database, AttemptRow, "job", jobs, ["job", "cost", "seconds"])
+    attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "cost", "seconds"])
     return ((job, cost, seconds) for job, cost, seconds in attempts)
 
 
@@ -82,11 +84,20 @@ def last_board_scoring(database: Database, writer: str) -> int | None:
     return cast(int | None, database.connection.scalar(query))
 
 
-def _among(
-    database: Database, record: type[Record], column: str, keys: Collection[object], wanted: Sequence[str]
+def columns_among(
+    database: Database,
+    record: type[Record],
+    column: str,
+    keys: Collection[object],
+    wanted: Sequence[str],
+    *,
+    before: int | None = None,
 ) -> Iterator[Row[*tuple[Any, ...]]]:
+    """Of the records before that place in the chain, or of all."""
     table = table_of(record)
     query = select(*(table.c[name] for name in wanted)).order_by(table.c.seq)
+    if before is not None:
+        query = query.where(table.c.seq < before)
     distinct = list(dict.fromkeys(keys))
     for start in range(0, len(distinct), _KEYS_PER_QUERY):
         chunk = distinct[start : start + _KEYS_PER_QUERY]

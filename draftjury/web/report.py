@@ -55,16 +55,16 @@ def write_report(
     arenas = arena_voters(records) if version is None and board is None else ()
     if number is None and not arenas:
         raise IncompleteError(NO_BOARD)
-    site = Site(records, number, arenas, with_private=with_private, live=False)
-    drafts = list(site.drafts.values())
-    shares = (drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME))
-    work = partial(_share, records, number, arenas, with_private)
     try:
+        site = _site(records, number, arenas, with_private)
+        drafts = list(site.drafts.values())
+        shares = (drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME))
+        work = partial(_share, records, number, arenas, with_private)
         draft_pages = chain.from_iterable(shared_map(work, shares, drafts=len(drafts), processes=processes))
         pages = ((name, page.encode()) for name, page in chain(site.overviews(), draft_pages))
         files = output.write_folder(folder, chain(_assets(), pages))
     finally:
-        _workers_site.cache_clear()
+        _site.cache_clear()
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
         path.write_text(page, encoding="utf-8")
     first_page = path if is_page else folder / FIRST_PAGE
@@ -74,13 +74,12 @@ def write_report(
 def _share(
     records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool, drafts: list[DraftId]
 ) -> list[tuple[str, str]]:
-    return list(_workers_site(records, board, arenas, with_private).draft_pages(drafts))
+    return list(_site(records, board, arenas, with_private).draft_pages(drafts))
 
 
 @cache
-def _workers_site(
-    records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool
-) -> Site:
+def _site(records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool) -> Site:
+    """Each process reads the board once."""
     return Site(records, board, arenas, with_private=with_private, live=False)
 
 

@@ -8,6 +8,7 @@ import pytest
 from draftjury.api.checks import _results, check_table, checks_for, read_checks
 from draftjury.audit.checks.conduct import conduct
 from draftjury.audit.checks.sources import project_panel
+from draftjury.audit.checks.suite import check_results
 from draftjury.calibration.line import Drift, FrozenLine, ShownLine
 from draftjury.errors import IncompleteError
 from draftjury.scoring.history import board_row, read_board
@@ -65,7 +66,7 @@ def test_failures_are_counted_and_later_calls_change_no_old_check(desk):
     desk.project.run()
     with desk.project.reading() as database:
         stored, results = board_row(database, number=1).checks, results_of(database, 1)
-        assert checks_for(database, results, before_board=1) == stored
+        assert check_results(database, results, before_board=1).model_dump_json() == stored
         assert json.loads(checks_for(database, results))["conduct"]["records"][1]["given_up"] == 0
 
 
