@@ -18,7 +18,7 @@ PACKET = "The moon pulls the sea into two bulges, says the zinnwald almanac."
 REFERENCE = "Stand on the quillon beach with me and watch the water climb the sand."
 WORDING = "an opening of the marzipan kind"
 WEIGHTS = {"hook": 4, "voice": 3, "length": 2, "slop": 1}
-STRICTNESS = {"judge-a": 0, "judge-b": 10, "judge-c": 4}
+STRICTNESS = {"judge-a": 0, "judge-b": 10, "judge-c": 4, "claude-opus-5-5": 2, "gpt-6.1-sol": 7}
 QUALITY = {"ada": 80, "bo": 60, "cy": 40}
 
 
