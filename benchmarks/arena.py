@@ -24,8 +24,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.arena_coverage import Design, simulate
-from draftjury.arena.ratings.ranking import rank_votes
-from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.arena.ranking import rank_votes
+from draftjury.elo.standings import ArenaSettings
 
 FITS = 501
 DESIGN = Design(writers=200, votes=1_000_000, voters=5000, taste=0.3)

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from draftjury.arena.ratings.ranking import rank_votes
+from draftjury.arena.ranking import rank_votes
 from draftjury.datasets.tables import Column
-from draftjury.datasets.vote_table import TIE, UNKNOWN, A, B, VoteTable
-from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.datasets.votes import TIE, UNKNOWN, A, B, VoteTable
+from draftjury.elo.standings import ArenaSettings
 
 
 @dataclass(frozen=True)

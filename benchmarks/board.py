@@ -18,9 +18,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.projects import Cost, command_cost
+from draftjury.elo.arrays import game_order
 from draftjury.elo.ranking import point_ratings, rank_writers
-from draftjury.elo.settings import RatingSettings
-from draftjury.elo.streams import game_order
+from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import pairs
 
 SETTINGS = RatingSettings()

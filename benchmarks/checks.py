@@ -10,22 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from draftjury.api.checks import checks_for
-from draftjury.audit.checks.conduct import NO_RECORDS
-from draftjury.audit.checks.next_steps import Prices
-from draftjury.audit.checks.panel import Panel
-from draftjury.audit.checks.suite import check_panel
+from draftjury.checks.next_steps import Prices
+from draftjury.checks.panel import Panel
+from draftjury.checks.suite import NO_RECORDS, check_panel
 from draftjury.datasets.model import DraftId
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.standings import RatingSettings
 from draftjury.judges.protocol import EvidenceAnswer, Quote
-from draftjury.scoring.answers import dump_answers
-from draftjury.scoring.assignment import StoredTask, assign_all
 from draftjury.scoring.combine import Marks
-from draftjury.scoring.entries import Entry, Inputs
+from draftjury.scoring.inputs import Entry, Inputs, StoredTask, assign_all, dump_answers
 from draftjury.scoring.ranking import rank_drafts
 from draftjury.scoring.results import compute
-from draftjury.store.chain import table_of
 from draftjury.store.database import connect
-from draftjury.store.tables import AttemptRow, JudgmentRow
+from draftjury.store.tables import AttemptRow, JudgmentRow, table_of
 from draftjury.versions.setup import read_setup
 
 QUICK = RatingSettings(orders=4, replicates=40)

@@ -10,8 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from draftjury.judges.embedded.judge import EmbeddedJudge
-from draftjury.judges.embedded.model import shipped
+from draftjury.judges.embedded.judge import EmbeddedJudge, shipped
 from draftjury.judges.protocol import Answers, Case
 from training import corpus, examples, fit
 from training.corpus import Piece, Rated

@@ -15,10 +15,9 @@ from operator import attrgetter
 import numpy as np
 
 from draftjury.elo import engine
-from draftjury.elo.cells import Grid
-from draftjury.elo.places import places
+from draftjury.elo.arrays import Grid, places
 from draftjury.elo.ranking import rank_writers
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import play
 
 # Writers, tasks, drafts in a cell, and boards to simulate. A large board gives many intervals at once.

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from draftjury.api.checks import check_table
-from draftjury.audit.checks.maths import group_means
-from draftjury.audit.checks.sources import table_panel
-from draftjury.audit.people.powered import intervals, looks_random
-from draftjury.audit.people.questions import questions
-from draftjury.audit.people.ratings import read_ratings
+from draftjury.checks.human_scores import intervals, looks_random
+from draftjury.checks.maths import group_means
+from draftjury.checks.panel import table_panel
+from draftjury.checks.people import questions
+from draftjury.checks.sheet import read_ratings
 from draftjury.datasets.scores import read_scores
 
 COLUMNS = ["task", "writer", "draft", "judge", "metric", "score"]

@@ -24,8 +24,8 @@ import draftjury
 from benchmarks.projects import command_cost, write_cohort
 from draftjury.datasets.model import DraftId
 from draftjury.judges.protocol import EvidenceAnswer, Quote, TypedAnswer
-from draftjury.web.addresses import draft_path, task_path, writer_path
 from draftjury.web.app import Server
+from draftjury.web.rendering import draft_path, task_path, writer_path
 
 
 class StandIn:

@@ -62,8 +62,8 @@ def seconds(job):
 
 def time_pages(project, writer, task):
     from draftjury.datasets.model import DraftId
-    from draftjury.web.addresses import draft_path
     from draftjury.web.app import Server
+    from draftjury.web.rendering import draft_path
 
     server = Server(project, port=0)
     threading.Thread(target=server.run, daemon=True).start()

@@ -1,5 +1,7 @@
 """Figures as people read them, in the terminal and on pages."""
 
+from collections.abc import Sequence
+
 
 def number(value: float | None, digits: int = 1) -> str:
     return "-" if value is None else f"{value:.{digits}f}"
@@ -17,3 +19,11 @@ def dollars(cost: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def signed(value: float | None, digits: int = 1) -> str:
+    return "-" if value is None else f"{value:+z.{digits}f}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

@@ -10,7 +10,8 @@ from pathlib import Path
 import draftjury
 from draftjury.store import chain
 from draftjury.store.database import connect
-from draftjury.store.tables import RECORDS
+from draftjury.store.tables import RECORDS, table_of
+from draftjury.versions import keys
 from tests.providers.loopback import Loopback, fill
 
 BRIEF = "Explain to a child why the tide comes in twice a day."
@@ -137,11 +138,11 @@ class Desk:
     def mend_chain(self):
         """After an edit, as a careful forger would."""
         with connect(self.folder / "draftjury.db") as database, database.writing():
-            tables = (chain.table_of(record) for record in RECORDS.values())
+            tables = (table_of(record) for record in RECORDS.values())
             rows = {row["seq"]: row for table in tables for row in chain.scan(database, table)}
             link = ""
             for entry in list(chain.scan(database, chain.CHAIN)):
-                link = chain.link_after(link, entry["kind"], entry["label"], rows[entry["seq"]])
+                link = keys.chain_link(link, entry["kind"], entry["label"], rows[entry["seq"]])
                 database.connection.execute(
                     chain.CHAIN.update().filter_by(seq=entry["seq"]).values(link=link)
                 )

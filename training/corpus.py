@@ -12,10 +12,10 @@ from pathlib import Path
 from random import Random
 from statistics import fmean
 
-from draftjury.datasets.speech import spoken
 from draftjury.frozen import Json
 from draftjury.judges.protocol import Case
-from draftjury.metrics.load import load_rubric
+from draftjury.metrics.rubric import load_rubric
+from draftjury.text.speech import spoken
 from training.spoilers import sentences_of
 
 RUBRIC = load_rubric("offline", Path())

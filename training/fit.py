@@ -10,9 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from draftjury.judges.embedded import model, order
-from draftjury.judges.embedded.judge import EmbeddedJudge, find_faults, read_case
-from draftjury.judges.embedded.model import Coefficients, Scale
+from draftjury.judges.embedded.coherence import signs
+from draftjury.judges.embedded.judge import (
+    COEFFICIENTS_FILE,
+    Coefficients,
+    EmbeddedJudge,
+    MetricModel,
+    find_faults,
+    read_case,
+)
 from training import corpus, examples, spoilers
 from training.examples import Example
 
@@ -45,9 +51,9 @@ def fit_order(data: Path) -> dict[str, float]:
         for text in (piece.text, "\n\n".join(found[:_SHORT] + found[_SHORT:][-3:])):
             notes = random.choice([None, corpus.notes_for(piece, random)])
             case = corpus.case_of(text, random.choice([piece.brief, piece.brief, ""]), notes)
-            real = order.signs(read_case(case))
+            real = signs(read_case(case))
             for spoil in (spoilers.shuffle_sentences, spoilers.shuffle_paragraphs) * _SHUFFLES:
-                shuffled = order.signs(read_case(replace(case, draft=spoil(text, random))))
+                shuffled = signs(read_case(replace(case, draft=spoil(text, random))))
                 gaps.append([real[name] - shuffled[name] for name in real])
                 weights.append(weight)
     fitted = _positive_logistic(np.array(gaps), np.array(weights))
@@ -77,13 +83,13 @@ def measure(given: Sequence[Example], order_weights: dict[str, float]) -> dict[s
     return rows
 
 
-def fit_scale(rows: Sequence[Row]) -> Scale:
+def fit_scale(rows: Sequence[Row]) -> MetricModel:
     sizes = np.array([list(row.sizes.values()) for row in rows])
     levels, weights = np.array([row.level for row in rows]), np.array([row.weight for row in rows])
     costs = _fit_costs(sizes, levels, weights, [row.task for row in rows]).round(_DIGITS)
     slope, *thresholds = _fit_link(sizes @ costs, levels, weights).round(_DIGITS).tolist()
     named = dict(zip(rows[0].sizes, costs.tolist(), strict=True))
-    return Scale(costs=named, slope=slope, thresholds=tuple(thresholds))
+    return MetricModel(costs=named, slope=slope, thresholds=tuple(thresholds))
 
 
 def _fit_costs(sizes: Floats, levels: Floats, weights: Floats, tasks: Sequence[str]) -> Floats:
@@ -132,7 +138,7 @@ def prepare(data: Path) -> tuple[dict[str, list[Row]], dict[str, float]]:
 
 def main() -> None:
     coefficients = fit(*prepare(corpus.data_folder(__doc__)))
-    target = Path(model.__file__).with_name(model.COEFFICIENTS_FILE)
+    target = Path(__file__).with_name(COEFFICIENTS_FILE)
     target.write_text(coefficients.model_dump_json(indent=2) + "\n", encoding="utf-8")
     print(f"Wrote {target}")
 

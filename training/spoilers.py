@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from random import Random
 
-from draftjury.datasets.words import sentences
+from draftjury.text.words import sentences
 
 Spoiler = Callable[[str, Random], str]
 

@@ -6,24 +6,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from draftjury.arena import booth, reviewers
-from draftjury.arena.booth import BlindMatch as BlindMatch
-from draftjury.arena.booth import Receipt as Receipt
-from draftjury.arena.booth import Reveal as Reveal
-from draftjury.arena.draw import writer_labs
+from draftjury.arena import reviewers
+from draftjury.arena.lineup import writer_labs
 from draftjury.arena.reviewers import Invitation as Invitation
 from draftjury.arena.reviewers import InvitationError as InvitationError
 from draftjury.arena.reviewers import Reviewer as Reviewer
+from draftjury.arena.voting import BlindMatch as BlindMatch
+from draftjury.arena.voting import Receipt as Receipt
+from draftjury.arena.voting import Reveal as Reveal
+from draftjury.arena.voting import choose, deal_ballot, open_ballot, reveal, show
 from draftjury.errors import InputError
-from draftjury.scoring.cohort import Cohort, gather
+from draftjury.scoring.cohort import Cohort, gather, opened
 from draftjury.store.database import Database, connect
 from draftjury.store.texts import load_text
-from draftjury.versions.setup import read_setup
 
 if TYPE_CHECKING:
     from draftjury.api.project import Project
     from draftjury.api.records import Records
-    from draftjury.arena.brackets import Choice
+    from draftjury.arena.ballots import Choice
 
 _POOL_SECONDS = 60
 _CHOICES: dict[str, "Choice"] = {"a": "a", "b": "b", "tie": "tie", "neither": "tie"}
@@ -54,6 +54,7 @@ def release(project: "Project", name: str) -> Reviewer:
 
 
 def list_reviewers(records: "Records") -> list[Reviewer]:
+    """Everyone who was invited, with their standing."""
     with records.reading() as database:
         return [reviewers.describe(database, row) for row in reviewers.standings(database).values()]
 
@@ -76,6 +77,7 @@ class Voting:
     _pool: _Pool | None = field(default=None, init=False, repr=False)
 
     def reviewer(self, token: str) -> Reviewer:
+        """The holder of a token."""
         with self.project.reading() as database:
             return reviewers.describe(database, reviewers.holder_of(database, token))
 
@@ -85,8 +87,8 @@ class Voting:
         None where no pair, or no bracket, is left for them. The first call for a match starts its clock.
         """
         with self._as_reviewer(token) as (database, number):
-            if ballot := booth.open_ballot(database, number):
-                return booth.show(database, ballot)
+            if ballot := open_ballot(database, number):
+                return show(database, ballot)
         pool = self._fresh_pool()
         inputs = pool.cohort.inputs
         with self._as_reviewer(token) as (database, number):
@@ -98,10 +100,10 @@ class Voting:
                 and entry.id.writer not in inputs.barred
                 and entry.id.writer.casefold() != name
             ]
-            ballot = booth.open_ballot(database, number) or booth.deal_ballot(
+            ballot = open_ballot(database, number) or deal_ballot(
                 database, number, 4 if bracket else 2, drafts, inputs.tasks, pool.labs
             )
-            return booth.show(database, ballot) if ballot else None
+            return show(database, ballot) if ballot else None
 
     def choose(self, token: str, match: str, choice: str, *, both_need_work: bool = False) -> Receipt:
         """Record "a", "b" or "tie", once. "neither" is a tie in which both need work, and wins for nobody."""
@@ -109,14 +111,12 @@ class Voting:
         if choice not in _CHOICES:
             raise InputError(f"A choice is one of: {', '.join(_CHOICES)}.")
         with self._as_reviewer(token) as (database, number):
-            return booth.choose(
-                database, number, match, _CHOICES[choice], both_need_work or choice == "neither"
-            )
+            return choose(database, number, match, _CHOICES[choice], both_need_work or choice == "neither")
 
     def reveal(self, token: str, ballot: str) -> Reveal:
         """The writers on a finished ballot. Its drafts are then never dealt to this reviewer again."""
         with self._as_reviewer(token) as (database, number):
-            return booth.reveal(database, number, ballot)
+            return reveal(database, number, ballot)
 
     @contextmanager
     def _as_reviewer(self, token: str) -> Iterator[tuple[Database, int]]:
@@ -125,8 +125,7 @@ class Voting:
 
     def _fresh_pool(self) -> _Pool:
         if self._pool is None or time.monotonic() - self._pool.read_at > _POOL_SECONDS:
-            setup = read_setup(self.project.folder)
-            with connect(self.project.location) as database:
+            with opened(self.project.folder, self.project.location) as (database, setup):
                 cohort = gather(database, setup)
             self._pool = _Pool(time.monotonic(), cohort, writer_labs(setup.config))
         return self._pool

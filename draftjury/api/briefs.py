@@ -5,22 +5,21 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from draftjury.api.project import OnProgress, Project
+from draftjury.api.project import Project
 from draftjury.arena.briefs import MOST_BRIEFS, Commission, Proposal
-from draftjury.arena.lanes import chat_routes
-from draftjury.datasets.documents import read_document
+from draftjury.arena.judging import chat_routes
 from draftjury.datasets.files import is_litter
+from draftjury.datasets.folders import read_tasks
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import folder_name, name_from_folder
-from draftjury.datasets.tasks import read_tasks
 from draftjury.errors import IncompleteError, InputError, unknown_name
 from draftjury.frozen import Frozen
-from draftjury.providers.lanes import Estimate, RunReport
-from draftjury.providers.routes import chat_route
-from draftjury.providers.runner import estimate_lanes
+from draftjury.providers.registry import chat_route
+from draftjury.runner.jobs import Estimate, OnProgress, RunReport
+from draftjury.runner.run import estimate_lanes
+from draftjury.scoring.cohort import opened
 from draftjury.scoring.work import Spending
-from draftjury.store.database import connect
-from draftjury.versions.folder import CONFIG_FILE
+from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup, read_setup
 
 PROPOSED = "proposed"
@@ -28,6 +27,8 @@ DOSSIER = "dossier.md"
 
 
 class ProposedBriefs(Frozen):
+    """Briefs that wait in `folder` for a person to approve them."""
+
     folder: Path
     briefs: tuple[Proposal, ...]
     report: RunReport
@@ -43,9 +44,8 @@ def propose_briefs(
     on_progress: OnProgress = None,
 ) -> ProposedBriefs:
     """Write each as a task's folder under proposed/, with the dossier as its packet."""
-    setup = read_setup(project.folder)
-    commission = _commission(setup, count, dossier)
-    with connect(project.location) as database, database.sole_run():
+    with opened(project.folder, project.location) as (database, setup), database.sole_run():
+        commission = _commission(setup, count, dossier)
         report = Spending(budget, batch, on_progress).run([commission.lane(database)])
         proposals = commission.stored(database)
     if proposals is None:
@@ -61,12 +61,13 @@ def propose_briefs(
 def estimate_briefs(
     project: Project, count: int, *, dossier: Path | None = None, batch: bool = False
 ) -> Estimate:
-    commission = _commission(read_setup(project.folder), count, dossier)
-    with connect(project.location) as database:
-        return estimate_lanes([commission.lane(database)], batch=batch)
+    """The call that `propose_briefs` would make, and its cost. It makes none."""
+    with opened(project.folder, project.location) as (database, setup):
+        return estimate_lanes([_commission(setup, count, dossier).lane(database)], batch=batch)
 
 
 def waiting_briefs(project: Project) -> dict[str, Task]:
+    """The proposed briefs that nobody has approved yet, by name."""
     return _tasks_in(project.folder / PROPOSED)
 
 
@@ -113,7 +114,7 @@ def _commission(setup: Setup, count: int, dossier: Path | None) -> Commission:
     if not 1 <= count <= MOST_BRIEFS:
         raise InputError(f"Ask for 1 to {MOST_BRIEFS} briefs at a time, not {count}.")
     path = dossier or setup.folder / DOSSIER
-    if not path.exists() or not (text := read_document(path).strip()):
+    if not path.exists() or not (text := setup.read(path).strip()):
         raise InputError(f"{path} is missing or empty. Write the facts there, or name a file with --dossier.")
     # A judge comes first, since a writer could favour briefs that suit it.
     routes = itertools.chain(

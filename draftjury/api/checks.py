@@ -1,23 +1,26 @@
-"""How far to trust a board: its checks, its agreement with people, and the blind sample for them to rate."""
+"""Ranking anyone's score table, and how far to trust a board: its checks and its agreement with people."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from draftjury.audit.checks.report import Checks
-from draftjury.audit.people.report import People
+from draftjury.checks.report import Checks, People
+from draftjury.datasets.files import read_toml
+from draftjury.elo.standings import RatingSettings
 from draftjury.errors import IncompleteError, InputError
+from draftjury.frozen import validated
+from draftjury.scoring.board import Board
+from draftjury.versions.config import CONFIG_FILE
 
 if TYPE_CHECKING:
     from draftjury.api.records import Records
-    from draftjury.audit.checks.panel import Panel
-    from draftjury.audit.people.sheet import Sheet
+    from draftjury.checks.panel import Panel
+    from draftjury.checks.sheet import Sheet
     from draftjury.datasets.scores import ScoreTable
     from draftjury.scoring.history import StoredBoard
     from draftjury.scoring.results import Results
     from draftjury.store.database import Database
 
-Scale = tuple[float, float]
 Files = Path | str | Sequence[Path | str]
 
 
@@ -33,7 +36,7 @@ class CheckReport(Checks):
 
 def checks_for(database: "Database", results: "Results") -> str:
     """The JSON to store with a board."""
-    from draftjury.audit.checks.suite import check_results
+    from draftjury.checks.suite import check_results
 
     return check_results(database, results).model_dump_json()
 
@@ -50,7 +53,7 @@ def check_board(
     records: "Records",
     *,
     human: Files = (),
-    scale: Scale | None = None,
+    scale: tuple[float, float] | None = None,
     version: int | None = None,
     board: int | None = None,
 ) -> CheckReport:
@@ -66,9 +69,9 @@ def check_board(
 def check_table(
     table: Path | str,
     *,
-    scale: Scale | None = None,
+    scale: tuple[float, float] | None = None,
     human: Files = (),
-    human_scale: Scale | None = None,
+    human_scale: tuple[float, float] | None = None,
     labs: Path | str | Mapping[str, str] | None = None,
     lengths: Path | str | None = None,
     weights: Mapping[str, float] | None = None,
@@ -78,14 +81,11 @@ def check_table(
     """Check the board that `rank` makes of a score table. People's ratings share its scale by default."""
     import numpy as np
 
-    from draftjury.api.tables import rating_settings
-    from draftjury.audit.checks.conduct import NO_RECORDS
-    from draftjury.audit.checks.next_steps import Prices
-    from draftjury.audit.checks.side_tables import weighted
-    from draftjury.audit.checks.suite import check_panel
-    from draftjury.datasets.draft_scores import draft_scores
+    from draftjury.checks.next_steps import Prices
+    from draftjury.checks.panel import weighted
+    from draftjury.checks.suite import NO_RECORDS, check_panel
     from draftjury.datasets.scores import read_scores
-    from draftjury.scoring.ranking import rank_drafts
+    from draftjury.scoring.ranking import draft_scores, rank_drafts
 
     settings = rating_settings(seed, project)
     scores = read_scores(Path(table), scale)
@@ -106,13 +106,13 @@ def sample(
     *,
     size: int | None = None,
     seed: int = 0,
-    scale: Scale = (1, 5),
+    scale: tuple[float, float] = (1, 5),
     metrics: Sequence[str] = (),
     version: int | None = None,
     board: int | None = None,
 ) -> "Sheet":
     """Draw ranked writers' drafts at random: by default a tenth, and at least five of each writer."""
-    from draftjury.audit.people.sheet import draw_sheet
+    from draftjury.checks.sheet import sample_sheet
     from draftjury.scoring.history import board_row, read_board
 
     if not 0 <= scale[0] < scale[1] <= 1000:
@@ -121,7 +121,7 @@ def sample(
         raise InputError(f"A sample of {size} drafts is empty. Ask for at least one.")
     with records.reading() as database:
         stored = read_board(database, board_row(database, version=version, number=board))
-        return draw_sheet(database, stored, size, seed, scale, metrics)
+        return sample_sheet(database, stored, size, seed, scale, metrics)
 
 
 def _paths(files: Files) -> list[Path]:
@@ -129,10 +129,10 @@ def _paths(files: Files) -> list[Path]:
 
 
 def _results(database: "Database", stored: "StoredBoard") -> "Results":
-    from draftjury.scoring.assignment import assign_all
-    from draftjury.scoring.calibrate import as_lines
+    from draftjury.scoring.combine import as_lines
+    from draftjury.scoring.evidence import load_marks
     from draftjury.scoring.history import board_entries
-    from draftjury.scoring.marks import load_marks
+    from draftjury.scoring.inputs import assign_all
     from draftjury.scoring.results import Results
 
     entries = board_entries(database, stored.number)
@@ -142,12 +142,11 @@ def _results(database: "Database", stored: "StoredBoard") -> "Results":
 
 
 def _board_people(
-    database: "Database", stored: "StoredBoard", files: list[Path], scale: Scale | None
+    database: "Database", stored: "StoredBoard", files: list[Path], scale: tuple[float, float] | None
 ) -> People:
-    from draftjury.audit.checks.sources import project_panel
-    from draftjury.audit.people.ratings import read_ratings
-    from draftjury.audit.people.sheet import draft_codes
-    from draftjury.audit.people.yardstick import against_people
+    from draftjury.checks.panel import project_panel
+    from draftjury.checks.people import against_people
+    from draftjury.checks.sheet import draft_codes, read_ratings
 
     results = _results(database, stored)
     ratings = read_ratings(
@@ -159,19 +158,47 @@ def _board_people(
 def _table_panel(
     path: Path, scores: "ScoreTable", labs: Path | str | Mapping[str, str] | None, lengths: Path | str | None
 ) -> "Panel":
-    from draftjury.audit.checks.side_tables import read_labs, read_lengths
-    from draftjury.audit.checks.sources import table_panel
+    from draftjury.checks.panel import read_labs, read_lengths, table_panel
 
     named = read_labs(Path(labs), scores) if isinstance(labs, Path | str) else labs or {}
     return table_panel(scores, read_lengths(path, Path(lengths) if lengths else None), named)
 
 
-def _table_people(panel: "Panel", files: list[Path], scale: Scale | None, confidence: float) -> People:
-    from draftjury.audit.people.ratings import read_ratings
-    from draftjury.audit.people.yardstick import against_people
+def _table_people(
+    panel: "Panel", files: list[Path], scale: tuple[float, float] | None, confidence: float
+) -> People:
+    from draftjury.checks.people import against_people
+    from draftjury.checks.sheet import read_ratings
 
     try:
         return against_people(panel, read_ratings(files, scale, {}), confidence)
     except InputError as error:
         # Beside a score table, --scale is that table's.
         raise InputError(str(error).replace("--scale", "--human-scale")) from None
+
+
+def rank(
+    table: Path | str,
+    *,
+    scale: tuple[float, float] | None = None,
+    seed: int | None = None,
+    project: Path | str | None = None,
+) -> Board:
+    """Rank a score table's writers. `scale` is its lowest and highest score; `project` lends its [rating]."""
+    from draftjury.datasets.scores import read_scores
+    from draftjury.scoring.ranking import draft_scores, rank_drafts
+
+    settings = rating_settings(seed, project)
+    drafts = draft_scores(read_scores(Path(table), scale))
+    reasons = {
+        draft: f"Draft {draft.draft} of {draft.task} has {reason}."
+        for draft, reason in drafts.incomplete.items()
+    }
+    return rank_drafts(drafts.scores, reasons, settings, barred={}, notes=drafts.notes)
+
+
+def rating_settings(seed: int | None, project: Path | str | None) -> RatingSettings:
+    settings = RatingSettings()
+    if project is not None and (config := Path(project, CONFIG_FILE)).is_file():
+        settings = validated(RatingSettings, read_toml(config).get("rating", {}), f"{config}, [rating]")
+    return settings if seed is None else validated(RatingSettings, dict(settings, seed=seed), "--seed")

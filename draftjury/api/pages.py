@@ -1,21 +1,27 @@
-"""One board, read in bulk for its pages. A board never changes, so each part is read once."""
+"""Boards and their history, read in bulk for pages. A board never changes, so each part is read once."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import stdev
 
-from draftjury.api.records import Records
-from draftjury.audit.checks.report import Checks
-from draftjury.audit.games import Games
+from draftjury.api.arena import arena_state
+from draftjury.api.records import Records, VersionSummary
+from draftjury.arena.snapshots import ArenaState, Snapshot, Voters
+from draftjury.arena.trace import ArenaTrace, trace
+from draftjury.audit.movement import Move, moves
+from draftjury.audit.trace import BoardGames
+from draftjury.checks.report import Checks
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
-from draftjury.scoring.assignment import Assignment, assign_all
-from draftjury.scoring.board import Unranked, WriterCard
-from draftjury.scoring.entries import Entry
+from draftjury.errors import DraftjuryError, IncompleteError
+from draftjury.scoring.board import Board, Unranked, WriterCard
+from draftjury.scoring.cohort import MODEL_FAILED
 from draftjury.scoring.evidence import on_board, scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
+from draftjury.scoring.inputs import Assignment, Entry, assign_all
 from draftjury.scoring.scorecard import JudgeScore, MetricScore, Scorecard
 from draftjury.store import queries
 from draftjury.store.tables import BoardRow
@@ -24,9 +30,11 @@ from draftjury.store.texts import text_or_none
 _CARDS_AT_A_TIME = 50
 _NOT_WRITTEN = "The model did not write it."
 
+_NO_GAMES = "A draft is missing, or it has no games."
+
 
 @dataclass(frozen=True)
-class Cell:
+class TaskDrafts:
     mean: float | None
     sd: float | None
     entries: Sequence[Entry]
@@ -99,26 +107,28 @@ class BoardReader:
         return {each.writer: shown(each) for each in self.board.unranked}
 
     @cached_property
-    def cells(self) -> dict[tuple[str, str], Cell]:
+    def cells(self) -> dict[tuple[str, str], TaskDrafts]:
         """By writer and task."""
         grouped = defaultdict(list)
         for entry in self.entries.values():
             grouped[entry.id.writer, entry.id.task].append(entry)
 
-        def cell(writer: str, task: str, entries: Sequence[Entry]) -> Cell:
+        def cell(writer: str, task: str, entries: Sequence[Entry]) -> TaskDrafts:
             scores = [entry.scored.score for entry in entries if entry.scored]
-            return Cell(self.writers[writer].tasks.get(task), stdev(scores) if scores[1:] else None, entries)
+            return TaskDrafts(
+                self.writers[writer].tasks.get(task), stdev(scores) if scores[1:] else None, entries
+            )
 
         return {key: cell(*key, entries) for key, entries in grouped.items()}
 
     @cached_property
-    def games(self) -> Games:
+    def games(self) -> BoardGames:
         scores = {
             key: [entry.scored.score for entry in cell.entries if entry.scored]
             for key, cell in self.cells.items()
             if key[0] in self.rows and cell.mean is not None
         }
-        return Games(scores, self.version.rating)
+        return BoardGames(scores, self.version.rating)
 
     @cached_property
     def checks(self) -> Checks:
@@ -168,3 +178,59 @@ def _without_reasons(card: Scorecard) -> Scorecard:
 
     metrics = {name: metric(each) for name, each in card.metrics.items()}
     return card.model_copy(update={"metrics": metrics, "copied": ()})
+
+
+class ArenaReader:
+    def __init__(self, records: Records, voters: Voters, *, with_private: bool) -> None:
+        self._records, self.voters, self.with_private = records, voters, with_private
+        self._state: ArenaState | None = None
+        self.notice: str | None = None
+        """Why there is no board, or why it lacks the newest votes."""
+        try:
+            self._state = arena_state(records, voters)
+        except DraftjuryError as error:
+            self.notice = str(error)
+            with suppress(IncompleteError):
+                self._state = arena_state(Records(records.location, records.is_bundle), voters)
+        board = self._state.board if self._state else None
+        self.board = _without_refusals(board) if board and not with_private else board
+
+    def trace(self, writer: str, task: str | None = None) -> ArenaTrace:
+        assert self._state is not None
+        with self._records.reading() as database:
+            return trace(database, self._state, writer, task, None, raw=False)
+
+
+def _without_refusals(board: Snapshot) -> Snapshot:
+    """A model writer saw the packet, and its refusal is recorded in its own words."""
+    unranked = tuple(
+        each.model_copy(update={"reason": _NO_GAMES}) if MODEL_FAILED in each.reason else each
+        for each in board.unranked
+    )
+    return board.model_copy(update={"unranked": unranked})
+
+
+@dataclass(frozen=True)
+class Era:
+    version: VersionSummary
+    boards: tuple[Board, ...]
+    moves: tuple[Move, ...]
+    """From the last board before this version to its first."""
+
+
+def read_history(records: Records, last_board: int) -> list[Era]:
+    """Oldest first."""
+    eras, before = [], None
+    versions = records.versions()
+    with records.reading() as database:
+        last_version = board_row(database, number=last_board).version
+        for version in (each for each in versions if each.number <= last_version):
+            numbers = [number for number in version.boards if number <= last_board]
+            boards = [read_board(database, board_row(database, number=number)) for number in numbers]
+            moved: list[Move] = []
+            if before and boards:
+                old, new = (board_entries(database, each.number) for each in (before, boards[0]))
+                moved = moves(before, old, boards[0], new)
+            eras.append(Era(version, tuple(each.board for each in boards), tuple(moved)))
+            before = boards[-1] if boards else before
+    return eras

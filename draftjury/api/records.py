@@ -9,28 +9,35 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from draftjury.audit import exports
-from draftjury.audit.leaderboard import Leaderboard, leaderboard
+from draftjury.audit.exports import (
+    Leaderboard,
+    draft_rows,
+    judgment_rows,
+    leaderboard,
+    public_texts,
+    score_rows,
+)
+from draftjury.audit.movement import Move, moves
 from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.errors import InputError
-from draftjury.frozen import Json
+from draftjury.frozen import Frozen, Json
+from draftjury.runner.jobs import Estimate, RunReport
 from draftjury.scoring.board import Board
 from draftjury.scoring.history import board_entries, board_row, load_version, read_board
 from draftjury.store import queries
-from draftjury.store.bundle import write_bundle
 from draftjury.store.database import Database, connect
+from draftjury.store.integrity import write_bundle
 from draftjury.store.tables import BoardRow, VersionRow
-from draftjury.versions.changes import changes
+from draftjury.versions.changes import Change, changes
 
 if TYPE_CHECKING:
-    from draftjury.api.results import VersionComparison, VersionSummary
     from draftjury.audit.verify import Verification
 
-Table = Literal["scores", "judgments", "drafts"]
+ExportName = Literal["scores", "judgments", "drafts"]
 _NOT_EXPORTS = (*DOCUMENT_SUFFIXES, ".toml")
 _NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
-_ROWS = {"scores": exports.score_rows, "judgments": exports.judgment_rows, "drafts": exports.draft_rows}
+_ROWS = {"scores": score_rows, "judgments": judgment_rows, "drafts": draft_rows}
 
 
 @dataclass(frozen=True)
@@ -53,12 +60,13 @@ class Records:
         # A project that has never run reads as empty, and gains no file.
         unused = isinstance(self.location, Path) and not self.location.exists()
         with (
-            connect(None if unused else self.location, create=not self.is_bundle) as database,
+            connect(None if unused else self.location, read_only=True, is_bundle=self.is_bundle) as database,
             database.snapshot(),
         ):
             yield database
 
     def board(self, *, version: int | None = None, board: int | None = None) -> Board:
+        """A published board."""
         with self.reading() as database:
             return read_board(database, board_row(database, version=version, number=board)).board
 
@@ -94,13 +102,15 @@ class Records:
 
         A large store is shared among up to `processes`; for several, a script needs a `__main__` guard.
         """
+        from draftjury.arena.verify import check_arenas
+        from draftjury.audit.replay import Replay
         from draftjury.audit.verify import verify
 
         with self.reading() as database:
-            return verify(database, root=root, is_bundle=self.is_bundle, processes=processes)
+            return verify(Replay(database, self.is_bundle, processes), check_arenas, root)
 
     def versions(self) -> list["VersionSummary"]:
-        from draftjury.api.results import VersionSummary
+        """Every version, oldest first."""
 
         with self.reading() as database:
             rows = queries.rows(database, VersionRow)
@@ -120,8 +130,7 @@ class Records:
             ]
 
     def compare_versions(self, old: int, new: int) -> "VersionComparison":
-        from draftjury.api.results import VersionComparison
-        from draftjury.audit.movement import moves
+        """What changed between two versions, and which change moved each writer."""
 
         with self.reading() as database:
             found = tuple(changes(load_version(database, old), load_version(database, new)))
@@ -132,7 +141,7 @@ class Records:
 
     def rows(
         self,
-        what: Table,
+        what: ExportName,
         *,
         version: int | None = None,
         board: int | None = None,
@@ -150,12 +159,14 @@ class Records:
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
         """One file for `open_bundle`. Tasks' texts and raw requests stay out unless `with_private` is set."""
-        from draftjury.audit.public_texts import public_texts
+        from draftjury.arena.trace import arena_drafts
 
         with self.reading() as database, self.replacing(Path(path)) as partial:
             if not queries.newest(database, VersionRow):
                 raise InputError("There is nothing to bundle yet. Run `draftjury run` first.")
-            write_bundle(database, partial, None if with_private else public_texts(database))
+            write_bundle(
+                database, partial, None if with_private else public_texts(database, arena_drafts(database))
+            )
 
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
@@ -180,8 +191,58 @@ class Records:
 
 
 def open_bundle(path: Path | str) -> Records:
+    """The boards and evidence in a file that `export_bundle` wrote."""
     if not Path(path).is_file():
         raise InputError(
             f"There is no bundle {path}. Check the path, or make one with `draftjury export bundle`."
         )
     return Records(Path(path), is_bundle=True)
+
+
+class RunResult(Frozen):
+    """The board that `run` ends with, and what its calls came to."""
+
+    board: Board
+    is_new: bool
+    """False where the last board already showed these drafts under this version."""
+    report: RunReport
+    upgrade: str | None = None
+    """The note of the version that this run started by itself, after an upgrade."""
+
+
+class VersionSummary(Frozen):
+    """One version in a project's history."""
+
+    number: int
+    hash: str
+    created: str
+    note: str
+    rubric: str
+    judges: tuple[str, ...]
+    boards: tuple[int, ...]
+    changes: tuple[Change, ...]
+    """From the version before."""
+
+
+class PendingChanges(Frozen):
+    """How the settings on disk differ from the newest version, and the work that stands before a board."""
+
+    version: int | None
+    changes: tuple[Change, ...]
+    reused: int
+    """Judgments that still apply."""
+    judging: Estimate
+    """Drafts that are yet to be generated count at their task's length."""
+    generation: Estimate
+    arena: Estimate | None
+    """Gates and pairs. None where models have judged no arena, or drafts are yet to be generated."""
+
+
+class VersionComparison(Frozen):
+    """What changed between two versions, and who moved."""
+
+    old: int
+    new: int
+    changes: tuple[Change, ...]
+    moves: tuple[Move, ...] | None
+    """Between each version's last board. None where one of them has no board."""

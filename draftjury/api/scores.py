@@ -1,26 +1,37 @@
-"""Scoring new drafts, in a project or without one."""
+"""Scoring new drafts, in a project or without one, and the scores that were kept."""
 
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
-from draftjury.datasets.documents import check_text, read_document
+from draftjury.api.records import Records
+from draftjury.datasets.documents import DOCUMENT_SUFFIXES, check_text, read_document
 from draftjury.datasets.model import Task
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import validated
-from draftjury.providers.runner import Estimate, estimate_lanes
-from draftjury.scoring.cohort import project_tasks
+from draftjury.runner.jobs import Estimate
+from draftjury.runner.run import estimate_lanes
+from draftjury.scoring.cohort import opened, project_tasks
 from draftjury.scoring.comparison import Comparison, compare_cards
-from draftjury.scoring.evidence import single_scorecard
+from draftjury.scoring.evidence import ScoredDraft, single_score, single_scorecard
+from draftjury.scoring.inputs import StoredTask
+from draftjury.scoring.judging import plan_judging
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.scoring.single import NewDraft, keep, score_drafts, submit
 from draftjury.scoring.work import Spending as Spending
-from draftjury.scoring.work import plan
+from draftjury.store import queries
 from draftjury.store.database import connect
+from draftjury.store.tables import ScoreRow
+from draftjury.store.texts import load_text, remembered_text, text_or_none
 from draftjury.versions.setup import Setup, offline_setup, read_setup
 
 _FILE_NAME = re.compile(r"[^\n]{1,260}\.(md|markdown|txt|docx|html?|pdf|srt|vtt)", re.IGNORECASE)
+
+_RECENT = 8
+_OPENING = 80
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,9 @@ class TaskChoice:
     def resolve(self, setup: Setup) -> Task:
         if self.task is None:
             given = {"brief": self.brief, "research": self.research, "reference": self.reference}
-            texts = {name: _task_text(source, name) for name, source in given.items() if source is not None}
+            texts = {
+                name: _task_text(setup, source, name) for name, source in given.items() if source is not None
+            }
             values = {"id": "given", "brief": "", "target_words": self.target_words} | texts
             return validated(Task, values, "The task")
         if self != TaskChoice(self.task):
@@ -76,7 +89,7 @@ def compare(
 def without_project(drafts: Sequence[str | Path], wanted: TaskChoice) -> list[Scorecard]:
     setup = offline_setup()
     with connect(None) as database:
-        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(drafts))
+        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
         scored = score_drafts(database, setup, submission, Spending())
         return [single_scorecard(database, None, submission.assignment, draft, None) for draft in scored]
 
@@ -84,10 +97,8 @@ def without_project(drafts: Sequence[str | Path], wanted: TaskChoice) -> list[Sc
 def in_project(
     folder: Path, location: Path | str, drafts: Sequence[str | Path], wanted: TaskChoice, spending: Spending
 ) -> list[Scorecard]:
-    setup = read_setup(folder)
-    task, new = wanted.resolve(setup), _new_drafts(drafts)
-    with connect(location) as database:
-        submission = submit(database, setup, task, new)
+    with opened(folder, location) as (database, setup):
+        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
         scored = score_drafts(database, setup, submission, spending)
         return [keep(database, submission.assignment, draft) for draft in scored]
 
@@ -95,15 +106,15 @@ def in_project(
 def estimate(
     folder: Path, location: Path | str, drafts: Sequence[str | Path], wanted: TaskChoice
 ) -> Estimate:
-    setup = read_setup(folder)
-    task, new = wanted.resolve(setup), _new_drafts(drafts)
-    with connect(location) as database:
-        submission = submit(database, setup, task, new)
-        return estimate_lanes(plan(database, setup, submission.cohort, submission.panel).lanes, batch=False)
+    with opened(folder, location) as (database, setup):
+        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
+        return estimate_lanes(
+            plan_judging(database, setup, submission.cohort, submission.panel).lanes, batch=False
+        )
 
 
-def _new_drafts(drafts: Sequence[str | Path]) -> list[NewDraft]:
-    return [NewDraft(_name(draft), _read(draft, "draft")) for draft in drafts]
+def _new_drafts(setup: Setup, drafts: Sequence[str | Path]) -> list[NewDraft]:
+    return [NewDraft(_name(draft), _read(setup, draft, "draft")) for draft in drafts]
 
 
 def _name(draft: str | Path) -> str:
@@ -113,18 +124,104 @@ def _name(draft: str | Path) -> str:
     return "standard input" if draft == Path("-") else str(draft).encode(errors="replace").decode()
 
 
-def _task_text(source: str | Path, role: str) -> str:
-    text = _read(source, role)
+def _task_text(setup: Setup, source: str | Path, role: str) -> str:
+    text = _read(setup, source, role)
     if not text.strip():
         raise InputError(f"The {role} is empty. Fill it in, or leave it out.")
     return text
 
 
-def _read(source: str | Path, role: str) -> str:
+def _read(setup: Setup, source: str | Path, role: str) -> str:
     if isinstance(source, Path):
-        return read_document(source)
+        return setup.read(source)
     if _FILE_NAME.fullmatch(source):
         raise InputError(
             f'The {role} "{source}" looks like the name of a file. To read it, pass Path("{source}").'
         )
     return check_text(source, f"The {role}")
+
+
+@dataclass(frozen=True)
+class KeptScore:
+    number: int
+    version: int
+    task: str
+    score: float
+    opening: str
+
+
+@dataclass(frozen=True)
+class Revisable:
+    """A scored draft, with what it was scored against."""
+
+    text: str
+    task: str
+    brief: str | None
+    research: str | None
+    reference: str | None
+    target_words: int | None
+
+
+def tasks_on_offer(folder: Path) -> dict[str, Task]:
+    """A project needs no tasks: a draft can bring its own brief."""
+    setup = read_setup(folder)
+    path = setup.data_path("tasks", setup.config.data.tasks)
+    return project_tasks(setup) if path.is_file() or any(path.glob("*")) else {}
+
+
+def recent_scores(records: Records) -> list[KeptScore]:
+    """Newest first."""
+    with records.reading() as database:
+        last = queries.next_number(database, ScoreRow)
+        rows = queries.rows_among(database, ScoreRow, "number", range(last - _RECENT, last))
+        kept = [(row, ScoredDraft.model_validate_json(row.content)) for row in rows]
+        return [
+            KeptScore(
+                row.number, row.version, each.task.id, each.score, load_text(database, each.text)[:_OPENING]
+            )
+            for row, each in reversed(kept)
+        ]
+
+
+def kept_scorecard(records: Records, number: int) -> Scorecard:
+    return _kept(records, number)[0]
+
+
+def compare_kept(records: Records, old: int, new: int) -> Comparison:
+    (before, *old_terms), (after, *new_terms) = _kept(records, old), _kept(records, new)
+    if old_terms != new_terms or before.version != after.version:
+        raise InputError(
+            f"Scores {old} and {new} differ in their task, version or judges, so they do not compare. "
+            "Open the first, and revise it."
+        )
+    return compare_cards(before, after)
+
+
+def revisable(records: Records, number: int) -> Revisable:
+    with records.reading() as database:
+        draft = single_score(database, number)[2]
+        task, allowed = draft.task, draft.task.word_range
+        # A target lies in the middle of the range that it allows.
+        target = round((allowed.low + allowed.high) / 2) if allowed and allowed.low and allowed.high else None
+        brief, research, reference = (
+            text_or_none(database, name) for name in (task.brief, task.research, task.reference)
+        )
+        return Revisable(load_text(database, draft.text), task.id, brief, research, reference, target)
+
+
+def read_upload(location: Path | str, name: str, data: bytes) -> str:
+    """The text of a file that a browser sent. Of its name, only a known suffix touches the disk."""
+    suffix = PurePosixPath(name).suffix.lower()
+    with tempfile.TemporaryDirectory(prefix="draftjury-") as folder, connect(location) as database:
+        path = Path(folder, f"upload{suffix if suffix in DOCUMENT_SUFFIXES else ''}")
+        path.write_bytes(data)
+        try:
+            return read_document(path, partial(remembered_text, database))
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None
+
+
+def _kept(records: Records, number: int) -> tuple[Scorecard, StoredTask, tuple[str, ...]]:
+    with records.reading() as database:
+        row, assignment, draft = single_score(database, number)
+        return single_scorecard(database, row.version, assignment, draft, number), draft.task, draft.judges

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from draftjury.api.project import Project, open_project
 from draftjury.errors import InputError, unknown_name
-from draftjury.metrics.load import preset_names
-from draftjury.versions.arena import ArenaRules
-from draftjury.versions.folder import CONFIG_FILE, DATABASE_FILE, is_project
+from draftjury.metrics.rubric import preset_names
+from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, ArenaRules, is_project
 from draftjury.versions.setup import environment
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -60,6 +59,8 @@ _PANELS = {"offline": (), "ad-script": _LANGUAGE_MODELS, "short-form": _LANGUAGE
 
 @dataclass(frozen=True)
 class NewProject:
+    """What `init` made."""
+
     project: Project
     judges: tuple[str, ...]
     missing_keys: tuple[str, ...]

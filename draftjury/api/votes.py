@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from draftjury.arena.ratings.board import ArenaBoard
-from draftjury.arena.ratings.ranking import rank_votes
-from draftjury.datasets.files import source_name
-from draftjury.datasets.toml import read_toml
+from draftjury.arena.board import ArenaBoard
+from draftjury.arena.ranking import rank_votes
+from draftjury.datasets.files import read_toml, source_name
 from draftjury.datasets.votes import read_votes
-from draftjury.elo.arena_settings import ArenaSettings
+from draftjury.elo.standings import ArenaSettings
 from draftjury.errors import InputError
 from draftjury.frozen import validated
-from draftjury.versions.folder import CONFIG_FILE
+from draftjury.versions.config import CONFIG_FILE
 
 
 def rank_arena(

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from draftjury.frozen import Frozen, Json
-from draftjury.hashing import hash_json
-from draftjury.judges.verdict import closed_object, parse_object
-from draftjury.judges.wording import corrections
-from draftjury.providers.calls import Job, Rejection, UnusableReplyError
-from draftjury.providers.faults import storable
-from draftjury.providers.lanes import Lane
+from draftjury.judges.evidence import closed_object, parse_object
+from draftjury.judges.prompts import corrections
+from draftjury.providers.calls import Rejection, UnusableReplyError, storable
 from draftjury.providers.route import ChatRoute, Prompt
+from draftjury.runner.jobs import Job, Lane
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import ProposalRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.versions import keys
 
-JOB_PREFIX = "briefs "
 MOST_BRIEFS = 30
 
 _SYSTEM = """You commission short pieces of writing. From the dossier, propose briefs to be given to several \
@@ -62,7 +60,7 @@ class Commission:
 
     @property
     def key(self) -> str:
-        return JOB_PREFIX + hash_json([self.route.identity, self.request(())])
+        return keys.briefs_key(self.route, self.request(()))
 
     def request(self, rejected: Sequence[Rejection]) -> Json:
         used = [part for brief in self.in_use for part in ("<in_use>\n", brief, "\n</in_use>\n\n")]
@@ -82,7 +80,7 @@ class Commission:
 
     def lane(self, database: Database) -> Lane[Proposals]:
         job: Job[Proposals] = Job(self.key, "proposal of briefs", "", lambda: [self])
-        ledger = StoreLedger(database, hash_json(["briefs", self.route.identity]), _finished, lambda key: "")
+        ledger = StoreLedger(database, keys.briefs_lane(self.route), ProposalRow, _finished, lambda key: "")
         return Lane(self.route.settings.name, self.route, [] if self.stored(database) else [job], ledger)
 
     def stored(self, database: Database) -> Proposals | None:

@@ -1,61 +1,250 @@
-"""Getting an arena's verdicts: the gates first, since a draft that fails needs no pair judged."""
+"""Assigning an arena's judges, and getting the verdicts that are missing."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
-from draftjury.arena.docket import Ask
-from draftjury.arena.lanes import lanes_for
-from draftjury.arena.lineup import Lineup
-from draftjury.arena.planning import Plan, plan
-from draftjury.errors import IncompleteError
-from draftjury.providers.estimate import total
-from draftjury.providers.lanes import RunReport
-from draftjury.scoring.work import Spending
+from draftjury.arena.lineup import Contender, Lineup
+from draftjury.arena.verdicts import ArenaVerdict, Ask, Pairings, Verdicts, stored_verdicts
+from draftjury.errors import InputError
+from draftjury.hashing import hash_text
+from draftjury.judges.evidence import EvidenceJudge
+from draftjury.providers.calls import Call
+from draftjury.providers.route import ChatRoute
+from draftjury.runner.jobs import Job, Lane, saved_batches
+from draftjury.scoring.work import reread
+from draftjury.store import queries
 from draftjury.store.database import Database
+from draftjury.store.ledger import StoreLedger
+from draftjury.store.tables import AttemptRow, FailureRow, VerdictRow
+from draftjury.store.texts import Texts, load_text
+from draftjury.versions import keys
+from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup
-from draftjury.wording import counted, dollars
+from draftjury.versions.version import Seat
+from draftjury.wording import counted
 
-_FAILURES_SHOWN = 3
+_KINDS = ("gates", "pairs")
+
+_AFTER_EVERY_RECORD = 2**63
 
 
-def judge(database: Database, setup: Setup, lineup: Lineup, spending: Spending) -> tuple[Plan, RunReport]:
-    """Get every verdict, or raise `IncompleteError` and keep those that arrived."""
-    work = plan(database, setup, lineup)
-    report = RunReport(lanes=(), cost=0, stopped=None)
-    while asks := work.gates or work.pairs:
-        done = _left(spending, report).run(lanes_for(database, setup, work.docket, asks))
-        stopped = done.stopped
-        if stopped and spending.budget is not None and report.lanes:
-            stopped += (
-                f" Before that, the gate checks took {dollars(report.cost)} of the ${spending.budget:g}."
-            )
-        report = RunReport(
-            lanes=report.lanes + done.lanes, cost=total([report.cost, done.cost]), stopped=stopped
+@dataclass(frozen=True)
+class Vacancy:
+    """A pair or a draft that needs judges."""
+
+    name: str
+    eligible: Sequence[str]
+    asked: Mapping[str, int]
+    """The judges who have been sent it before, each with a number that is lower for the earlier."""
+
+
+def assign_judges(vacancies: Sequence[Vacancy], count: int) -> list[tuple[str, ...]]:
+    """Judges keep what they were sent, answered or not. Each open seat goes to whoever has the least."""
+    seated = [sorted(each.asked, key=each.asked.__getitem__)[:count] for each in vacancies]
+    load = Counter(judge for judges in seated for judge in judges)
+    # Those with the least choice go first, so that the others can even out the load.
+    for sitting, judges in sorted(
+        zip(vacancies, seated, strict=True), key=lambda each: len(each[0].eligible)
+    ):
+        if len(judges) < count:
+            free = [judge for judge in by_lot(sitting.name, sitting.eligible) if judge not in judges]
+            chosen = sorted(free, key=load.__getitem__)[: count - len(judges)]
+            judges.extend(chosen)
+            load.update(chosen)
+    return [tuple(sorted(judges)) for judges in seated]
+
+
+def by_lot(name: str, judges: Collection[str]) -> list[str]:
+    return sorted(judges, key=lambda judge: hash_text(f"{name} {judge}"))
+
+
+def chat_routes(setup: Setup) -> dict[str, ChatRoute]:
+    """The judges who can be asked in words, which leaves out typed judges and plugins."""
+    return {name: judge.route for name, judge in setup.judges.items() if isinstance(judge, EvidenceJudge)}
+
+
+def _lanes(
+    database: Database, setup: Setup, pairings: Pairings, asks: Sequence[Ask]
+) -> list[Lane[ArenaVerdict]]:
+    """`asks` are either all on gates or all on pairs."""
+    text_of: Callable[[str], str] = lru_cache(maxsize=256)(partial(load_text, database))
+    # Calls on the same texts share one job, and so one payment.
+    by_key = {ask.key: ask for ask in reversed(asks)}
+    kind = _KINDS[any(ask.second for ask in asks)]
+
+    def calls(ask: Ask, route: ChatRoute) -> Sequence[Call[ArenaVerdict]]:
+        return [pairings.call(ask, route, text_of)]
+
+    def lane(name: str, route: ChatRoute) -> Lane[ArenaVerdict]:
+        jobs = [
+            Job(ask.key, ask.label, ask.first.id.task, partial(calls, ask, route))
+            for ask in reversed(by_key.values())
+            if ask.judge == name
+        ]
+        ledger = _ledger(
+            database,
+            pairings.seats[name],
+            kind,
+            lambda key: text_of(by_key[key].first.text) if key in by_key else "",
         )
-        work = plan(database, setup, lineup)
-        if missing := [ask for ask in asks if ask.key not in work.verdicts]:
-            raise IncompleteError(_shortfall(missing, len(work.verdicts), report))
-    return work, report
+        return Lane(f"{name}, {kind}", route, jobs, ledger)
+
+    return [each for name, route in chat_routes(setup).items() if (each := lane(name, route)).jobs]
 
 
-def _left(spending: Spending, report: RunReport) -> Spending:
-    if spending.budget is None or not report.lanes:
-        return spending
-    # A call of unknown cost may have used up the rest.
-    unknown = report.cost is None or any(lane.lost_calls for lane in report.lanes)
-    return replace(spending, budget=0 if unknown else max(0, spending.budget - (report.cost or 0)))
+def batched_jobs(database: Database, panel: Sequence[Seat]) -> set[str]:
+    ledgers = [_ledger(database, seat, kind, lambda key: "") for seat in panel for kind in _KINDS]
+    batches = [batch for ledger in ledgers for batch in saved_batches(ledger).values()]
+    return {entry.job for batch in batches for entry in batch.entries.values()}
 
 
-def _shortfall(missing: Sequence[Ask], kept: int, report: RunReport) -> str:
-    failures = [failure for lane in report.lanes for failure in lane.failures]
-    lines = ["Cannot publish the arena's board.", *filter(None, [report.stopped])]
-    noun = "verdict" if missing[0].second else "gate check"
-    for name in sorted({ask.judge for ask in missing}):
-        owed = {ask.key for ask in missing if ask.judge == name}
-        lines.append(f'  The judge "{name}" owes {counted(len(owed), noun)}.')
-        failed = [failure for failure in failures if failure.key in owed][:_FAILURES_SHOWN]
-        lines += [f"    The {failure.label} failed: {failure.reason}" for failure in failed]
-    lines.append(f"Try again: only what is missing is redone, and the {kept:,} stored verdicts are reused.")
-    if failures:
-        lines.append("A draft that a judge keeps refusing can be recorded under [[failed]].")
-    return "\n".join(lines)
+def _ledger(
+    database: Database, seat: Seat, kind: str, subject: Callable[[str], str]
+) -> StoreLedger[ArenaVerdict]:
+    return StoreLedger(
+        database, keys.arena_lane(kind, seat.arena_hash), VerdictRow, _finished, subject, seat.reader
+    )
+
+
+def _finished(key: str, attempts: str, results: Sequence[ArenaVerdict], texts: Texts) -> VerdictRow:
+    return VerdictRow(job=key, attempts=attempts, content=results[0].model_dump_json())
+
+
+@dataclass(frozen=True)
+class ArenaPlan:
+    pairings: Pairings
+    verdicts: Verdicts
+    gates: Sequence[Lane[ArenaVerdict]]
+    pairs: Sequence[Lane[ArenaVerdict]]
+    """Those that are missing. A draft whose gates are not checked yet is taken to pass."""
+
+    @property
+    def lanes(self) -> Sequence[Lane[ArenaVerdict]]:
+        """The gates come first, since a draft that fails needs no pair judged."""
+        return self.gates or self.pairs
+
+    @property
+    def kept(self) -> int:
+        return len(self.verdicts)
+
+    def owed_by(self, lane: Lane[ArenaVerdict]) -> str:
+        owed = counted(len(lane.jobs), "gate check" if self.gates else "verdict")
+        return f'The judge "{lane.route.settings.name}" owes {owed}.'
+
+
+def plan_arena(database: Database, setup: Setup, lineup: Lineup) -> ArenaPlan:
+    panel = list(chat_routes(setup))
+    _check_panel(setup, Pairings(setup.version, lineup), panel)
+    pairings = _with_gate_judges(database, Pairings(setup.version, lineup), panel)
+    checked, gates = _stored_and_missing(database, setup, pairings, pairings.gate_asks())
+    passed = pairings.passed(checked)
+    pairings = _with_pair_judges(database, pairings, panel, passed)
+    judged, pairs = _stored_and_missing(database, setup, pairings, pairings.pair_asks(passed))
+    return ArenaPlan(pairings, checked | judged, gates, pairs)
+
+
+def _stored_and_missing(
+    database: Database, setup: Setup, pairings: Pairings, asks: Sequence[Ask]
+) -> tuple[dict[str, str], list[Lane[ArenaVerdict]]]:
+    verdicts = stored_verdicts(database, pairings, asks)
+    lanes = _lanes(database, setup, pairings, [ask for ask in asks if ask.key not in verdicts])
+    return _stored_and_missing(database, setup, pairings, asks) if reread(lanes) else (verdicts, lanes)
+
+
+def _eligible(lineup: Lineup, panel: Sequence[str], *drafts: Contender) -> list[str]:
+    return [judge for judge in panel if all(judge not in lineup.recused[each.id.writer] for each in drafts)]
+
+
+def _with_gate_judges(database: Database, pairings: Pairings, panel: Sequence[str]) -> Pairings:
+    lineup = pairings.lineup
+    gated = [each for each in lineup.contenders if each.meets_format and pairings.terms[each.id.task].gates]
+    options = {
+        keys.lot_name(each.id): {
+            judge: [pairings.gate_ask(each, judge)] for judge in _eligible(lineup, panel, each)
+        }
+        for each in sorted(gated, key=lambda each: each.id.writer)
+    }
+    judges = {name: judge for name, (judge,) in _drawn(database, pairings, options, 1).items()}
+    contenders = (
+        each.model_copy(update={"gate_judge": judges.get(keys.lot_name(each.id))})
+        for each in lineup.contenders
+    )
+    return Pairings(pairings.version, lineup.model_copy(update={"contenders": tuple(contenders)}))
+
+
+def _with_pair_judges(
+    database: Database, pairings: Pairings, panel: Sequence[str], passed: list[bool | None]
+) -> Pairings:
+    lineup, count = pairings.lineup, pairings.version.arena.judges
+    pairs = {keys.lot_name(*(each.id for each in lineup.sides(pair))): pair for pair in lineup.pairs}
+    eligible = {name: _eligible(lineup, panel, *lineup.sides(pair)) for name, pair in pairs.items()}
+    options = {
+        name: {judge: pairings.both_orders(pair, judge) for judge in eligible[name]}
+        for name, pair in pairs.items()
+        if pairings.settled(pair, passed) is None
+    }
+    drawn = _drawn(database, pairings, options, count)
+    # A settled pair is nobody's work, but it has judges so that it weighs as much as any other.
+    seated = (
+        pair.model_copy(
+            update={"judges": drawn.get(name) or tuple(sorted(by_lot(name, eligible[name])[:count]))}
+        )
+        for name, pair in pairs.items()
+    )
+    return Pairings(pairings.version, lineup.model_copy(update={"pairs": tuple(seated)}))
+
+
+def _drawn(
+    database: Database, pairings: Pairings, options: Mapping[str, Mapping[str, Sequence[Ask]]], count: int
+) -> dict[str, tuple[str, ...]]:
+    asked = [ask.key for by_judge in options.values() for asks in by_judge.values() for ask in asks]
+    sent = _first_sent(database, pairings, asked)
+    vacancies = [
+        Vacancy(
+            name, list(by_judge), {judge: min(at) for judge, asks in by_judge.items() if (at := sent(asks))}
+        )
+        for name, by_judge in options.items()
+    ]
+    return dict(zip(options, assign_judges(vacancies, count), strict=True))
+
+
+def _first_sent(
+    database: Database, pairings: Pairings, asked: Collection[str]
+) -> Callable[[Sequence[Ask]], list[int]]:
+    """Gives the place in the chain at which each of some calls was first tried, for those that were."""
+    first = dict.fromkeys(batched_jobs(database, pairings.version.panel), _AFTER_EVERY_RECORD)
+    attempts = queries.rows_among(database, AttemptRow, "job", asked)
+    failures = queries.rows_among(database, FailureRow, "job", asked)
+    for rows in (attempts, failures):
+        for row in rows:
+            first[row.job] = min(row.seq, first.get(row.job, row.seq))
+    return lambda asks: [first[ask.key] for ask in asks if ask.key in first]
+
+
+def _check_panel(setup: Setup, pairings: Pairings, panel: Sequence[str]) -> None:
+    source, rules, lineup = setup.folder / CONFIG_FILE, setup.config.arena, pairings.lineup
+    if not panel:
+        raise InputError(
+            f"{source} has no judge that can compare two drafts. Add an evidence judge whose provider is "
+            "anthropic, openai or compatible; or have people vote, with `draftjury arena invite NAME`."
+        )
+    for task in {each.id.task for each in lineup.contenders}:
+        if not pairings.terms[task].assignment.questions:
+            raise InputError(
+                f'No judged metric applies to "{task}", so there is nothing to compare on. Add one.'
+            )
+    a, b = min(map(lineup.sides, lineup.pairs), key=lambda sides: len(_eligible(lineup, panel, *sides)))
+    free = _eligible(lineup, panel, a, b)
+    if len(free) < rules.judges:
+        aside = [judge for judge in panel if judge not in free]
+        why = f" Standing aside, as one of the two or from the same lab: {', '.join(aside)}." if aside else ""
+        remedies = [f"judges = {len(free)}"] * bool(free) + ['exclude = "writer"'] * (
+            bool(aside) and rules.exclude == "lab"
+        )
+        other = f", or set {' or '.join(remedies)} under [arena]" if remedies else ""
+        raise InputError(
+            f"{source}: each pair needs {counted(rules.judges, 'judge')}, but {len(free)} can judge "
+            f'"{a.id.writer}" against "{b.id.writer}".{why} Add an evidence judge from another lab{other}.'
+        )

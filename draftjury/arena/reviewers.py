@@ -19,6 +19,8 @@ class InvitationError(InputError):
 
 
 class Reviewer(Frozen):
+    """A person who was invited to vote."""
+
     number: int
     """Boards and bundles know a reviewer only by this."""
     name: str
@@ -31,6 +33,8 @@ class Reviewer(Frozen):
 
 
 class Invitation(Frozen):
+    """A reviewer's token, which is shown only once."""
+
     reviewer: Reviewer
     token: str
 

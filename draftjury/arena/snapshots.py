@@ -1,23 +1,28 @@
 """An arena's published boards. One holds the votes of model judges or of people, never both."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
-from draftjury.arena.eligibility import Exclusion
-from draftjury.arena.ratings.board import ArenaBoard
-from draftjury.datasets.vote import Vote
+from draftjury.arena.board import ArenaBoard
+from draftjury.datasets.model import Vote
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
-from draftjury.hashing import hash_json
 from draftjury.scoring.board import FailedDraft, Provenance, Spend
-from draftjury.scoring.history import load_version, now, settled_version
+from draftjury.scoring.history import is_current, load_version, provenance, with_root
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.tables import SnapshotRow
+from draftjury.versions import keys
 from draftjury.versions.version import Version
+
+Lapse = Literal["retired", "writer unranked", "task changed", "draft changed"]
+Exclusion = Literal[
+    "not invited", "quarantined", "incomplete", "too fast", Lapse, "pair cap", "weekly cap", "person cap"
+]
 
 Voters = Literal["models", "people"]
 
@@ -58,50 +63,52 @@ class Count(ArenaBoard):
 
 
 class Snapshot(Count):
-    version: int
-    published: Provenance
+    """An arena's board, from the votes of model judges or of people."""
+
+    version: int | None
+    published: Provenance | None
+    """None for a count of people's votes that is not published yet, which may also precede its version."""
+
+
+@dataclass(frozen=True)
+class ArenaState:
+    """A board, with what it was made from."""
+
+    board: Snapshot
+    version: Version
+    inputs: str
+    """The lineup of model judges' pairs, or the poll of people's votes, as JSON."""
 
 
 def rated(votes: Iterable[Vote], version: Version, voters: Voters) -> Count:
-    from draftjury.arena.ratings.ranking import rank_votes
+    from draftjury.arena.ranking import rank_votes
 
     return Count(**dict(rank_votes(votes, version.arena.rating)), voters=voters)
 
 
-def data_hash(inputs: Frozen) -> str:
-    return hash_json(inputs.model_dump(mode="json", exclude_defaults=True))
-
-
-def result_hash(board: Count) -> str:
-    return hash_json(board.model_dump(include={"rows", "unranked", "excluded"}, exclude_defaults=True))
+def arena_data_hash(voters: Voters, inputs: Frozen) -> str:
+    return keys.record_hash(inputs, keys.LINEUP if voters == "models" else keys.POLL)
 
 
 def is_published(database: Database, voters: Voters, version: int | None, inputs: Frozen) -> bool:
     last = queries.newest(database, SnapshotRow, voters=voters)
-    return last is not None and (last.version, last.data_hash) == (version, data_hash(inputs))
+    return is_current(last, version, arena_data_hash(voters, inputs))
 
 
-def publish(database: Database, live: Version, inputs: Frozen, board: Count) -> None:
+def publish_snapshot(database: Database, live: Version, inputs: Frozen, board: Count) -> None:
+    hashes = arena_data_hash(board.voters, inputs), keys.record_hash(board, keys.ARENA_BOARD)
     with database.writing():
-        version = settled_version(database, live)
-        # People's votes are counted without the run lock, so another reader may have been quicker.
+        version, published = provenance(database, SnapshotRow, live, *hashes)
+        # People's votes are published without the run lock, so another process may have been quicker.
         if is_published(database, board.voters, version, inputs):
             return
-        published = Provenance(
-            number=queries.next_number(database, SnapshotRow),
-            created=now(),
-            rubric=live.rubric.name,
-            version_hash=load_version(database, version).hash,
-            data_hash=data_hash(inputs),
-            result_hash=result_hash(board),
-        )
         row = SnapshotRow(
             number=published.number,
             version=version,
             voters=board.voters,
             data_hash=published.data_hash,
             inputs=inputs.model_dump_json(),
-            content=Snapshot(**dict(board), version=version, published=published).model_dump_json(),
+            content=Snapshot(**dict(board, version=version, published=published)).model_dump_json(),
         )
         append(database, [(f"arena board {row.number}", row)])
 
@@ -122,7 +129,7 @@ def snapshot_row(
     raise IncompleteError(f"There is no arena board{whose} yet. {'; '.join(_HOW[kind] for kind in kinds)}.")
 
 
-def read_snapshot(database: Database, row: SnapshotRow) -> Snapshot:
-    snapshot = Snapshot.model_validate_json(row.content)
-    published = snapshot.published.model_copy(update={"root_hash": queries.link_at(database, row.seq)})
-    return snapshot.model_copy(update={"published": published})
+def read_snapshot(database: Database, row: SnapshotRow) -> ArenaState:
+    stored = Snapshot.model_validate_json(row.content)
+    board = stored.model_copy(update={"published": with_root(database, row, stored.published)})
+    return ArenaState(board, load_version(database, row.version), row.inputs)

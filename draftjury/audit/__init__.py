@@ -1,1 +1,1 @@
-"""Tracing, verifying, checking and exporting what is stored."""
+"""Tracing, verifying and exporting what is stored."""

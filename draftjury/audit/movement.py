@@ -10,9 +10,8 @@ from statistics import fmean
 
 from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen
-from draftjury.scoring.combine import DraftScore
-from draftjury.scoring.entries import Entry
 from draftjury.scoring.history import StoredBoard
+from draftjury.scoring.inputs import DraftScore, Entry
 from draftjury.scoring.results import writer_means
 from draftjury.versions.changes import changes
 

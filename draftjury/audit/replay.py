@@ -1,29 +1,67 @@
 """Making each draft's marks again from its text and the judges' raw replies."""
 
 import json
-from collections import deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from typing import Any
 
-from draftjury.audit.difference import MismatchError, expect_same
-from draftjury.frozen import Json
-from draftjury.judges.protocol import Case
+from pydantic import BaseModel
+
+from draftjury.errors import DraftjuryError
+from draftjury.judges.prompts import READER_VERSION
+from draftjury.judges.protocol import Answers, Case, JudgeSettings
 from draftjury.judges.registry import read_stored
-from draftjury.judges.settings import JudgeSettings
-from draftjury.judges.wording import READER_VERSION
-from draftjury.metrics.measure import MEASURE_VERSION, measure
+from draftjury.metrics.format_rules import FORMAT_VERSION
+from draftjury.metrics.measure import measure
+from draftjury.metrics.measurements import Measurements
 from draftjury.processes import shared_map
 from draftjury.providers.calls import UnusableReplyError
-from draftjury.scoring.answers import case_for, dump_answers, dump_scores, load_answers
-from draftjury.scoring.assignment import Assignment
+from draftjury.scoring.board import Provenance
+from draftjury.scoring.inputs import Assignment, case_for, dump_scores, load_answers
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, JudgmentRow, MeasurementRow
+from draftjury.store.ledger import earlier_reading
+from draftjury.store.tables import AttemptRow, JudgmentRow, MeasurementRow, Record
 from draftjury.store.texts import text_or_none, texts_among
-from draftjury.versions.version import Seat
+from draftjury.versions import keys
+from draftjury.versions.setup import current_measures
+from draftjury.versions.version import Seat, Version
+
+# Processors round differently in the last digits; a tampered figure that matters is far beyond this.
+_TOLERANCE = 1e-6
 
 _DRAFTS_PER_STEP = 100
+
+
+class MismatchError(DraftjuryError):
+    """The first thing that `verify` found wrong."""
+
+
+def expect_same(what: str, stored: Any, recomputed: Any) -> None:
+    if stored == recomputed:
+        return
+    if isinstance(stored, BaseModel) and isinstance(recomputed, BaseModel):
+        expect_same(what, stored.model_dump(), recomputed.model_dump())
+    elif isinstance(stored, dict) and isinstance(recomputed, dict):
+        for key in stored | recomputed:
+            expect_same(f"{what}, {key}", stored.get(key), recomputed.get(key))
+    elif isinstance(stored, list | tuple) and isinstance(recomputed, list | tuple):
+        expect_same(f"{what}, count", len(stored), len(recomputed))
+        for place, (was, now) in enumerate(zip(stored, recomputed, strict=True), 1):
+            name = was.get("writer", place) if isinstance(was, dict) else place
+            expect_same(f"{what}, {name}", was, now)
+    elif not _close(stored, recomputed):
+        raise MismatchError(f"{what}: {stored!r:.80} is stored, but the evidence gives {recomputed!r:.80}.")
+
+
+def _close(stored: object, recomputed: object) -> bool:
+    return (
+        isinstance(stored, int | float)
+        and isinstance(recomputed, int | float)
+        and math.isclose(stored, recomputed, rel_tol=0, abs_tol=_TOLERANCE)
+    )
 
 
 @dataclass(frozen=True)
@@ -39,12 +77,13 @@ class Claim:
 
 @dataclass(frozen=True)
 class _Judgment:
+    key: str
     what: str
     settings: JudgeSettings
     answers: str
     scores: str
     replies: Sequence[str] | None
-    """None where they cannot be read again."""
+    """None where a bundle withholds one."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +99,28 @@ class _Evidence:
 
 @dataclass
 class Replay:
-    """Checks each judgment and measurement once, however many boards use it."""
+    """Checks each judgment, verdict and measurement once, however many boards use it."""
 
     database: Database
     is_bundle: bool
     processes: int
     judgments: set[str] = field(default_factory=set)
+    verdicts: dict[str, str] = field(default_factory=dict)
     unread: set[str] = field(default_factory=set)
-    """Judgments whose reply a bundle withholds, or that another release read by other rules."""
+    """Readings whose reply a bundle withholds, or that this release's reader would not give."""
     measurements: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+    def excuse(self, table: type[Record], key: str, seat: Seat, problem: str) -> None:
+        """A reading may differ from its reply only if another release made it."""
+        earlier = earlier_reading(self.database, table, keys.paid_key(key), seat.reader)
+        row = queries.newest(self.database, table, job=key)
+        is_carried = earlier is not None and all(
+            getattr(row, name) == value for name, value in earlier.items() if name not in ("seq", "job")
+        )
+        if not (is_carried or (seat.is_model and seat.reader != READER_VERSION)):
+            raise MismatchError(problem)
+        self.unread.add(key)
 
     def check(self, claims: Sequence[Claim]) -> None:
         fresh = [
@@ -76,11 +128,14 @@ class Replay:
             for claim in claims
             if self._unchecked(claim) or _measurement_key(claim) not in self.measurements
         ]
-        deque(shared_map(_check_all, self._steps(fresh), drafts=len(fresh), processes=self.processes), 0)
+        seats = {seat.name: seat for claim in fresh[:1] for seat in claim.assignment.version.panel}
+        for step in shared_map(_check_all, self._steps(fresh), drafts=len(fresh), processes=self.processes):
+            for judgment, problem in step:
+                self.excuse(JudgmentRow, judgment.key, seats[judgment.settings.name], problem)
 
     def _unchecked(self, claim: Claim) -> dict[str, str]:
-        keys = claim.assignment.judgment_keys(claim.text, claim.judges)
-        return {judge: key for judge, key in keys.items() if key not in self.judgments}
+        readings = claim.assignment.reading_keys(claim.text, claim.judges)
+        return {judge: key for judge, key in readings.items() if key not in self.judgments}
 
     def _steps(self, claims: Sequence[Claim]) -> Iterator[list[_Evidence]]:
         task_text = lru_cache(maxsize=64)(partial(text_or_none, self.database))
@@ -106,7 +161,7 @@ class Replay:
     def _measurement(self, claim: Claim, stored: "_Stored") -> str | None:
         if (key := _measurement_key(claim)) not in stored.measurements:
             raise MismatchError(f"The measurement of {claim.name} is missing.")
-        is_due = key not in self.measurements and claim.assignment.version.measures == MEASURE_VERSION
+        is_due = key not in self.measurements and claim.assignment.version.measures == current_measures()
         self.measurements.add(key)
         return stored.measurements[key] if is_due else None
 
@@ -116,12 +171,11 @@ class Replay:
         what = f'The judgment of {claim.name} by "{seat.name}"'
         row, names = stored.judgment(key, what)
         self.judgments.add(key)
-        is_withheld = self.is_bundle and not stored.texts.keys() >= set(names)
-        if is_withheld or seat.identity.get("reader") not in (None, READER_VERSION):
+        if self.is_bundle and not stored.texts.keys() >= set(names):
             self.unread.add(key)
-            return _Judgment(what, settings, row.answers, row.scores, None)
+            return _Judgment(key, what, settings, row.answers, row.scores, None)
         replies = [stored.text(name, f"{what}: its reply") for name in names]
-        return _Judgment(what, settings, row.answers, row.scores, replies)
+        return _Judgment(key, what, settings, row.answers, row.scores, replies)
 
 
 @dataclass(frozen=True)
@@ -149,7 +203,7 @@ class _Stored:
         if (row := self.judgments.get(key)) is None:
             raise MismatchError(f"{what} is missing.")
         attempts = [self.attempts.get(seq) for seq in json.loads(row.attempts)]
-        replies = [each.reply for each in attempts if each and each.job == key and each.reply]
+        replies = [each.reply for each in attempts if each and each.job == keys.paid_key(key) and each.reply]
         if len(replies) < len(attempts):
             raise MismatchError(f"{what}: its reply is missing.")
         return row, replies
@@ -164,32 +218,49 @@ def _measurement_key(claim: Claim) -> str:
     return claim.assignment.measurement_key(claim.text)
 
 
-def _check_all(step: Sequence[_Evidence]) -> None:
+def _check_all(step: Sequence[_Evidence]) -> list[tuple[_Judgment, str]]:
+    """The judgments that differ from their replies, each with how."""
+    differing = []
     for draft in step:
         if draft.measurement is not None:
-            _check_measurement(draft.name, draft.case, json.loads(draft.measurement))
+            _check_measurement(draft.name, draft.case, Measurements.model_validate_json(draft.measurement))
         for judgment in draft.judgments:
-            _check_judgment(judgment, draft.case)
+            answers = load_answers(judgment.answers)
+            try:
+                _check_reading(judgment, answers, draft.case)
+            except MismatchError as error:
+                differing.append((judgment, str(error)))
+            expect_same(judgment.what, json.loads(judgment.scores), json.loads(dump_scores(answers)))
+    return differing
 
 
-def _check_measurement(name: str, case: Case, was: Json) -> None:
-    now = measure(case.draft, case.reference).model_dump(mode="json")
+def _check_measurement(name: str, case: Case, was: Measurements) -> None:
+    now = measure(case.draft, case.reference)
     if case.reference is None:
         # Copying moves no score, and cannot be found again where a bundle withholds the reference.
-        now["copied"] = was["copied"]
+        now = now.model_copy(update={"copied": was.copied})
     expect_same(f"The measurement of {name}", was, now)
 
 
-def _check_judgment(stored: _Judgment, case: Case) -> None:
+def _check_reading(stored: _Judgment, answers: Answers, case: Case) -> None:
+    if stored.replies is not None:
+        expect_read(stored.what, answers, partial(read_stored, stored.settings, case, stored.replies))
+
+
+def expect_read(what: str, stored: object, read: Callable[[], object]) -> None:
     try:
-        replies = stored.replies
-        answers = (
-            read_stored(stored.settings, case, replies)
-            if replies is not None
-            else load_answers(stored.answers)
-        )
+        expect_same(what, stored, read())
     except UnusableReplyError as error:
-        raise MismatchError(f"{stored.what}: its reply holds no valid answer. {error}") from None
-    for was, now in ((stored.answers, dump_answers(answers)), (stored.scores, dump_scores(answers))):
-        if was != now:
-            expect_same(stored.what, json.loads(was), json.loads(now))
+        raise MismatchError(f"{what}: its reply holds no valid answer. {error}") from None
+
+
+def expect_hashes(what: str, published: Provenance | None, version: Version, data: str, result: str) -> str:
+    """Gives the board's root hash."""
+    assert published is not None
+    stored = [published.version_hash, published.data_hash, published.result_hash]
+    expect_same(f"The hashes of {what.lower()}", stored, [version.hash, data, result])
+    return published.root_hash
+
+
+def has_current_format(version: Version) -> bool:
+    return (version.measures, version.format_method) == (current_measures(), FORMAT_VERSION)

@@ -1,23 +1,97 @@
-"""From a board's row down to the quotes and raw replies, using only what is stored."""
+"""From a board's row down to its games, quotes and raw replies, using only what is stored."""
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
-from statistics import stdev
+from collections.abc import Mapping, Sequence
+from statistics import fmean, stdev
+from typing import Literal, NamedTuple
 
-from draftjury.audit.games import Game, games_of
+from draftjury.elo.standings import RatingSettings
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Frozen, Json
-from draftjury.scoring.assignment import Assignment, assign
 from draftjury.scoring.board import BoardStanding, WriterCard
-from draftjury.scoring.entries import Entry
 from draftjury.scoring.evidence import on_board, scorecard, single_score, single_scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
+from draftjury.scoring.inputs import Assignment, Entry, assign
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import AttemptRow
 from draftjury.store.texts import load_request, text_or_none
+
+GameOutcome = Literal["loss", "draw", "win"]
+_WORDS: tuple[GameOutcome, ...] = ("loss", "draw", "win")
+
+
+class GameCounts(NamedTuple):
+    wins: int
+    draws: int
+    losses: int
+
+
+class BoardGames:
+    def __init__(self, cells: Mapping[tuple[str, str], Sequence[float]], settings: RatingSettings) -> None:
+        import numpy as np
+
+        from draftjury.elo.arrays import Grid
+        from draftjury.elo.welch import DRAW, LOSS, WIN, pairs, play
+
+        grid = Grid.of(cells)
+        self._writers = {name: place for place, name in enumerate(grid.writers)}
+        self._tasks = {name: place for place, name in enumerate(grid.tasks)}
+        first, second = pairs(len(grid.writers))
+        played = play(grid, grid.scores[None], settings)[0]
+        # [task, writer, opponent]. Nobody plays themselves, so the diagonal holds no outcome.
+        self._outcomes = np.full((len(grid.tasks), *[len(grid.writers)] * 2), WIN + 1, dtype=np.uint8)
+        self._outcomes[:, first, second], self._outcomes[:, second, first] = played, WIN - played
+        self._tallies = np.stack([(self._outcomes == each).sum(axis=2) for each in (WIN, DRAW, LOSS)], axis=2)
+
+    def tally(self, writer: str, task: str) -> GameCounts | None:
+        """None for an unranked writer, and for a task that is not part of the ranking."""
+        if writer not in self._writers or task not in self._tasks:
+            return None
+        return GameCounts(*self._tallies[self._tasks[task], self._writers[writer]].tolist())
+
+    def outcome(self, writer: str, opponent: str, task: str) -> GameOutcome:
+        return _WORDS[int(self._outcomes[self._tasks[task], self._writers[writer], self._writers[opponent]])]
+
+
+class Game(Frozen):
+    opponent: str
+    score: float
+    """The opponent's mean on the task, of `drafts` drafts with spread `sd`."""
+    sd: float | None
+    drafts: int
+    lead: float
+    needed: float
+    """The lead that a win must exceed."""
+    outcome: GameOutcome
+
+
+def games_of(database: Database, stored: StoredBoard, writer: str, task: str) -> tuple[Game, ...]:
+    from draftjury.elo.welch import needed_lead
+
+    ranked = {row.writer for row in stored.board.rows}
+    cells = defaultdict(list)
+    for entry in board_entries(database, stored.number, task=task):
+        if entry.scored and entry.id.writer in ranked:
+            cells[entry.id.writer].append(entry.scored.score)
+    played = BoardGames({(name, task): scores for name, scores in cells.items()}, stored.version.rating)
+
+    def game(opponent: str) -> Game:
+        scores = cells[opponent]
+        return Game(
+            opponent=opponent,
+            score=fmean(scores),
+            sd=stdev(scores) if len(scores) > 1 else None,
+            drafts=len(scores),
+            lead=fmean(cells[writer]) - fmean(scores),
+            needed=needed_lead(cells[writer], scores, stored.version.rating),
+            outcome=played.outcome(writer, opponent, task),
+        )
+
+    games = (game(opponent) for opponent in cells if opponent != writer)
+    return tuple(sorted(games, key=lambda each: (each.lead, each.opponent)))
 
 
 class DraftLine(Frozen):
@@ -27,7 +101,7 @@ class DraftLine(Frozen):
     failure: str | None
 
 
-class Cell(Frozen):
+class TaskCell(Frozen):
     task: str
     score: float | None
     sd: float | None
@@ -49,6 +123,8 @@ class Exchange(Frozen):
 
 
 class Trace(Frozen):
+    """A writer's row, followed down to its tasks, games, scorecard and calls."""
+
     version: int
     board: int | None = None
     """None, like the writer and its cells, for a single score."""
@@ -57,7 +133,7 @@ class Trace(Frozen):
     row: BoardStanding | None = None
     unranked: str | None = None
     writer: WriterCard | None = None
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[TaskCell, ...] = ()
     games: tuple[Game, ...] = ()
     """Given for one task."""
     scorecard: Scorecard | None = None
@@ -114,7 +190,7 @@ def trace_writer(
 def trace_score(database: Database, number: int, *, raw: bool) -> Trace:
     row, assignment, draft = single_score(database, number)
     card = single_scorecard(database, row.version, assignment, draft, number)
-    exchanges = exchanges_of(database, assignment.judgment_keys(draft.text, draft.judges)) if raw else ()
+    exchanges = exchanges_of(database, assignment.paid_keys(draft.text, draft.judges)) if raw else ()
     return Trace(version=row.version, scorecard=card, exchanges=exchanges)
 
 
@@ -133,7 +209,7 @@ def _narrowed(entries: Sequence[Entry], task: str | None, draft: str | None) -> 
     return entries
 
 
-def _cells(entries: Sequence[Entry], card: WriterCard) -> tuple[Cell, ...]:
+def _cells(entries: Sequence[Entry], card: WriterCard) -> tuple[TaskCell, ...]:
     lines = defaultdict(list)
     for entry in entries:
         score, metrics = (entry.scored.score, dict(entry.scored.metrics)) if entry.scored else (None, {})
@@ -143,13 +219,13 @@ def _cells(entries: Sequence[Entry], card: WriterCard) -> tuple[Cell, ...]:
     for task, drafts in lines.items():
         scores = [line.score for line in drafts if line.score is not None]
         spread = stdev(scores) if len(scores) > 1 else None
-        cells.append(Cell(task=task, score=card.tasks.get(task), sd=spread, drafts=tuple(drafts)))
+        cells.append(TaskCell(task=task, score=card.tasks.get(task), sd=spread, drafts=tuple(drafts)))
     return tuple(cells)
 
 
 def _jobs(assignment: Assignment, entry: Entry) -> dict[str, str]:
     writing = {f"the writer {entry.id.writer}": entry.generated_by} if entry.generated_by else {}
-    return writing | (assignment.judgment_keys(entry.text) if entry.text else {})
+    return writing | (assignment.paid_keys(entry.text) if entry.text else {})
 
 
 def exchanges_of(database: Database, jobs: dict[str, str]) -> tuple[Exchange, ...]:

@@ -2,30 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 from pydantic import Field
 
-from draftjury.audit.arena_verify import ArenaReplay, has_current_format
-from draftjury.audit.checks.report import CHECKS_VERSION
-from draftjury.audit.checks.suite import check_results
-from draftjury.audit.difference import MismatchError, expect_same
-from draftjury.audit.replay import Claim, Replay
+from draftjury.audit.replay import (
+    Claim,
+    MismatchError,
+    Replay,
+    expect_hashes,
+    expect_same,
+    has_current_format,
+)
+from draftjury.calibration.line import CALIBRATION_VERSION
+from draftjury.checks.report import CHECKS_VERSION, Checks
+from draftjury.checks.suite import check_results
 from draftjury.datasets.model import DraftId
-from draftjury.elo.arena_settings import ARENA_RATING_VERSION
-from draftjury.elo.settings import RATING_VERSION
-from draftjury.elo.standings import Standings
+from draftjury.elo.standings import RATING_VERSION, Standings
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.scoring.assignment import assign_all
 from draftjury.scoring.board import Board
-from draftjury.scoring.calibrate import as_lines
-from draftjury.scoring.combine import DraftScore, combine
-from draftjury.scoring.entries import Entry
-from draftjury.scoring.evidence import single_score
-from draftjury.scoring.formats import format_passes
+from draftjury.scoring.combine import as_lines, combine
+from draftjury.scoring.evidence import load_marks, single_score
 from draftjury.scoring.history import (
     StoredBoard,
     board_entries,
@@ -34,19 +34,22 @@ from draftjury.scoring.history import (
     load_version,
     read_board,
 )
-from draftjury.scoring.marks import load_marks
-from draftjury.scoring.results import Results, compute, data_hash, result_hash
+from draftjury.scoring.inputs import DraftScore, Entry, assign_all, data_hash, format_passes
+from draftjury.scoring.results import Results, compute
 from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
-from draftjury.store.tables import BoardRow, ScoreRow, VersionRow
+from draftjury.store.tables import BoardRow, ChoiceRow, ScoreRow, VersionRow
 from draftjury.store.texts import text_or_none
+from draftjury.versions import keys
 
 _WORDING = {"sentence", "title", "label", "notes"}
 
 
 class Verification(Frozen):
+    """What `verify` recomputed, or the first thing that differs."""
+
     ok: bool
     problem: str | None = None
     """The first thing that differs."""
@@ -60,34 +63,33 @@ class Verification(Frozen):
     notes: tuple[str, ...] = ()
 
 
-def verify(database: Database, *, root: str | None, is_bundle: bool, processes: int) -> Verification:
+def verify(
+    replay: Replay, check_arenas: Callable[[Replay], dict[int, str]], root: str | None
+) -> Verification:
+    database = replay.database
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
     try:
-        _check_hashes(database, root, is_bundle)
-        replay = Replay(database, is_bundle, processes)
+        _check_hashes(database, root, replay.is_bundle)
         boards = {
             number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
         }
         scores = queries.column(database, ScoreRow, "number")
         for number in scores:
             _check_single_score(replay, number)
-        arena = ArenaReplay(database, is_bundle)
-        arenas = arena.check_boards()
+        arenas = check_arenas(replay)
     except MismatchError as error:
         return Verification(ok=False, problem=str(error))
-    if not (boards or scores or arenas):
+    if not (boards or scores or arenas or queries.newest(database, ChoiceRow)):
         raise IncompleteError("There is no board or score to verify. Run `draftjury run` first.")
-    unread = len(replay.unread) + len(arena.unread)
-    notes = tuple(_limits(database, root, unread))
     return Verification(
         ok=True,
         boards=boards,
         arenas=arenas,
         scores=len(scores),
         judgments=len(replay.judgments - replay.unread),
-        verdicts=len(arena.verdicts.keys() - arena.unread),
-        notes=notes,
+        verdicts=len(replay.verdicts.keys() - replay.unread),
+        notes=tuple(_limits(replay, root)),
     )
 
 
@@ -109,7 +111,9 @@ def _check_board(replay: Replay, number: int) -> str:
     assignments = assign_all(stored.version, stored.inputs.tasks)
     scored = [entry for entry in entries if not entry.failure]
     replay.check([Claim(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
-    frozen = frozen_lines(database, stored.version, before_board=number)
+    # The lines that this board froze are fitted again, unless another release fitted them.
+    is_refitted = stored.version.calibration_method == CALIBRATION_VERSION
+    frozen = frozen_lines(database, stored.version, before_board=number if is_refitted else number + 1)
     passes = format_passes(database, stored.version, stored.inputs, entries)
     marks = load_marks(database, assignments, entries)
     results = compute(stored.version, stored.inputs, entries, marks, frozen, passes)
@@ -118,35 +122,29 @@ def _check_board(replay: Replay, number: int) -> str:
         f"{each.judge} on {each.metric}": each
         for each in frozen_lines(database, stored.version, before_board=number + 1)
     }
-    expect_same(
-        "The calibration",
-        *({name: line.model_dump() for name, line in each.items()} for each in (kept, lines)),
-    )
+    expect_same("The calibration", kept, lines)
     for was, now in zip(entries, results.entries, strict=True):
         _expect_score(f"The score of {was.id} on board {number}", was.scored, now.scored)
     expect_same(f"Board {number}", _comparable(stored, stored.board), _comparable(stored, results.board))
     _check_checks(database, stored, results)
-    published = stored.published
-    hashes = [stored.version.hash, data_hash(stored.inputs, entries), result_hash(stored.board)]
-    expect_same(
-        f"The hashes of board {number}",
-        [published.version_hash, published.data_hash, published.result_hash],
-        hashes,
-    )
-    return published.root_hash
+    hashes = data_hash(stored.inputs, entries), keys.record_hash(stored.board, keys.BOARD)
+    return expect_hashes(f"Board {number}", stored.published, stored.version, *hashes)
 
 
 def _check_checks(database: Database, stored: StoredBoard, results: Results) -> None:
     was = json.loads(board_row(database, number=stored.number).checks or "{}")
     if (was.get("method"), stored.version.rating_method) == (CHECKS_VERSION, RATING_VERSION):
-        now = check_results(database, results, before_board=stored.number).model_dump(mode="json")
-        expect_same(f"The checks of board {stored.number}", _figures(was), _figures(now))
+        now = check_results(database, results, before_board=stored.number)
+        expect_same(
+            f"The checks of board {stored.number}",
+            *(_figures(each.model_dump()) for each in (Checks.model_validate(was), now)),
+        )
 
 
 def _figures(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _figures(item) for key, item in value.items() if key not in _WORDING}
-    return [_figures(item) for item in value] if isinstance(value, list) else value
+    return [_figures(item) for item in value] if isinstance(value, tuple) else value
 
 
 def _comparable(stored: StoredBoard, board: Board) -> Json:
@@ -165,7 +163,7 @@ def _check_single_score(replay: Replay, number: int) -> None:
     what = f"Single score {number}, of {draft.name}"
     if replay.is_bundle and text_or_none(database, draft.text) is None:
         # Someone scored a reference or a packet.
-        replay.unread.update(assignment.judgment_keys(draft.text, draft.judges).values())
+        replay.unread.update(assignment.reading_keys(draft.text, draft.judges).values())
     else:
         replay.check([Claim(draft.name, assignment, draft.text, draft.judges)])
     if not set(draft.lines) <= set(frozen_lines(database, assignment.version)):
@@ -182,17 +180,20 @@ def _expect_score(what: str, stored: DraftScore | None, recomputed: DraftScore |
         expect_same(what, stored and asdict(stored), recomputed and asdict(recomputed))
 
 
-def _limits(database: Database, root: str | None, unread: int) -> Iterator[str]:
-    if unread:
+def _limits(replay: Replay, root: str | None) -> Iterator[str]:
+    database = replay.database
+    if unread := len(replay.unread):
         yield (
             f"Answers that were not read again, of which only the hashes were checked: {unread:,}. "
-            "A bundle withholds a reply that repeats private words, and old replies keep their old reading."
+            "A bundle withholds a reply that repeats private words, "
+            "and a reading that this release would not give stays as it was stored."
         )
+    yield from replay.notes
     for number in queries.column(database, VersionRow, "number"):
         version = load_version(database, number)
         if not has_current_format(version):
             yield f"Version {number} has another release's counts or format checks; only hashes were checked."
-        if (version.rating_method, version.arena_method.rating) != (RATING_VERSION, ARENA_RATING_VERSION):
+        if version.rating_method != RATING_VERSION:
             yield f"Version {number} has another release's ratings; only their hashes were checked."
     if withheld := count_withheld(database):
         yield f"This bundle withholds {withheld:,} private texts."

@@ -6,6 +6,8 @@ from statistics import fmean
 
 from draftjury.frozen import Frozen
 
+# Raise this with any change to the code that moves a fitted line.
+CALIBRATION_VERSION = 1
 MIN_DRAFTS = 30
 # Below this, a spread is rounding noise, and dividing by it would blow that noise up into scores.
 _NO_SPREAD = 1e-9

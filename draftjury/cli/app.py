@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from draftjury.cli import arena, audit, boards, checks, exports, projects, scores, versions, votes, web
+from draftjury.cli import arena, audit, boards, checks, projects, scores
 from draftjury.errors import DraftjuryError, InputError
 
 app = typer.Typer(
@@ -22,12 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (projects, scores, boards, audit, checks, web):
+for group in (projects, scores, boards, audit, checks):
     app.add_typer(group.commands)
-arena.commands.add_typer(votes.commands)
 app.add_typer(arena.commands, name="arena")
-app.add_typer(versions.commands, name="version")
-app.add_typer(exports.commands, name="export")
+app.add_typer(boards.version_commands, name="version")
+app.add_typer(audit.export_commands, name="export")
 
 
 def _show_release(wanted: bool) -> None:

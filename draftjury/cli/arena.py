@@ -1,26 +1,42 @@
 """Judging pairs, showing the arena, and looking after its reviewers."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 import draftjury
 from draftjury.cli import options
-from draftjury.cli.options import HERE, AsJson, Batch, BoardNumber, Budget, Bundle, DryRun, Folder, Version
-from draftjury.cli.progress import progress
-from draftjury.cli.terminal import show, show_all, tell
-from draftjury.cli.views.arena import show_invitation, show_reviewer, show_reviewers, show_snapshot
-from draftjury.cli.views.arena_trace import show_arena_trace
-from draftjury.cli.views.work import show_estimate, spent
+from draftjury.cli.options import (
+    HERE,
+    AsJson,
+    Batch,
+    BoardNumber,
+    BudgetOption,
+    Bundle,
+    DryRun,
+    Folder,
+    VersionOption,
+)
+from draftjury.cli.terminal import progress, show, show_all, tell
+from draftjury.views.arena import (
+    arena_board_view,
+    arena_trace_view,
+    invitation_view,
+    reviewer_view,
+    reviewers_view,
+    snapshot_view,
+)
+from draftjury.views.work import estimate_view, run_summary
 
 if TYPE_CHECKING:
     from draftjury.arena.snapshots import Voters
 
 commands = Typer(help="Rank writers from votes on pairs of drafts.", no_args_is_help=True)
-Name = Annotated[str, Argument(show_default=False)]
+NameArgument = Annotated[str, Argument(show_default=False)]
 Narrower = Annotated[str | None, Argument(show_default=False)]
-People = Annotated[bool, Option("--people", help="Use people's votes, not those of the model judges.")]
+PeopleOption = Annotated[bool, Option("--people", help="Use people's votes, not those of the model judges.")]
 
 
 def _voters(people: bool) -> "Voters | None":
@@ -30,75 +46,77 @@ def _voters(people: bool) -> "Voters | None":
 @commands.command()
 def run(
     dry_run: DryRun = False,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     batch: Batch = False,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Check gates and judge the missing pairs, then publish a board."""
-    from draftjury.api import arena
-
     opened = draftjury.open_project(project)
     if dry_run:
-        estimate = arena.estimate_arena(opened, batch=batch)
-        show(estimate, as_json, show_estimate)
+        estimate = draftjury.estimate_arena(opened, batch=batch)
+        show(estimate, as_json, estimate_view)
         if any(lane.name.endswith("gates") for lane in estimate.lanes):
             tell("A draft that fails a gate needs no pair judged, so there may be fewer calls.")
         return
     with progress() as on_progress:
-        result = arena.run_arena(opened, budget=budget, batch=batch, on_progress=on_progress)
-    tell(spent(result.report) if result.is_new else "Nothing has changed since this board was published.")
-    show(result.board, as_json, show_snapshot)
+        result = draftjury.run_arena(opened, budget=budget, batch=batch, on_progress=on_progress)
+    tell(run_summary(result))
+    show(result.board, as_json, snapshot_view)
 
 
 @commands.command()
 def board(
-    people: People = False,
-    version: Version = None,
+    people: PeopleOption = False,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Show the arena's board."""
-    from draftjury.api import arena
+    from draftjury.api.arena import arena_voters
 
     records = options.records(project, bundle)
-    found = arena.arena_board(records, voters=_voters(people), version=version, board=number)
-    show(found, as_json, show_snapshot)
-    if found.voters == "models" and "people" in arena.arena_voters(records):
+    found = draftjury.arena_board(records, voters=_voters(people), version=version, board=number)
+    show(found, as_json, snapshot_view)
+    if found.voters == "models" and "people" in arena_voters(records):
         tell("People have voted too. Add --people to see their board.")
 
 
 @commands.command()
+def publish(project: Folder = HERE, as_json: AsJson = False) -> None:
+    """Publish the board of people's votes as they now count."""
+    show(draftjury.publish_votes(draftjury.open_project(project)), as_json, snapshot_view)
+
+
+@commands.command()
 def trace(
-    writer: Name,
+    writer: NameArgument,
     task: Narrower = None,
     opponent: Narrower = None,
     raw: Annotated[
         bool, Option("--raw", help="Also show each request and reply, private texts included.")
     ] = False,
-    people: People = False,
-    version: Version = None,
+    people: PeopleOption = False,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Follow a writer's rating down to the verdicts, quotes and raw replies."""
-    from draftjury.api.arena import trace_arena
-
     records = options.records(project, bundle)
-    found = trace_arena(
+    found = draftjury.trace_arena(
         records, writer, task, opponent, voters=_voters(people), version=version, board=number, raw=raw
     )
-    show(found, as_json, show_arena_trace)
+    show(found, as_json, arena_trace_view)
 
 
 @commands.command()
 def votes(
-    people: People = False,
-    version: Version = None,
+    people: PeopleOption = False,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Folder = HERE,
@@ -106,7 +124,7 @@ def votes(
 ) -> None:
     """Print a board's votes as CSV that `arena rank` reads, or as JSON Lines."""
     from draftjury.api.arena import arena_votes
-    from draftjury.audit.exports import write_csv, write_jsonl
+    from draftjury.datasets.rows import write_csv, write_jsonl
 
     rows = arena_votes(
         options.records(project, bundle), voters=_voters(people), version=version, board=number
@@ -115,45 +133,78 @@ def votes(
 
 
 @commands.command()
-def invite(name: Name, project: Folder = HERE, as_json: AsJson = False) -> None:
+def invite(name: NameArgument, project: Folder = HERE, as_json: AsJson = False) -> None:
     """Give a person a token to vote with."""
-    from draftjury.api import arena_voting
-
-    show(arena_voting.invite(draftjury.open_project(project), name), as_json, show_invitation)
+    show(draftjury.invite(draftjury.open_project(project), name), as_json, invitation_view)
 
 
 @commands.command()
 def reviewers(project: Folder = HERE, as_json: AsJson = False) -> None:
     """List the people who have been invited."""
-    from draftjury.api import arena_voting
-
-    show_all(arena_voting.list_reviewers(draftjury.open_project(project)), as_json, show_reviewers)
+    show_all(draftjury.list_reviewers(draftjury.open_project(project)), as_json, reviewers_view)
 
 
 @commands.command()
-def revoke(name: Name, project: Folder = HERE, as_json: AsJson = False) -> None:
+def revoke(name: NameArgument, project: Folder = HERE, as_json: AsJson = False) -> None:
     """Stop a person's token from working. Their votes so far still count."""
-    from draftjury.api import arena_voting
-
-    show(arena_voting.revoke(draftjury.open_project(project), name), as_json, show_reviewer)
+    show(draftjury.revoke(draftjury.open_project(project), name), as_json, reviewer_view)
 
 
 @commands.command()
 def quarantine(
-    name: Name,
+    name: NameArgument,
     reason: Annotated[str, Option("--message", "-m", metavar="REASON", help="Why.")],
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Keep all of a person's votes out of new boards."""
-    from draftjury.api import arena_voting
-
-    show(arena_voting.quarantine(draftjury.open_project(project), name, reason), as_json, show_reviewer)
+    show(draftjury.quarantine(draftjury.open_project(project), name, reason), as_json, reviewer_view)
 
 
 @commands.command()
-def release(name: Name, project: Folder = HERE, as_json: AsJson = False) -> None:
+def release(name: NameArgument, project: Folder = HERE, as_json: AsJson = False) -> None:
     """End a person's quarantine."""
-    from draftjury.api import arena_voting
+    show(draftjury.release(draftjury.open_project(project), name), as_json, reviewer_view)
 
-    show(arena_voting.release(draftjury.open_project(project), name), as_json, show_reviewer)
+
+@commands.command()
+def rank(
+    table: Annotated[
+        Path,
+        Argument(
+            metavar="VOTES.csv", help="Columns: task, a, b, winner, judge; or model_a, model_b, winner."
+        ),
+    ],
+    prior: Annotated[
+        float | None,
+        Option(metavar="X", help="Virtual wins each way for each pair that met; 0.5 by default."),
+    ] = None,
+    ridge: Annotated[
+        float | None, Option(metavar="X", help="Virtual wins each way against a writer at the centre.")
+    ] = None,
+    both_orders: Annotated[
+        Literal["one game", "two games"] | None, Option(help="What a pair judged in both orders counts as.")
+    ] = None,
+    cluster: Annotated[
+        str | None,
+        Option(metavar="UNIT", help='What to resample: auto, task, voter, "task and voter", pair or game.'),
+    ] = None,
+    refits: Annotated[int | None, Option(metavar="N", help="Resamples behind each interval.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fixes the resamples.")] = None,
+    top_k: Annotated[int | None, Option(metavar="K", help="The places that count as the top.")] = None,
+    project: Annotated[Path | None, Option(metavar="DIR", help="Use this project's arena settings.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a board from anyone's vote table. It needs no project."""
+    board = draftjury.rank_arena(
+        table,
+        prior=prior,
+        ridge=ridge,
+        both_orders=both_orders,
+        cluster=cluster,
+        refits=refits,
+        seed=seed,
+        top_k=top_k,
+        project=project,
+    )
+    show(board, as_json, arena_board_view)

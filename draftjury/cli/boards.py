@@ -1,4 +1,4 @@
-"""Making and showing boards."""
+"""Making and showing boards and their versions."""
 
 import json
 from pathlib import Path
@@ -13,21 +13,31 @@ from draftjury.cli.options import (
     AsJson,
     Batch,
     BoardNumber,
-    Budget,
+    BudgetOption,
     Bundle,
     DryRun,
     Folder,
-    Scale,
-    Version,
+    ScaleOption,
+    VersionOption,
 )
-from draftjury.cli.progress import progress
-from draftjury.cli.terminal import say, show, tell
-from draftjury.cli.views.arena import show_proposals
-from draftjury.cli.views.board import show_board
-from draftjury.cli.views.work import show_estimate, show_generation, spent
+from draftjury.cli.terminal import progress, say, show, show_all, tell
 from draftjury.errors import InputError
+from draftjury.views.arena import proposals_view
+from draftjury.views.board import board_view
+from draftjury.views.work import (
+    bump_view,
+    estimate_view,
+    generation_view,
+    history_view,
+    pending_view,
+    run_summary,
+    version_comparison_view,
+)
 
 commands = Typer()
+
+version_commands = Typer(help="List, compare and start scoring versions.", no_args_is_help=True)
+VersionArgument = Annotated[int | None, Argument(min=1, max=10**9, show_default=False)]
 
 
 @commands.command()
@@ -40,7 +50,7 @@ def generate(
         Option(metavar="FILE", help="The facts for --briefs. The default is the project's dossier.md."),
     ] = None,
     dry_run: DryRun = False,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     batch: Batch = False,
     project: Folder = HERE,
     as_json: AsJson = False,
@@ -48,25 +58,27 @@ def generate(
     """Have the model writers write their missing drafts."""
     opened = draftjury.open_project(project)
     if briefs is not None:
-        from draftjury.api.briefs import estimate_briefs, propose_briefs
-
         if dry_run:
-            show(estimate_briefs(opened, briefs, dossier=dossier, batch=batch), as_json, show_estimate)
+            show(
+                draftjury.estimate_briefs(opened, briefs, dossier=dossier, batch=batch),
+                as_json,
+                estimate_view,
+            )
             return
         with progress() as on_progress:
-            proposed = propose_briefs(
+            proposed = draftjury.propose_briefs(
                 opened, briefs, dossier=dossier, budget=budget, batch=batch, on_progress=on_progress
             )
-        show(proposed, as_json, show_proposals)
+        show(proposed, as_json, proposals_view)
         return
     if dossier:
         raise InputError("--dossier is for proposing briefs. Add --briefs N, or leave it out.")
     if dry_run:
-        show(opened.estimate_generation(batch=batch), as_json, show_estimate)
+        show(opened.estimate_generation(batch=batch), as_json, estimate_view)
         return
     with progress() as on_progress:
         report = opened.generate(budget=budget, batch=batch, on_progress=on_progress)
-    show(report, as_json, show_generation)
+    show(report, as_json, generation_view)
     if report.stopped:
         tell(report.stopped)
     if any(lane.done < lane.total for lane in report.lanes):
@@ -80,9 +92,7 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Make tasks of briefs that `generate --briefs` proposed."""
-    from draftjury.api.briefs import approve_briefs
-
-    approved = approve_briefs(draftjury.open_project(project), [Path(name).name for name in names])
+    approved = draftjury.approve_briefs(draftjury.open_project(project), [Path(name).name for name in names])
     if as_json:
         print(json.dumps({"approved": approved}))
     else:
@@ -92,7 +102,7 @@ def approve(
 @commands.command()
 def run(
     dry_run: DryRun = False,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     batch: Batch = False,
     project: Folder = HERE,
     as_json: AsJson = False,
@@ -100,24 +110,24 @@ def run(
     """Judge what is missing, then publish a board."""
     opened = draftjury.open_project(project)
     if dry_run:
-        show(opened.estimate_run(batch=batch), as_json, show_estimate)
+        show(opened.estimate_run(batch=batch), as_json, estimate_view)
         return
     with progress() as on_progress:
         result = opened.run(budget=budget, batch=batch, on_progress=on_progress)
-    tell(spent(result.report) if result.is_new else "Nothing has changed since this board was published.")
-    show(result.board, as_json, show_board)
+    tell(run_summary(result))
+    show(result.board, as_json, board_view)
 
 
 @commands.command()
 def board(
-    version: Version = None,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Show a published board."""
-    show(options.records(project, bundle).board(version=version, board=number), as_json, show_board)
+    show(options.records(project, bundle).board(version=version, board=number), as_json, board_view)
 
 
 @commands.command()
@@ -125,10 +135,46 @@ def rank(
     table: Annotated[
         Path, Argument(metavar="SCORES.csv", help="Columns: task, writer, draft, judge, metric, score.")
     ],
-    scale: Scale = None,
+    scale: ScaleOption = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the game orders and resamples.")] = None,
     project: Annotated[Path | None, Option(metavar="DIR", help="Use this project's rating settings.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a board from anyone's score table. It needs no project."""
-    show(draftjury.rank(table, scale=scale, seed=seed, project=project), as_json, show_board)
+    show(draftjury.rank(table, scale=scale, seed=seed, project=project), as_json, board_view)
+
+
+@version_commands.command("list")
+def history(bundle: Bundle = None, project: Folder = HERE, as_json: AsJson = False) -> None:
+    """Show every version, with its changes and boards."""
+    show_all(options.records(project, bundle).versions(), as_json, history_view)
+
+
+@version_commands.command()
+def diff(
+    old: VersionArgument = None,
+    new: VersionArgument = None,
+    batch: Batch = False,
+    bundle: Bundle = None,
+    project: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Show what has changed and what it will cost; or, given two versions, who moved and why."""
+    if old and new:
+        show(options.records(project, bundle).compare_versions(old, new), as_json, version_comparison_view)
+    elif old or bundle:
+        raise InputError(
+            "Give two versions, as in `draftjury version diff 1 2`, or none for the unsaved changes."
+        )
+    else:
+        show(draftjury.open_project(project).pending_changes(batch=batch), as_json, pending_view)
+
+
+@version_commands.command()
+def bump(
+    note: Annotated[str, Option("--message", "-m", metavar="NOTE", help="What changed, and why.")],
+    project: Folder = HERE,
+    as_json: AsJson = False,
+) -> None:
+    """Start the next version from the settings as they now are."""
+    show(draftjury.open_project(project).bump(note), as_json, bump_view)

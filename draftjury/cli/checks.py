@@ -7,11 +7,12 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
+import draftjury
 from draftjury.cli import options
-from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, Scale, Version
+from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, ScaleOption, VersionOption
 from draftjury.cli.terminal import show, tell
-from draftjury.cli.views.checks import show_checks
 from draftjury.errors import InputError
+from draftjury.views.checks import checks_view
 from draftjury.wording import counted
 
 commands = Typer()
@@ -27,7 +28,7 @@ def check(
         list[Path] | None,
         Option(metavar="RATINGS.csv", help="People's ratings, or a sheet from `sample`. May be repeated."),
     ] = None,
-    scale: Scale = None,
+    scale: ScaleOption = None,
     human_scale: Annotated[
         tuple[float, float] | None, Option(metavar="LO HI", help="The ratings' scale, if it is not --scale.")
     ] = None,
@@ -45,7 +46,7 @@ def check(
     seed: Annotated[
         int | None, Option(metavar="N", help="As for `rank`.", rich_help_panel=_FOR_TABLES)
     ] = None,
-    version: Version = None,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Annotated[
@@ -55,14 +56,12 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Show how far to trust a board: eight checks, the judges' habits, and agreement with people."""
-    from draftjury.api.checks import check_board, check_table
-
     if human_scale and not human:
         raise InputError("--human-scale is the scale of people's ratings. Give them with --human.")
     if table:
         if version or number or bundle:
             raise InputError("Give either a score table, or a stored board's --version, --board or --bundle.")
-        report = check_table(
+        report = draftjury.check_table(
             table,
             scale=scale,
             human=human or (),
@@ -80,10 +79,10 @@ def check(
                 "Leave those options out, or give a score table."
             )
         records = options.records(project or HERE, bundle)
-        report = check_board(
+        report = draftjury.check_board(
             records, human=human or (), scale=human_scale or scale, version=version, board=number
         )
-    show(report, as_json, show_checks)
+    show(report, as_json, checks_view)
     if not report.holds(strict=strict):
         raise Exit(1)
 
@@ -113,21 +112,19 @@ def sample(
         5,
     ),
     seed: Annotated[int, Option(metavar="N", help="Another seed draws another sample.")] = 0,
-    version: Version = None,
+    version: VersionOption = None,
     number: BoardNumber = None,
     bundle: Bundle = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Draw a blind random sample of drafts, as a sheet for people to rate."""
-    from draftjury.api.checks import sample as draw
-
     if output and output.exists():
         raise InputError(f"{output} exists, and may hold ratings. Choose another name, or remove it.")
     if output and (as_json or output.suffix.lower() != ".csv"):
         raise InputError("The sheet that is saved is CSV. End its name with .csv, and leave out --json.")
     records = options.records(project, bundle)
-    sheet = draw(
+    sheet = draftjury.sample(
         records, size=size, seed=seed, scale=scale, metrics=metric or (), version=version, board=number
     )
     if output:

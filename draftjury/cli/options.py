@@ -13,17 +13,17 @@ if TYPE_CHECKING:
 HERE = Path()
 Folder = Annotated[Path, Option("--project", metavar="DIR", help="The project's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Version = Annotated[
+VersionOption = Annotated[
     int | None, Option(min=1, max=10**9, metavar="N", help="Use the last board of this version.")
 ]
 BoardNumber = Annotated[
     int | None, Option("--board", min=1, max=10**9, metavar="N", help="Use the board with this number.")
 ]
 Bundle = Annotated[Path | None, Option(metavar="FILE", help="Read this bundle instead of a project.")]
-Budget = Annotated[float | None, Option(min=0, metavar="USD", help="Never spend more than this.")]
+BudgetOption = Annotated[float | None, Option(min=0, metavar="USD", help="Never spend more than this.")]
 Batch = Annotated[bool, Option("--batch", help="Use the providers' batch APIs: half price, up to a day.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and their cost, and make none.")]
-Scale = Annotated[
+ScaleOption = Annotated[
     tuple[float, float] | None, Option(metavar="LO HI", help="The table's lowest and highest possible score.")
 ]
 

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 import draftjury
-from draftjury.cli.options import AsJson, Budget, DryRun
-from draftjury.cli.progress import progress
-from draftjury.cli.terminal import show, show_all, tell
-from draftjury.cli.views.comparison import show_comparison
-from draftjury.cli.views.scorecard import show_scorecard, show_scorecards, show_spoken
-from draftjury.cli.views.work import show_estimate
+from draftjury.cli.options import AsJson, BudgetOption, DryRun
+from draftjury.cli.terminal import print_view, progress, show, show_all, tell
 from draftjury.errors import InputError
+from draftjury.views.scorecard import comparison_view, scorecard_view, scorecards_view, spoken_view
+from draftjury.views.work import estimate_view
 
 if TYPE_CHECKING:
     from draftjury.api.project import TaskOptions
@@ -24,7 +22,7 @@ TaskId = Annotated[str | None, Option(metavar="ID", help="One of the project's t
 Brief = Annotated[Path | None, Option(metavar="FILE", help="What the draft was asked to do.")]
 Research = Annotated[Path | None, Option(metavar="FILE", help="The packet that settles facts.")]
 Reference = Annotated[Path | None, Option(metavar="FILE", help="A script in the wanted voice.")]
-Words = Annotated[int | None, Option(min=1, metavar="N", help="The target, in spoken words.")]
+WordsOption = Annotated[int | None, Option(min=1, metavar="N", help="The target, in spoken words.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page.")]
 AnyFolder = Annotated[Path | None, Option(metavar="DIR", help="The project's folder.")]
 
@@ -37,7 +35,7 @@ class _Order:
 
     def cards(self, budget: float | None) -> list["draftjury.Scorecard"]:
         from draftjury.api.scores import TaskChoice, without_project
-        from draftjury.versions.folder import enclosing_project
+        from draftjury.versions.config import enclosing_project
 
         if self.folder is None and self.task["task"] is None and not enclosing_project():
             return without_project(self.files, TaskChoice(**self.task))
@@ -45,7 +43,7 @@ class _Order:
             return self._project().score_all(self.files, budget=budget, on_progress=on_progress, **self.task)
 
     def show_estimate(self, as_json: bool) -> None:
-        show(self._project().estimate_score(self.files, **self.task), as_json, show_estimate)
+        show(self._project().estimate_score(self.files, **self.task), as_json, estimate_view)
 
     def check_output(self, page: Path | None) -> None:
         """Before anything is paid for."""
@@ -63,20 +61,10 @@ class _Order:
         return draftjury.open_project(self.folder or Path())
 
 
-def _order(
-    files: Sequence[Path],
-    task: str | None,
-    brief: Path | None,
-    research: Path | None,
-    reference: Path | None,
-    words: int | None,
-    folder: Path | None,
-) -> _Order:
-    return _Order(
-        files,
-        {"task": task, "brief": brief, "research": research, "reference": reference, "target_words": words},
-        folder,
-    )
+def _task(
+    task: str | None, brief: Path | None, research: Path | None, reference: Path | None, words: int | None
+) -> "TaskOptions":
+    return {"task": task, "brief": brief, "research": research, "reference": reference, "target_words": words}
 
 
 @commands.command()
@@ -86,19 +74,19 @@ def score(
     brief: Brief = None,
     research: Research = None,
     reference: Reference = None,
-    words: Words = None,
+    words: WordsOption = None,
     spoken: Annotated[bool, Option("--spoken", help="Also show the text that counted as spoken.")] = False,
     html: Html = None,
     fail_under: Annotated[
         float | None, Option(min=0, max=100, metavar="SCORE", help="Exit 1 if a draft scores less.")
     ] = None,
     dry_run: DryRun = False,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     project: AnyFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Score new drafts. Outside a project, this uses the offline rubric."""
-    order = _order(files, task, brief, research, reference, words, project)
+    order = _Order(files, _task(task, brief, research, reference, words), project)
     if html and len(files) > 1:
         raise InputError(
             "--html writes one scorecard. Score one draft at a time, or use `draftjury compare`."
@@ -109,13 +97,13 @@ def score(
         return
     cards = order.cards(budget)
     for card in cards if spoken and not as_json else ():
-        show_spoken(card)
+        print_view(spoken_view(card))
     if len(cards) == 1:
-        show(cards[0], as_json, show_scorecard)
+        show(cards[0], as_json, scorecard_view)
     else:
-        show_all(cards, as_json, show_scorecards)
+        show_all(cards, as_json, scorecards_view)
     if html:
-        from draftjury.web.standalone import scorecard_page
+        from draftjury.web.rendering import scorecard_page
 
         _write(html, scorecard_page(cards[0]))
     if fail_under is not None and (low := [card for card in cards if not card.score >= fail_under]):
@@ -133,25 +121,25 @@ def compare(
     brief: Brief = None,
     research: Research = None,
     reference: Reference = None,
-    words: Words = None,
+    words: WordsOption = None,
     html: Html = None,
     dry_run: DryRun = False,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     project: AnyFolder = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a revision changed, and whether the judges agree."""
     from draftjury.scoring.comparison import compare_cards
 
-    order = _order([old, new], task, brief, research, reference, words, project)
+    order = _Order([old, new], _task(task, brief, research, reference, words), project)
     order.check_output(html)
     if dry_run:
         order.show_estimate(as_json)
         return
     comparison = compare_cards(*order.cards(budget))
-    show(comparison, as_json, show_comparison)
+    show(comparison, as_json, comparison_view)
     if html:
-        from draftjury.web.standalone import comparison_page
+        from draftjury.web.rendering import comparison_page
 
         _write(html, comparison_page(comparison))
 

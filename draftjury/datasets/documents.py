@@ -2,10 +2,20 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from draftjury.datasets import files
-from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
+from draftjury.datasets.files import (
+    MAX_DOCUMENT_BYTES,
+    MAX_TEXT_BYTES,
+    ZIP_SIGNATURE,
+    check_size,
+    decode,
+    read_bytes,
+    source_name,
+)
 from draftjury.errors import InputError
 
 _HTML_SUFFIXES = (".html", ".htm")
@@ -28,11 +38,23 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 
 
-def read_document(path: Path) -> str:
-    """A file's text, or standard input's for `-`. Word and HTML come out as Markdown."""
-    source = files.source_name(path)
-    data = files.read_bytes(path, MAX_DOCUMENT_BYTES)
-    return check_text(_convert(data, path.suffix.lower(), source), source)
+Reader = Callable[[Path], str]
+Converter = Callable[[], str]
+
+
+def read_document(
+    path: Path, remember: Callable[[bytes, Converter], str] = lambda _, convert: convert()
+) -> str:
+    """A file's text, or standard input's for `-`. Word and HTML come out as Markdown.
+
+    A file that needs converting goes through `remember`, which may give the text that it had before.
+    """
+    source = source_name(path)
+    data = read_bytes(path, MAX_DOCUMENT_BYTES)
+    found = _text_or_converter(data, path.suffix.lower(), source)
+    if isinstance(found, str):
+        return check_text(found, source)
+    return remember(data, lambda: check_text(found(), source))
 
 
 def check_text(text: str, source: str) -> str:
@@ -56,16 +78,12 @@ def _with_plain_line_ends(text: str) -> str:
     return text
 
 
-def _convert(data: bytes, suffix: str, source: str) -> str:
+def _text_or_converter(data: bytes, suffix: str, source: str) -> str | Converter:
     """Go by a file's content before its name, which may be wrong or absent."""
-    if data.startswith(files.ZIP_SIGNATURE):
-        from draftjury.datasets.rich_text import from_word
-
-        return from_word(data, source)
+    if data.startswith(ZIP_SIGNATURE):
+        return lambda: _converters().from_word(data, source)
     if data[:1024].lstrip().startswith(b"%PDF-"):
-        from draftjury.datasets.pdf import from_pdf
-
-        return from_pdf(data, source)
+        return lambda: _converters().from_pdf(data, source)
     for signature, kind in _UNREADABLE.items():
         if data.startswith(signature):
             raise InputError(f"{source}: this is {kind}. {_SAVE_AS}")
@@ -73,20 +91,19 @@ def _convert(data: bytes, suffix: str, source: str) -> str:
         raise InputError(
             f"{source}: this is a shortcut, or is empty or damaged, and holds no document. {_SAVE_AS}"
         )
-    return _convert_text(data, suffix, source)
-
-
-def _convert_text(data: bytes, suffix: str, source: str) -> str:
     if suffix in _TEXT_SUFFIXES:
         # No encoding takes more than four bytes for a character.
         check_size(len(data) // 4, MAX_TEXT_BYTES, source, "the text")
-    text = files.decode(data)
+    text = decode(data)
     if suffix in _HTML_SUFFIXES or _WEB_PAGE.match(text):
-        from draftjury.datasets.rich_text import from_html
-
-        return from_html(text, source)
+        return lambda: _converters().from_html(text, source)
     if suffix in (".srt", ".vtt") or text.startswith("WEBVTT") or _SUBRIP.match(text):
-        from draftjury.datasets.captions import from_captions
-
-        return from_captions(check_text(text, source), source)
+        return lambda: _converters().from_captions(check_text(text, source), source)
     return text
+
+
+def _converters() -> ModuleType:
+    """Their libraries take a third of a second to load."""
+    from draftjury.datasets import converters
+
+    return converters

@@ -1,23 +1,30 @@
-"""Bytes, text and folder listings from disk, with every failure explained."""
+"""Bytes, text, settings and folder listings from disk, within the stated limits."""
 
 import io
 import logging
 import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MEGABYTE, check_size
 from draftjury.datasets.model import natural_order
 from draftjury.errors import InputError
+from draftjury.frozen import Json
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
-# A binary file gets a message of our own.
-logging.getLogger("bs4").addHandler(logging.NullHandler())
+MEGABYTE = 1024 * 1024
+MAX_TEXT_BYTES = 2 * MEGABYTE
+MAX_DOCUMENT_BYTES = 100 * MEGABYTE
+MAX_PAGE_BYTES = 10 * MEGABYTE
+MAX_TAGS = 1_000_000
+MAX_TABLE_BYTES = 1024 * MEGABYTE
+MAX_TABLE_ROWS = 5_000_000
+MAX_WRITERS = 2_000
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLD_OFFICE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -26,6 +33,36 @@ _LITTER = re.compile(
     r"\.|~\$|.*(?:~|\.(?:bak|tmp|swp|wbk)|[:\uf03a]Zone\.Identifier)\Z|(?:thumbs\.db|desktop\.ini|__macosx|icon\r)\Z",
     re.IGNORECASE,
 )
+
+# Outside a text or a comment.
+_ODD_SPACE = re.compile("(?m)^[^\"'#\n]*[\xa0\u202f]")
+
+
+def check_size(size: int, limit: int, source: str, what: str) -> None:
+    if size > limit:
+        raise InputError(
+            f"{source}: {what} is over the limit of {limit // MEGABYTE} MB. Shorten or split it."
+        )
+
+
+def check_tags(count: int, source: str) -> None:
+    if count > MAX_TAGS:
+        raise InputError(
+            f"{source}: the document's formatting is over the limit "
+            f"of {MAX_TAGS:,} tags. Save it as plain text."
+        )
+
+
+def check_writers(count: int, source: str) -> None:
+    if count > MAX_WRITERS:
+        raise InputError(
+            f"{source}: there are more writers than the limit of {MAX_WRITERS:,}. "
+            "Check that each writer has one name, or rank them in smaller groups."
+        )
+
+
+# A binary file gets a message of our own.
+logging.getLogger("bs4").addHandler(logging.NullHandler())
 
 
 def source_name(path: Path) -> str:
@@ -121,3 +158,24 @@ def subfolders(folder: Path, layout: str) -> list[Path]:
                 f"{entry}: this file is out of place and would not be read. Move it to {layout}."
             )
     return [entry for entry in found if entry.is_dir()]
+
+
+def read_toml(path: Path) -> Json:
+    text = decode(read_bytes(path, MAX_TEXT_BYTES))
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
+        # The line is not repeated: it may hold a key.
+        raise InputError(f"{path}: this is not valid TOML: {error}. {_remedy(text, str(error))}") from None
+
+
+def _remedy(text: str, problem: str) -> str:
+    if text.lstrip().startswith("```"):
+        return "Remove the code fence, the lines of ``` around the settings."
+    if _ODD_SPACE.search(text):
+        return "Replace the no-break space, which pasting from a web page leaves, with an ordinary one."
+    if "overwrite" in problem or "twice" in problem:
+        return "Give each setting and each [section] once."
+    if "\\" in text and any(sign in problem for sign in ("\\", "hex value", "Escaped")):
+        return "Write a Windows path with forward slashes, or between single quotes."
+    return 'Write each setting as name = value, with text between straight quotes: name = "text".'

@@ -1,15 +1,18 @@
-"""Tasks and drafts."""
+"""Tasks, drafts and votes."""
 
 import re
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from draftjury.frozen import Frozen
 
 _DIGITS = re.compile("([0-9]+)")
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+Winner = Literal["a", "b", "tie", "neither"]
 
 
 def _not_a_switch(value: object) -> object:
@@ -24,7 +27,6 @@ def _listed(value: object) -> object:
 
 _Words = Annotated[int, Field(ge=0, le=10_000_000), BeforeValidator(_not_a_switch)]
 _Sentences = Annotated[int, Field(ge=1, le=10_000_000), BeforeValidator(_not_a_switch)]
-_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Phrases = Annotated[tuple[_Phrase, ...], BeforeValidator(_listed)]
 
 
@@ -85,3 +87,33 @@ def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     """A sort key that puts draft 2 before draft 10."""
     parts = _DIGITS.split(name)
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)], name
+
+
+class Side(Frozen):
+    writer: str
+    draft: str | None = None
+    lab: str | None = None
+    words: int | None = None
+    passed: bool | None = None
+    """Whether the draft passed every gate."""
+
+
+class Vote(Frozen):
+    """`a` was shown first. Whatever is not known is None."""
+
+    a: Side
+    b: Side
+    winner: Winner
+    task: str | None = None
+    category: str | None = None
+    judge: str | None = None
+    judge_lab: str | None = None
+    person: bool | None = None
+    reasons: tuple[str, ...] = ()
+
+
+def gate_winner(a_passed: bool | None, b_passed: bool | None) -> Winner | None:
+    """The verdict that the gates force, or None if neither draft failed."""
+    if a_passed is False:
+        return "neither" if b_passed is False else "b"
+    return "a" if b_passed is False else None

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from draftjury.datasets.limits import check_writers
+from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import check_spelling
-from draftjury.datasets.tables import Codes, Column, Header, Table, read_table
+from draftjury.datasets.tables import Codes, Column, Header, InputTable, read_table
 from draftjury.errors import InputError
 
-Floats = NDArray[np.float64]
+Marked = NDArray[np.float64]
 Scale = tuple[float, float]
 
 SCORE_HEADER = Header(
@@ -70,8 +70,8 @@ class ScoreTable:
     draft: Codes
     judge: Codes
     metric: Codes
-    score: Floats
-    weight: Floats | None
+    score: Marked
+    weight: Marked | None
     scale: Scale
     notes: tuple[str, ...] = ()
 
@@ -82,7 +82,7 @@ class _Ratings:
 
     rows: NDArray[np.intp]
     metric: Column
-    scores: Floats
+    scores: Marked
     notes: tuple[str, ...] = ()
 
 
@@ -131,7 +131,7 @@ def _sorting_order(keys: list[Codes]) -> NDArray[np.intp]:
     return np.argsort(np.ravel_multi_index(keys, sizes), kind="stable")
 
 
-def _names(table: Table, heading: str) -> Column:
+def _names(table: InputTable, heading: str) -> Column:
     if heading in _UNNAMED and not _is_filled(table, heading):
         return Column((_UNNAMED[heading],), np.zeros(len(table.lines), np.int32))
     column = table.names(heading)
@@ -142,11 +142,11 @@ def _names(table: Table, heading: str) -> Column:
     return column
 
 
-def _is_filled(table: Table, heading: str) -> bool:
+def _is_filled(table: InputTable, heading: str) -> bool:
     return heading in table.columns and any(map(str.strip, table.columns[heading].values))
 
 
-def _ratings(table: Table, scale: Scale) -> _Ratings:
+def _ratings(table: InputTable, scale: Scale) -> _Ratings:
     others = [heading for heading in table.columns if heading not in ("task", "writer", "weight", *_UNNAMED)]
     scored = (
         ["score"] if "score" in others else [name for name in others if _holds_ratings(table, name, scale)]
@@ -170,7 +170,7 @@ def _ratings(table: Table, scale: Scale) -> _Ratings:
     return _Ratings(rows, Column(tuple(metrics), codes.astype(np.int32)), grid[rows, codes], (note,))
 
 
-def _holds_ratings(table: Table, heading: str, scale: Scale) -> bool:
+def _holds_ratings(table: InputTable, heading: str, scale: Scale) -> bool:
     if _NOT_A_METRIC.fullmatch(heading):
         return False
     return any(not math.isnan(_number(cell, scale)) for cell in table.columns[heading].values)
@@ -189,13 +189,13 @@ def _number(cell: str, scale: Scale) -> float:
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
-def _values(column: Column, scale: Scale) -> Floats:
+def _values(column: Column, scale: Scale) -> Marked:
     if all(map(_NUMBER.fullmatch, column.values)):
         return np.fromiter(map(float, column.values), np.float64)
     return np.array([_number(cell, scale) for cell in column.values])
 
 
-def read_numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> Floats:
+def read_numbers(table: InputTable, heading: str, scale: Scale, *, blanks: bool) -> Marked:
     """A column's number in each row. Where `blanks` are allowed, they are NaN."""
     column = table.columns[heading]
     values = _values(column, scale)
@@ -210,7 +210,7 @@ def read_numbers(table: Table, heading: str, scale: Scale, *, blanks: bool) -> F
     return values[column.codes]
 
 
-def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
+def _check_scale(table: InputTable, ratings: _Ratings, scale: Scale | None) -> None:
     low, high = scale or (0, 100)
     scores = given = ratings.scores
     if "raw" in table.columns and "score" in table.columns:
@@ -235,7 +235,7 @@ def _check_scale(table: Table, ratings: _Ratings, scale: Scale | None) -> None:
         _check_each_metric(table, ratings)
 
 
-def _check_each_metric(table: Table, ratings: _Ratings) -> None:
+def _check_each_metric(table: InputTable, ratings: _Ratings) -> None:
     highest = np.zeros(len(ratings.metric.values))
     np.maximum.at(highest, ratings.metric.codes, ratings.scores)
     if (small := (highest > 0) & (highest <= 10)).any():
@@ -246,7 +246,7 @@ def _check_each_metric(table: Table, ratings: _Ratings) -> None:
         )
 
 
-def _check_totals(table: Table, ratings: _Ratings, heading: str, names: Column) -> None:
+def _check_totals(table: InputTable, ratings: _Ratings, heading: str, names: Column) -> None:
     for code, name in enumerate(names.values if len(names.values) > 1 else ()):
         if not (found := _TOTAL.fullmatch(name)):
             continue
@@ -261,7 +261,7 @@ def _check_totals(table: Table, ratings: _Ratings, heading: str, names: Column) 
         )
 
 
-def _check_duplicates(table: Table, keys: list[Codes], rows: NDArray[np.intp]) -> None:
+def _check_duplicates(table: InputTable, keys: list[Codes], rows: NDArray[np.intp]) -> None:
     repeats = np.logical_and.reduce([key[1:] == key[:-1] for key in keys])
     if repeats.any():
         first, second = rows[repeats.argmax() :][:2]
@@ -275,7 +275,7 @@ def _check_duplicates(table: Table, keys: list[Codes], rows: NDArray[np.intp]) -
         )
 
 
-def _weights(table: Table, rows: NDArray[np.intp], task_metric: NDArray[np.int64]) -> Floats | None:
+def _weights(table: InputTable, rows: NDArray[np.intp], task_metric: NDArray[np.int64]) -> Marked | None:
     if not _is_filled(table, "weight"):
         return None
     if not _is_filled(table, "metric"):

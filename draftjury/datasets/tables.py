@@ -12,13 +12,25 @@ from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from draftjury.datasets import files
-from draftjury.datasets.jsonl import read_records
-from draftjury.datasets.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS, MAX_TEXT_BYTES, MEGABYTE
+from draftjury.datasets.files import (
+    MAX_TABLE_BYTES,
+    MAX_TABLE_ROWS,
+    MAX_TEXT_BYTES,
+    MEGABYTE,
+    ZIP_SIGNATURE,
+    converting,
+    open_archive,
+)
 from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import cell_text, clean_name, draft_label, field_name, from_spreadsheet
+from draftjury.datasets.rows import read_records
 from draftjury.errors import InputError
+
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+_MAX_CELLS = 20_000_000
 
 Codes = NDArray[np.int32]
 Rows = Iterator[tuple[int, list[str]]]
@@ -29,6 +41,40 @@ _TITLE_ROWS = 50
 _CHUNK_ROWS = 256
 _CODE = np.dtype(np.int32)
 _HAS_DIGIT = re.compile("[0-9]")
+
+
+def read_sheets(data: bytes, source: str) -> list[Iterator[tuple[int, list[str]]]]:
+    """Each visible sheet's rows, with their numbers."""
+    with converting(source, "a workbook"):
+        if data.startswith(ZIP_SIGNATURE):
+            _check_extent(data, source)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        return [
+            enumerate(_cells(book.get_sheet_by_name(name, load_merged_cells=True)), start=1) for name in shown
+        ]
+
+
+def _check_extent(data: bytes, source: str) -> None:
+    """A sheet is held as a full grid, so one stray cell in a far corner could take all the memory."""
+    archive = open_archive(data, source)
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (last := _LAST_CELL.search(archive.open(name).read(4096))):
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
+            if columns * int(last[2]) > _MAX_CELLS:
+                raise InputError(
+                    f"{source}: a sheet reaches to cell {(last[1] + last[2]).decode()}, over the limit of "
+                    f"{_MAX_CELLS:,} cells. Delete the unused rows and columns, or save the table as CSV."
+                )
+
+
+def _cells(sheet: CalamineSheet) -> list[list[str]]:
+    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    # A cell merged down several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +92,7 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class InputTable:
     """The rows under the header. Columns are keyed by `field_name`; `lines` has each row's line number."""
 
     source: str
@@ -88,7 +134,9 @@ class Header:
         return [name for name in self.required if name not in headings]
 
 
-def read_table(path: Path, header: Header, wanted: Callable[[list[str]], Collection[str]] = set) -> Table:
+def read_table(
+    path: Path, header: Header, wanted: Callable[[list[str]], Collection[str]] = set
+) -> InputTable:
     """Read CSV with any usual separator, a workbook or JSON Lines, passing over title rows and empty rows.
 
     `wanted` picks the columns to keep from the headings.
@@ -105,7 +153,7 @@ def read_table(path: Path, header: Header, wanted: Callable[[list[str]], Collect
     columns, lines = _gather(rows, titles, places, source)
     if not len(lines):
         raise InputError(f"{source}: the table has a header and no rows. Add them beneath it.")
-    return Table(source, columns, lines, from_a_spreadsheet=path.suffix.lower() not in _JSON_SUFFIXES)
+    return InputTable(source, columns, lines, from_a_spreadsheet=path.suffix.lower() not in _JSON_SUFFIXES)
 
 
 def _rows(path: Path, source: str, header: Header) -> Rows:
@@ -114,8 +162,6 @@ def _rows(path: Path, source: str, header: Header) -> Rows:
         return _from_header([_json_rows(path)], header, source)
     data = files.read_bytes(path, MAX_TABLE_BYTES)
     if data.startswith((files.ZIP_SIGNATURE, files.OLD_OFFICE_SIGNATURE)):
-        from draftjury.datasets.workbooks import read_sheets
-
         return _from_header(read_sheets(data, source), header, source)
     if not data or data.isspace():
         raise InputError(f"{source}: the file is empty. Save the table in it, with a header row.")

@@ -1,27 +1,23 @@
-"""Vote tables: `task,a,b,winner,judge`, or Chatbot Arena's `model_a,model_b,winner`."""
+"""Vote tables, `task,a,b,winner,judge` or Chatbot Arena's, as columns so that millions fit in memory."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import numpy as np
 
-from draftjury.datasets.limits import check_writers
+from draftjury.datasets.files import check_writers
+from draftjury.datasets.model import Vote, Winner
 from draftjury.datasets.names import check_spelling, clean_name, draft_label, from_spreadsheet
-from draftjury.datasets.tables import Codes, Column, Header, Table, read_table
-from draftjury.datasets.vote_table import (
-    NEITHER,
-    REASON_SEPARATOR,
-    TIE,
-    UNKNOWN,
-    A,
-    B,
-    VoteTable,
-    sorted_column,
-)
+from draftjury.datasets.tables import Codes, Column, Header, InputTable, read_table
 from draftjury.errors import InputError
+
+A, B, TIE, NEITHER = range(4)
+WINNERS: tuple[Winner, ...] = get_args(Winner)
+UNKNOWN = -1
+REASON_SEPARATOR = "\n"
 
 Read = TypeVar("Read")
 
@@ -66,6 +62,66 @@ _TRUTHS = {
 _COUNT = re.compile(r"([0-9]{1,3}(?:[,.\s'][0-9]{3}){1,2}|[0-9]{1,9})(?:[.,]00?)?")
 
 
+@dataclass(frozen=True, eq=False)
+class VoteTable:
+    """The fields of `Vote`. Those of the two sides have two rows, the side shown first on top.
+
+    A column's values are sorted and start with "", which stands for a name that is not known, so codes do not
+    depend on the order of the votes. Numbers and truths that are not known are UNKNOWN.
+    """
+
+    writer: Column
+    draft: Column
+    lab: Column
+    words: Codes
+    passed: Codes
+    winner: Codes
+    task: Column
+    category: Column
+    judge: Column
+    judge_lab: Column
+    person: Codes
+    reasons: Column
+    notes: tuple[str, ...] = ()
+
+
+def sorted_column(*sides: Column) -> Column:
+    """One column, or two that share their values."""
+    values = sorted({""}.union(*(side.values for side in sides)))
+    place = {value: code for code, value in enumerate(values)}
+    codes = [np.array([place[value] for value in side.values], np.int32)[side.codes] for side in sides]
+    return Column(tuple(values), codes[0] if len(sides) == 1 else np.stack(codes))
+
+
+def vote_table(votes: Iterable[Vote]) -> VoteTable:
+    listed = list(votes)
+    sides = [vote.a for vote in listed], [vote.b for vote in listed]
+    return VoteTable(
+        writer=_coded_names(*([side.writer for side in each] for each in sides)),
+        draft=_coded_names(*([side.draft for side in each] for each in sides)),
+        lab=_coded_names(*([side.lab for side in each] for each in sides)),
+        words=np.stack([_number_column([side.words for side in each]) for each in sides]),
+        passed=np.stack([_number_column([side.passed for side in each]) for each in sides]),
+        winner=_number_column([WINNERS.index(vote.winner) for vote in listed]),
+        task=_coded_names([vote.task for vote in listed]),
+        category=_coded_names([vote.category for vote in listed]),
+        judge=_coded_names([vote.judge for vote in listed]),
+        judge_lab=_coded_names([vote.judge_lab for vote in listed]),
+        person=_number_column([vote.person for vote in listed]),
+        reasons=_coded_names([REASON_SEPARATOR.join(vote.reasons) for vote in listed]),
+    )
+
+
+def _coded_names(*sides: Sequence[str | None]) -> Column:
+    return sorted_column(
+        *(Column(tuple(name or "" for name in side), np.arange(len(side), dtype=np.int32)) for side in sides)
+    )
+
+
+def _number_column(values: Sequence[int | None]) -> Codes:
+    return np.array([UNKNOWN if value is None else value for value in values], np.int32)
+
+
 def read_votes(path: Path) -> VoteTable:
     unread: list[str] = []
 
@@ -95,11 +151,11 @@ def read_votes(path: Path) -> VoteTable:
     )
 
 
-def _column(table: Table, heading: str) -> Column:
+def _column(table: InputTable, heading: str) -> Column:
     return table.columns.get(heading) or Column(("",), np.zeros(len(table.lines), np.int32))
 
 
-def _each_value(table: Table, heading: str, read: Callable[[str, str], Read]) -> list[Read]:
+def _each_value(table: InputTable, heading: str, read: Callable[[str, str], Read]) -> list[Read]:
     """Read each distinct cell once. Its line is looked up only if it is wrong."""
     column, values = _column(table, heading), []
     for code, cell in enumerate(column.values):
@@ -111,14 +167,14 @@ def _each_value(table: Table, heading: str, read: Callable[[str, str], Read]) ->
     return values
 
 
-def _names(table: Table, *headings: str) -> Column:
+def _names(table: InputTable, *headings: str) -> Column:
     read = _draft if headings[0] == "draft_a" else _name
     return sorted_column(
         *(replace(_column(table, each), values=tuple(_each_value(table, each, read))) for each in headings)
     )
 
 
-def _numbers(table: Table, heading: str, read: Callable[[str, str], int]) -> Codes:
+def _numbers(table: InputTable, heading: str, read: Callable[[str, str], int]) -> Codes:
     return np.array(_each_value(table, heading, read), np.int32)[_column(table, heading).codes]
 
 
@@ -144,13 +200,13 @@ def _truth(cell: str, place: str) -> int:
     return truth
 
 
-def _reasons(table: Table) -> Column:
+def _reasons(table: InputTable) -> Column:
     column = _column(table, "reasons")
     lists = (filter(None, map(str.strip, re.split(r"[;|\n]", cell))) for cell in column.values)
     return sorted_column(replace(column, values=tuple(map(REASON_SEPARATOR.join, lists))))
 
 
-def _writers(table: Table) -> Column:
+def _writers(table: InputTable) -> Column:
     writer = _names(table, "a", "b")
     if (blank := (writer.codes == 0).any(axis=0)).any():
         raise InputError(f"{table.place(blank.argmax())}: a writer is missing. Name both, or remove the row.")
@@ -158,14 +214,14 @@ def _writers(table: Table) -> Column:
     return _spelt_alike(writer, "writer", table)
 
 
-def _spelt_alike(column: Column, what: str, table: Table) -> Column:
+def _spelt_alike(column: Column, what: str, table: InputTable) -> Column:
     known: dict[str, str] = {}
     for name in column.values[1:]:
         check_spelling(name, known, table.source, what)
     return column
 
 
-def _winners(table: Table, writer: Column) -> tuple[Codes, tuple[str, ...]]:
+def _winners(table: InputTable, writer: Column) -> tuple[Codes, tuple[str, ...]]:
     """A cell names a side or a writer. Where it could be either, the rest of the column decides."""
     if "winner_b" in table.columns and not {"winner_a", "winner_model_a"} & set(table.columns):
         return _marked_winners(table), ()
@@ -194,7 +250,7 @@ def _winners(table: Table, writer: Column) -> tuple[Codes, tuple[str, ...]]:
     return by_side, tuple(notes)
 
 
-def _check_winners(table: Table, column: Column, winners: Codes) -> None:
+def _check_winners(table: InputTable, column: Column, winners: Codes) -> None:
     if (unread := winners == UNKNOWN).any():
         cell = column.values[column.codes[unread.argmax()]]
         raise InputError(
@@ -203,7 +259,7 @@ def _check_winners(table: Table, column: Column, winners: Codes) -> None:
         )
 
 
-def _marked_winners(table: Table) -> Codes:
+def _marked_winners(table: InputTable) -> Codes:
     marks = np.stack([_numbers(table, name, _truth) == 1 for name in ("winner", "winner_b", "winner_tie")])
     if (wrong := marks.sum(axis=0) != 1).any():
         raise InputError(

@@ -1,18 +1,79 @@
-"""From a bootstrap's ratings to intervals, rank ranges and the gaps between neighbours."""
+"""From resampled drafts or tasks to intervals, rank ranges and the gaps between neighbours."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
-from draftjury.elo.cells import Floats, Grid, Integers
+from draftjury.elo.arrays import Floats, Grid, Integers, Purpose, below, places, stream
 from draftjury.elo.engine import POINTS_PER_LOG_ODDS
-from draftjury.elo.noise import Noise
-from draftjury.elo.places import places
-from draftjury.elo.settings import RatingSettings
-from draftjury.elo.standings import Resampled
-from draftjury.elo.streams import Purpose, below, stream
-from draftjury.elo.welch import t_quantile
+from draftjury.elo.standings import RatingSettings, Resampled
+from draftjury.elo.welch import Outcomes, play, t_quantile
+
+# The field counts for as much as five more drafts: it steadies a small sample and leaves a large one alone.
+_FIELD_FREEDOM = 4
+
+_ITEMS_AT_ONCE = 2**18
+
+
+_Resampler = Callable[[np.random.PCG64, tuple[int, int]], Floats]
+
+
+@dataclass(frozen=True)
+class Noise:
+    shape: Floats
+    """The residuals of the whole field, each in units of its own writer's standard deviation."""
+    scale: Floats
+    """Each writer's standard deviation."""
+    freedom: Floats
+    """The degrees of freedom behind each scale."""
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Noise":
+        """Every writer needs a cell of several drafts, and one cell's drafts must vary."""
+        means, variances = grid.moments(grid.scores)
+        freedom = (grid.sizes - 1.0).sum(axis=1)
+        own = (variances * (grid.sizes - 1)).sum(axis=1) / freedom
+        borrowed = np.minimum(_FIELD_FREEDOM, freedom.sum() - freedom)
+        # A few drafts often agree by luck. An erratic writer's spread is never talked down.
+        steadied = np.maximum(own, (freedom * own + borrowed * np.median(own)) / (freedom + borrowed))
+        sizes, unit = grid.per_draft(grid.sizes), grid.per_draft(own[:, np.newaxis])
+        usable = (sizes > 1) & (unit > 0)
+        residuals, sizes, unit = (grid.scores - grid.per_draft(means))[usable], sizes[usable], unit[usable]
+        # Residuals are smaller than the noise behind them, because the cell mean follows its own drafts.
+        return cls(residuals * np.sqrt(sizes / (sizes - 1) / unit), np.sqrt(steadied), freedom + borrowed)
+
+    @property
+    def skewness(self) -> float:
+        return float(np.mean(self.shape**3))
+
+
+def with_other_tasks(outcomes: Outcomes, settings: RatingSettings) -> Iterator[Outcomes]:
+    bits, tasks = stream(settings.seed, Purpose.TASKS), len(outcomes)
+    for _ in range(settings.replicates):
+        yield outcomes[below(bits, tasks, (tasks,))]
+
+
+def with_other_drafts(grid: Grid, settings: RatingSettings) -> Iterator[Outcomes]:
+    bits = stream(settings.seed, Purpose.DRAFTS)
+    resample = _from_the_field(grid) if settings.interval == "corrected" else _from_own_cell(grid)
+    at_once = max(1, _ITEMS_AT_ONCE // max(len(grid.scores), grid.sizes.size * len(grid.writers) // 2))
+    for done in range(0, settings.replicates, at_once):
+        shape = (min(at_once, settings.replicates - done), len(grid.scores))
+        yield from play(grid, resample(bits, shape), settings)
+
+
+def _from_own_cell(grid: Grid) -> _Resampler:
+    starts, sizes = grid.per_draft(grid.starts.reshape(grid.sizes.shape)), grid.per_draft(grid.sizes)
+    return lambda bits, shape: grid.scores[starts + below(bits, sizes, shape)]
+
+
+def _from_the_field(grid: Grid) -> _Resampler:
+    """A new draft is its cell's mean, plus one of the field's residuals at the size of its writer's own."""
+    noise = Noise.of(grid)
+    centres, scales = grid.per_draft(grid.moments(grid.scores)[0]), grid.per_draft(noise.scale[:, np.newaxis])
+    return lambda bits, shape: centres + scales * noise.shape[below(bits, len(noise.shape), shape)]
 
 
 @dataclass(frozen=True)
@@ -92,7 +153,7 @@ class Corrected:
         return errors
 
 
-Spread = Percentiles | Corrected
+Deviation = Percentiles | Corrected
 
 
 def spread(
@@ -102,7 +163,7 @@ def spread(
     replicates: Floats,
     over: Resampled,
     settings: RatingSettings,
-) -> Spread:
+) -> Deviation:
     if settings.interval == "percentile":
         return Percentiles(replicates, settings)
     tasks = len(grid.tasks)

@@ -2,22 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from draftjury.elo.cells import ROUNDING, Cells, Floats, Grid, Integers
+from draftjury.elo.arrays import ROUNDING, Cells, Floats, Grid, Integers, places
 from draftjury.elo.engine import rate
-from draftjury.elo.intervals import Spread, rank_odds, spread
-from draftjury.elo.notes import board_notes, resamplable
-from draftjury.elo.places import places
-from draftjury.elo.points import PointRatings
-from draftjury.elo.resampling import with_other_drafts, with_other_tasks
-from draftjury.elo.settings import RatingSettings
-from draftjury.elo.standings import Resampled, Standing, Standings
-from draftjury.elo.welch import Outcomes, play
+from draftjury.elo.intervals import Deviation, rank_odds, spread, with_other_drafts, with_other_tasks
+from draftjury.elo.standings import RatingSettings, Resampled, Standing, Standings
+from draftjury.elo.welch import DRAW, LOSS, WIN, Outcomes, pairs, play
 
 # Fields of `Standing`, each with a value for every writer in the grid's order.
 _Columns = dict[str, list[Any]]
@@ -25,6 +21,100 @@ _Columns = dict[str, list[Any]]
 _NO_WIDTH = (
     "Where the resamples all gave the same rating, a percentile interval has no width and is left out."
 )
+
+
+@dataclass(frozen=True)
+class PointRatings:
+    """Arrays follow `writers` and `tasks`, which are sorted by name."""
+
+    writers: tuple[str, ...]
+    tasks: tuple[str, ...]
+    elo: Floats
+    scores: Floats
+    outcomes: Outcomes
+    """The first writer's half points, [task, pair], with pairs as in `welch.pairs`."""
+
+    @classmethod
+    def of(cls, grid: Grid, elo: Floats, outcomes: Outcomes) -> "PointRatings":
+        return cls(grid.writers, grid.tasks, elo, grid.moments(grid.scores)[0].mean(axis=1), outcomes)
+
+    @property
+    def ranks(self) -> Integers:
+        return places(self.elo)[0]
+
+    @property
+    def wins(self) -> Integers:
+        """The tasks on which the row's writer beat the column's."""
+        return self._count(WIN, LOSS)
+
+    @property
+    def draws(self) -> Integers:
+        return self._count(DRAW, DRAW)
+
+    def _count(self, as_first: int, as_second: int) -> Integers:
+        first, second = pairs(len(self.writers))
+        counts = np.zeros((len(self.writers),) * 2, dtype=np.int64)
+        counts[first, second] = (self.outcomes == as_first).sum(axis=0)
+        counts[second, first] = (self.outcomes == as_second).sum(axis=0)
+        return counts
+
+
+def resamplable(grid: Grid) -> tuple[Resampled, ...]:
+    """What there is enough of to resample. The first gives the primary interval."""
+    if len(grid.writers) == 1:
+        return ()
+    drafts: tuple[Resampled, ...] = () if _why_not_drafts(grid) else ("drafts",)
+    return (*drafts, "tasks") if len(grid.tasks) > 1 else drafts
+
+
+def board_notes(grid: Grid, settings: RatingSettings) -> list[str]:
+    if len(grid.writers) == 1:
+        return [
+            "There is one writer, so no game was played: the Elo is the starting value, with no interval."
+        ]
+    notes = [*_floor_notes(grid, settings.floor), *_interval_notes(grid)]
+    if settings.interval == "percentile" and resamplable(grid):
+        notes.append("The intervals are plain percentiles, which are too narrow with few drafts or tasks.")
+    return notes
+
+
+def _why_not_drafts(grid: Grid) -> str | None:
+    if (grid.sizes == 1).all():
+        return "Every cell holds a single draft"
+    if count := int(((grid.sizes == 1).mean(axis=1) > 0.5).sum()):
+        verb = "has" if count == 1 else "have"
+        return f"{count:,} of {len(grid.writers):,} writers {verb} mostly single drafts"
+    if not grid.moments(grid.scores)[1].any():
+        return "Within every cell the drafts have the same score"
+    return None
+
+
+def _interval_notes(grid: Grid) -> list[str]:
+    reason, one_task = _why_not_drafts(grid), len(grid.tasks) == 1
+    if reason and one_task:
+        return [f"{reason} and there is one task, so there is no interval. Add drafts or tasks to get one."]
+    if reason:
+        return [f"{reason}, so the Elo interval resamples tasks, not drafts."]
+    if one_task:
+        return ["There is one task, so there is no task interval: the ranking may not hold on another task."]
+    return []
+
+
+def _floor_notes(grid: Grid, floor: float) -> list[str]:
+    repeated = grid.sizes > 1
+    flat = (repeated & (grid.moments(grid.scores)[1] == 0)).sum(axis=0)
+    writers, tasks = grid.sizes.shape
+    games = tasks * writers * (writers - 1) // 2
+    testable = repeated.sum(axis=0)
+    causes = {
+        "a side has a single draft": games - int((testable * (testable - 1) // 2).sum()),
+        "neither side's drafts vary in score": int((flat * (flat - 1) // 2).sum()),
+    }
+    return [
+        f"The {floor:g}-point floor alone decided {count:,} of {games:,} games, because {cause}."
+        for cause, count in causes.items()
+        if count
+    ]
 
 
 def point_ratings(variants: Sequence[Cells], settings: RatingSettings) -> list[PointRatings]:
@@ -85,7 +175,7 @@ def _point_with_seed_errors(grid: Grid, settings: RatingSettings) -> tuple[Point
 
 def _spreads(
     grid: Grid, point: PointRatings, seed_errors: Floats, settings: RatingSettings
-) -> dict[Resampled, Spread]:
+) -> dict[Resampled, Deviation]:
     """Rate all the resamples in one go. The primary kind comes first."""
     kinds = resamplable(grid)
     if not kinds:
@@ -121,7 +211,7 @@ def _result_columns(point: PointRatings) -> _Columns:
     }
 
 
-def _interval_columns(spreads: Mapping[Resampled, Spread], settings: RatingSettings) -> _Columns:
+def _interval_columns(spreads: Mapping[Resampled, Deviation], settings: RatingSettings) -> _Columns:
     bounds = {kind: each.bounds() for kind, each in spreads.items()}
     if not bounds:
         return {}
@@ -150,7 +240,7 @@ def _only_where(known: NDArray[np.bool_], values: NDArray[Any]) -> list[Any]:
     return [value if keep else None for value, keep in zip(values.tolist(), known, strict=True)]
 
 
-def _rank_columns(primary: Spread, elo: Floats, order: Integers, settings: RatingSettings) -> _Columns:
+def _rank_columns(primary: Deviation, elo: Floats, order: Integers, settings: RatingSettings) -> _Columns:
     best, worst, chance = rank_odds(primary.plausible(), settings)
     tied_best, tied_worst = places(elo)
     next_row = np.arange(len(order))

@@ -1,10 +1,66 @@
-"""A finished ranking, as it is stored and shown."""
+"""The settings that ratings depend on, and a finished ranking. Both are stored."""
 
 from typing import Literal
 
+from pydantic import Field
+
 from draftjury.frozen import Frozen
 
+# Raise this with any change to the code that moves a rating or an interval.
+RATING_VERSION = 1
+
+# Raise this with any change to the code that moves a figure on an arena's board.
+ARENA_RATING_VERSION = 1
+
+Cluster = Literal["task and voter", "task", "voter", "pair", "game"]
+
 Resampled = Literal["drafts", "tasks"]
+
+
+class RatingSettings(Frozen):
+    floor: float = Field(
+        default=1.0, ge=0, le=100, description="A gap of at most this many points is a draw."
+    )
+    confidence: float = Field(
+        default=0.95, ge=0.5, le=0.999, description="For Welch's test and every interval."
+    )
+    # The compiled update's series for exp() is accurate to rounding only up to this K.
+    k: float = Field(default=16.0, ge=0.1, le=40, description="The most that one game can move a rating.")
+    start: float = Field(default=1500.0, ge=0, le=10_000, description="Every writer's first rating.")
+    orders: int = Field(default=25, ge=2, le=200, description="Shuffled game orders to average over.")
+    passes: int = Field(default=4, ge=1, le=20, description="Times that each order is played through.")
+    replicates: int = Field(default=200, ge=20, le=2000, description="Resamples behind each interval.")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the game orders and the resamples.")
+    top_k: int = Field(default=3, ge=1, le=2000, description="The places that count as the top.")
+    interval: Literal["corrected", "percentile"] = Field(
+        default="corrected", description="Plain percentiles are too narrow when cells are small."
+    )
+
+
+class ArenaSettings(Frozen):
+    prior: float = Field(
+        default=0.5, ge=0, le=1000, description="Virtual wins each way for each pair of writers that met."
+    )
+    ridge: float = Field(
+        default=0.0, ge=0, le=1000, description="Virtual wins each way against a writer at the centre."
+    )
+    both_orders: Literal["one game", "two games"] = Field(
+        default="one game", description="What a judge's verdicts on a pair in both orders count as."
+    )
+    cluster: Literal["auto"] | Cluster = Field(default="auto", description="What is resampled whole.")
+    refits: int = Field(default=500, ge=20, le=5000, description="Resamples behind each interval.")
+    confidence: float = Field(default=0.95, ge=0.5, le=0.999, description="For every interval and test.")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the resamples.")
+    top_k: int = Field(default=3, ge=1, le=2000, description="The places that count as the top.")
+
+
+class EligibilityRules(Frozen):
+    """Which of people's votes count. Each cap is on one reviewer."""
+
+    min_seconds: float = Field(default=3.0, ge=0, le=3600, description="A faster decision does not count.")
+    per_week: int = Field(default=200, ge=1, description="Votes from Monday to Sunday, in UTC.")
+    per_person: int = Field(default=1000, ge=1, description="Votes in all.")
+    per_pair: int = Field(default=1, ge=1, description="Votes on the same two drafts.")
 
 
 class Standing(Frozen):

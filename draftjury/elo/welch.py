@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from draftjury.elo.cells import ROUNDING, Floats, Grid, Integers
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.arrays import ROUNDING, Floats, Grid, Integers
+from draftjury.elo.standings import RatingSettings
 
 # The first writer's result in half points: 0 is a loss, 1 a draw, 2 a win. Pairs run as in `pairs`.
 Outcomes = NDArray[np.uint8]

@@ -2,22 +2,32 @@
 
 import inspect
 import json
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Protocol
+from typing import Protocol, get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from draftjury.errors import InputError
 from draftjury.frozen import Json
-from draftjury.judges.levels import check_names, renormalised
-from draftjury.judges.protocol import Answer, Answers, Case, Kind
-from draftjury.judges.settings import JudgeSettings
-from draftjury.judges.wording import READER_VERSION
+from draftjury.judges.protocol import (
+    KINDS,
+    Answer,
+    Answers,
+    Case,
+    JudgeSettings,
+    Kind,
+    PluginRelease,
+    check_names,
+    renormalised,
+)
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import LocalRoute
+
+GROUP = "draftjury.judges"
 
 
 class Scorer(Protocol):
@@ -44,9 +54,8 @@ class InProcessJudge:
         return self.scorer.kind
 
     @property
-    def identity(self) -> Json:
-        own = {"kind": self.kind, "version": self.scorer.version, "options": self.settings.options}
-        return {**self.route.identity, **own, "reader": READER_VERSION}
+    def sample(self) -> PluginRelease:
+        return PluginRelease(self.scorer.version, self.settings.options)
 
     @property
     def route(self) -> LocalRoute:
@@ -103,3 +112,37 @@ class InProcessCall:
 @cache
 def _answers_type() -> TypeAdapter[Answers]:
     return TypeAdapter(Answers)
+
+
+def load_plugin(settings: JudgeSettings, env: Mapping[str, str]) -> Scorer:
+    """Only the plugin that is named is imported, so a broken one harms no project that does without it."""
+    from importlib.metadata import entry_points
+
+    installed = entry_points(group=GROUP)
+    named = [point for point in installed if point.name.lower() == settings.provider]
+    where = f'Judge "{settings.name}" has provider "{settings.provider}"'
+    if not named:
+        choices = ", ".join([*KINDS, *sorted(installed.names)])
+        raise InputError(f"{where}, which is unknown. Install its plugin, or choose one of: {choices}.")
+    if len(named) > 1:
+        rivals = " and ".join(sorted(point.value for point in named))
+        raise InputError(f"{where}, a name claimed by the plugins {rivals}. Uninstall all but one.")
+    try:
+        return _checked(named[0].load()(settings, env))
+    except InputError as error:
+        raise InputError(f'Judge "{settings.name}": {error}') from error
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"{where}, whose plugin {named[0].value} is broken ({type(error).__name__}: {error}). "
+            "Repair or reinstall it, or remove the judge."
+        ) from error
+
+
+def _checked(scorer: Scorer) -> Scorer:
+    if scorer.kind not in get_args(Kind):
+        raise TypeError('kind must be "evidence" or "typed"')
+    if not isinstance(scorer.version, str) or not scorer.version:
+        raise TypeError("version must be a string")
+    if not callable(scorer.answer):
+        raise TypeError("answer must be a method")
+    return scorer

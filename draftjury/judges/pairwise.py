@@ -1,14 +1,14 @@
-"""A language model that picks the better of two drafts, with its reasons and a quote from each."""
+"""An arena's judges: a language model picks the better of two drafts, or passes or fails one on each gate."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from draftjury.datasets.vote import Winner
+from draftjury.datasets.model import Winner
 from draftjury.frozen import Frozen, Json
-from draftjury.hashing import hash_json
-from draftjury.judges import wording
+from draftjury.judges.evidence import closed_object, fit_to_keep, located, parse_object
+from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, fenced
 from draftjury.judges.protocol import Case, Quote
-from draftjury.judges.verdict import closed_object, fit_to_keep, located, parse_object
+from draftjury.metrics.rubric import Gate
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import ChatRoute, Prompt, Turn
 
@@ -33,6 +33,21 @@ _REQUEST = "JSON:"
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote exactly from its own draft."
 _WINNERS: dict[str, Winner] = {"a": "a", "b": "b", "tie": "tie", "neither": "neither"}
 
+_GATE_SYSTEM = f"""You check one draft against rules that it must meet. You do not rate how good it is.
+
+{FENCE_RULE}
+
+For each rule give, in this order:
+- "quote": if the draft breaks the rule, one short passage that shows it, copied character for character \
+from the draft and from no other text. Where the fault is something missing, quote the place where it \
+belongs. If the draft meets the rule, give an empty string.
+- "explanation": one sentence. Repeat no words but the draft's.
+- "passed": false if the draft plainly breaks the rule, and otherwise true.
+
+Check each rule by its own words alone.
+Answer with one JSON object that has a key for each rule, and nothing else."""
+_GATE_REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote exactly from the draft."
+
 
 class PairVerdict(Frozen):
     """`a` is the draft that was shown first."""
@@ -52,7 +67,7 @@ class PairCall:
     second: str
 
     def request(self, rejected: Sequence[Rejection]) -> Json:
-        turns = wording.corrections(self.route, rejected, _REQUEST_AGAIN)
+        turns = corrections(self.route, rejected, _REQUEST_AGAIN)
         return self.route.body(_prompt(self.case, self.second, turns))
 
     def read(self, reply: str) -> PairVerdict:
@@ -69,8 +84,8 @@ class PairCall:
         )
 
 
-def prompt_hash() -> str:
-    return hash_json(asdict(_prompt(wording.SAMPLE_CASE, "n", [Turn("", _REQUEST_AGAIN)])))
+def sample_pair_prompt() -> Prompt:
+    return _prompt(SAMPLE_CASE, "n", ())
 
 
 def quote_in(answer: Json, field: str, case: Case) -> Quote:
@@ -101,8 +116,8 @@ def _prompt(case: Case, second: str, rejected: Sequence[Turn]) -> Prompt:
     names = [question.name for question in case.questions]
     return Prompt(
         system=_SYSTEM,
-        shared=[f"<criteria>\n{criteria}\n</criteria>\n\n", *wording.background_parts(case)],
-        variable=["Draft A:\n", *wording.fenced(case.draft, "Draft B:\n"), *wording.fenced(second, _REQUEST)],
+        shared=[f"<criteria>\n{criteria}\n</criteria>\n\n", *background_parts(case)],
+        variable=["Draft A:\n", *fenced(case.draft, "Draft B:\n"), *fenced(second, _REQUEST)],
         schema=closed_object(
             {
                 "quote_a": {"type": "string"},
@@ -112,5 +127,67 @@ def _prompt(case: Case, second: str, rejected: Sequence[Turn]) -> Prompt:
                 "winner": {"type": "string", "enum": ["A", "B", "tie", "neither"]},
             }
         ),
+        rejected=rejected,
+    )
+
+
+class GateResult(Frozen):
+    gate: str
+    passed: bool
+    quote: Quote | None
+    """Given for every failure."""
+    explanation: str
+
+
+class GateVerdict(Frozen):
+    results: tuple[GateResult, ...]
+
+    @property
+    def passed(self) -> bool:
+        return all(result.passed for result in self.results)
+
+
+@dataclass(frozen=True)
+class GateCall:
+    route: ChatRoute
+    case: Case
+    gates: Sequence[Gate]
+
+    def request(self, rejected: Sequence[Rejection]) -> Json:
+        turns = corrections(self.route, rejected, _GATE_REQUEST_AGAIN)
+        return self.route.body(_gate_prompt(self.case, self.gates, turns))
+
+    def read(self, reply: str) -> GateVerdict:
+        answer = parse_object(self.route.json_text(reply))
+        results, problems = [], []
+        for gate in self.gates:
+            try:
+                results.append(self._result(gate, answer.get(gate.name)))
+            except UnusableReplyError as error:
+                problems.append(f'"{gate.name}": {error}')
+        if problems:
+            raise UnusableReplyError("; ".join(problems))
+        return GateVerdict(results=tuple(results))
+
+    def _result(self, gate: Gate, entry: object) -> GateResult:
+        if not isinstance(entry, dict) or not isinstance(passed := entry.get("passed"), bool):
+            raise UnusableReplyError('the rule needs "passed", as true or false')
+        quote = None if passed else quote_in(entry, "quote", self.case)
+        explanation = explanation_in(entry, self.case, self.case.draft)
+        return GateResult(gate=gate.name, passed=passed, quote=quote, explanation=explanation)
+
+
+def sample_gate_prompt() -> Prompt:
+    return _gate_prompt(SAMPLE_CASE, [Gate(name="n", rule="o")], ())
+
+
+def _gate_prompt(case: Case, gates: Sequence[Gate], rejected: Sequence[Turn]) -> Prompt:
+    rules = "\n\n".join(f"{gate.name}: {gate.rule}" for gate in gates)
+    result = {"quote": {"type": "string"}, "explanation": {"type": "string"}, "passed": {"type": "boolean"}}
+    return Prompt(
+        system=_GATE_SYSTEM,
+        shared=[f"<rules>\n{rules}\n</rules>\n\n", *background_parts(case)],
+        variable=fenced(case.draft, _REQUEST),
+        schema=closed_object({gate.name: closed_object(result) for gate in gates}),
         rejected=rejected,
     )

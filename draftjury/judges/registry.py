@@ -3,16 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from draftjury.errors import InputError
-from draftjury.judges.decision import DecisionJudge
 from draftjury.judges.evidence import EvidenceJudge
-from draftjury.judges.in_process import InProcessCall, InProcessJudge, Scorer
-from draftjury.judges.logprobs import LogprobJudge
-from draftjury.judges.plugins import load_plugin
-from draftjury.judges.protocol import Answers, Case, Judge, Kind
-from draftjury.judges.settings import KINDS, JudgeSettings
+from draftjury.judges.in_process import InProcessCall, InProcessJudge, Scorer, load_plugin
+from draftjury.judges.protocol import KINDS, Answers, Case, Judge, JudgeSettings, Kind
+from draftjury.judges.typed import DecisionJudge, LogprobJudge
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import Call, UnusableReplyError
-from draftjury.providers.routes import CHAT_PROVIDERS, DECISION_PROVIDERS, chat_route, decision_route
+from draftjury.providers.registry import CHAT_PROVIDERS, DECISION_PROVIDERS, chat_route, decision_route
 
 _MODEL_PROVIDERS = {*CHAT_PROVIDERS, *DECISION_PROVIDERS}
 

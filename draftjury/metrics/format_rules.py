@@ -10,8 +10,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from draftjury.datasets.model import Task
 from draftjury.frozen import Frozen
-from draftjury.metrics.length import WordRange
-from draftjury.metrics.measurements import Span
+from draftjury.metrics.measurements import Span, WordRange
 
 # Raise this with any change to the code, the sentence splitter included, that can turn a pass into a failure.
 FORMAT_VERSION = 1
@@ -99,8 +98,8 @@ def has_rules(rules: FormatRules, task: TaskFormat | None, word_range: WordRange
 def _counts(
     draft: str, rules: FormatRules, task: TaskFormat, word_range: WordRange | None
 ) -> Iterator[FormatResult]:
-    from draftjury.datasets.speech import spoken
-    from draftjury.datasets.words import sentences
+    from draftjury.text.speech import spoken
+    from draftjury.text.words import sentences
 
     speech = cache(lambda: spoken(draft))
     if word_range and rules.word_tolerance_percent is not None:
@@ -137,7 +136,7 @@ def _phrases(draft: str, task: TaskFormat) -> Iterator[FormatResult]:
 
 def _find(phrase: str, draft: str) -> tuple[Span, ...]:
     """Whole words, whatever their case, quotation marks, hyphens, emphasis and line wraps."""
-    from draftjury.metrics.tokens import FOLDS
+    from draftjury.text.words import FOLDS
 
     phrase, draft = (text.translate(str.maketrans(FOLDS)) for text in (phrase, draft))
     pattern = _GAP.join(map(re.escape, re.split(r"(?<=\w)-(?=\w)|\s+", phrase)))

@@ -1,6 +1,15 @@
-"""What code measures in a draft, as it is stored. Offsets count code points: `draft[start:end]`."""
+"""What code measures in a draft, as it is stored, and its length against the target.
 
+Offsets count code points: `draft[start:end]`.
+"""
+
+import math
+
+from draftjury.datasets.model import Task
 from draftjury.frozen import Frozen
+
+TOLERANCE_PERCENT = 10
+ZERO_AT_PERCENT = 50
 
 
 class Span(Frozen):
@@ -33,3 +42,45 @@ class Measurements(Frozen):
     """None when the draft has no spoken words or is not in English, the language of the slop list."""
     copied: Copied | None
     """None when the task has no reference."""
+
+
+class WordRange(Frozen):
+    """Both ends are inside the range. None is an open end."""
+
+    low: float | None = None
+    high: float | None = None
+
+    def __str__(self) -> str:
+        """The whole numbers of words that are inside."""
+        low = math.ceil(self.low or 0)
+        if self.high is None:
+            return f"at least {low:,}"
+        high = math.floor(self.high)
+        return f"{low:,}-{high:,}" if low else f"at most {high:,}"
+
+
+def word_range(task: Task) -> WordRange | None:
+    """A stated bound stands, and the target gives the others. The reference counts only if none is stated."""
+    from draftjury.text.speech import spoken
+
+    low, high, target = task.min_words, task.max_words, task.target_words
+    if not (low or high or target):
+        target = spoken(task.reference).words if task.reference else None
+    if not target:
+        return WordRange(low=low, high=high) if low or high else None
+    return WordRange(
+        low=target * (100 - TOLERANCE_PERCENT) / 100 if low is None else low,
+        high=high or target * (100 + TOLERANCE_PERCENT) / 100,
+    )
+
+
+def length_score(words: int, word_range: WordRange, zero_at_percent: float = ZERO_AT_PERCENT) -> float:
+    """100 inside the range, falling in a straight line to 0 at half its low end or 1.5 times its high end."""
+    if word_range.low and words < word_range.low:
+        end = word_range.low
+    elif word_range.high and words > word_range.high:
+        end = word_range.high
+    else:
+        return 100.0
+    percent_beyond = 100 * abs(words - end) / end
+    return max(0.0, 100 - 100 * percent_beyond / zero_at_percent)

@@ -1,19 +1,25 @@
-"""Possible copying: long runs of words that a draft shares with its task's reference."""
+"""Long runs of shared words: a draft that copies its reference, or a model that echoes a private text."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, groupby
 
-from draftjury.datasets.speech import spoken
-from draftjury.datasets.words import count_words
 from draftjury.metrics.measurements import Copied, Span
-from draftjury.metrics.tokens import Tokens, tokenise
+from draftjury.text.speech import spoken
+from draftjury.text.words import IDEOGRAPHS, Tokens, count_words, tokenise
 
 RUN_WORDS = 8
 # Every run holds a piece that starts at a multiple of the stride, so only those pieces are looked up.
 _STRIDE = 4
 _PIECE_WORDS = RUN_WORDS - _STRIDE + 1
 Runs = frozenset[tuple[str, ...]]
+
+
+WITHHELD = "[private text]"
+_WORD = re.compile(rf"[^\W_{IDEOGRAPHS}]+|[{IDEOGRAPHS}]")
+WordRun = tuple[str, ...]
 
 
 def measure_overlap(tokens: Tokens, spoken_words: int, reference: str, *, english: bool) -> Copied:
@@ -50,3 +56,48 @@ def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
         first = chains.pop()[0] if chains and start <= chains[-1][1] else start
         chains.append((first, start + RUN_WORDS - 1))
     return chains
+
+
+def runs(text: str) -> Iterator[WordRun]:
+    """Each run of words that is as long as those that count as copying."""
+    # "İ" is the one letter that grows in lower case, into two that would part a word.
+    said = _WORD.findall(text.replace("İ", "i").lower())
+    return zip(*(said[shift:] for shift in range(RUN_WORDS)), strict=False)
+
+
+@lru_cache(maxsize=256)
+def _private_runs(text: str) -> frozenset[int]:
+    return frozenset(map(hash, runs(text)))
+
+
+def without_echoes(said: str, private: Iterable[str | None], *, public: str = "") -> str:
+    """`said`, less each run of words that stands in a private text and not in the public one."""
+    if not (hashes := list(map(hash, runs(said)))):
+        return said
+    echoed = {run for text in private if text for run in _private_runs(text).intersection(hashes)}
+    if not echoed or not (echoed := echoed.difference(map(hash, runs(public)))):
+        return said
+    spans = [word.span() for word in _WORD.finditer(said)]
+    hidden = {first + step for first, run in enumerate(hashes) if run in echoed for step in range(RUN_WORDS)}
+    for is_hidden, places in groupby(reversed(range(len(spans))), key=hidden.__contains__):
+        if is_hidden:
+            last, *_, first = places
+            said = f"{said[: spans[first][0]]}{WITHHELD}{said[spans[last][1] :]}"
+    return said
+
+
+def prose_in(reply: str) -> str:
+    """All the texts in a raw reply, whose JSON may hold more JSON, with their escapes undone."""
+    start, end = reply.find("{"), reply.rfind("}") + 1
+    try:
+        return "\n".join([reply[:start], *_strings(json.loads(reply[start:end])), reply[end:]])
+    except (ValueError, RecursionError):
+        return reply
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield prose_in(value) if "{" in value else value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,18 +1,25 @@
-"""The rubric: what is scored, by whom, and how much it counts."""
+"""The rubric: what is scored, by whom, and how much it counts; from a preset or from a file."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from draftjury.datasets.files import read_toml
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
 from draftjury.metrics.format_rules import FormatRules
 
 COMPUTED_METRICS = ("length", "slop")
 MAX_WEIGHT = 1_000_000
+Needs = tuple[Literal["brief", "research", "reference"], ...]
+
+
+PRESETS = Path(__file__).with_name("presets")
 
 
 def _not_blank(text: str) -> str:
@@ -37,10 +44,9 @@ def _plain_name(name: str) -> str:
     return name
 
 
-Text = Annotated[str, AfterValidator(_not_blank)]
-Name = Annotated[str, AfterValidator(_plain_name)]
-Needs = tuple[Literal["brief", "research", "reference"], ...]
-Levels = Annotated[tuple[Text, ...], AfterValidator(_five_and_distinct)]
+Filled = Annotated[str, AfterValidator(_not_blank)]
+PlainName = Annotated[str, AfterValidator(_plain_name)]
+Levels = Annotated[tuple[Filled, ...], AfterValidator(_five_and_distinct)]
 
 
 class Question(Frozen):
@@ -52,9 +58,9 @@ class Question(Frozen):
 
 
 class Metric(Frozen):
-    name: Name
+    name: PlainName
     weight: Annotated[float, Field(ge=0, le=MAX_WEIGHT, strict=True)]
-    rewards: Text
+    rewards: Filled
     levels: Levels
     scored_by: Literal["judges", "code", "both"] = "judges"
     """Code scores the metrics named `length` and `slop`; "both" is half judges and half code."""
@@ -75,13 +81,13 @@ class Metric(Frozen):
 class Gate(Frozen):
     """A rule that a judge passes or fails a draft on. In an arena, a failing draft loses to a passing one."""
 
-    name: Name
-    rule: Text
+    name: PlainName
+    rule: Filled
     needs: Needs = ()
 
 
 class Rubric(Frozen):
-    name: Text
+    name: Filled
     description: str = ""
     metrics: tuple[Metric, ...]
     """In an arena, the judged ones are the reasons for preferring a draft."""
@@ -115,3 +121,18 @@ class Rubric(Frozen):
         return self.model_copy(
             update={"format": validated(FormatRules, {**dict(self.format), **rules}, source)}
         )
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def load_rubric(name_or_path: str, folder: Path) -> Rubric:
+    """The preset of that name, or else the file at that path, taken from `folder` if it is relative."""
+    path = PRESETS / f"{name_or_path}.toml" if name_or_path in preset_names() else folder / name_or_path
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        raise InputError(
+            f'The rubric "{name_or_path}" is not a preset, and there is no file {path}. '
+            f"Give the path of a rubric file, or one of: {', '.join(preset_names())}."
+        )
+    return validated(Rubric, {"name": path.stem} | read_toml(path), str(path))

@@ -1,18 +1,115 @@
-"""Lexical slop: how often the phrases and patterns of slop.toml occur in a draft's speech."""
+"""Lexical slop: how often the phrases of slop.toml, which explains their notation, occur in speech."""
 
 import math
+import re
 import tomllib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, count
 from pathlib import Path
+from typing import NamedTuple
 
-from draftjury.metrics.measurements import Slop
-from draftjury.metrics.phrases import PhraseFinder
-from draftjury.metrics.tokens import Tokens
+from draftjury.metrics.measurements import Slop, SlopHit
+from draftjury.text.words import TOKEN, Tokens
+
+# Every repeat is possessive or bounded, so that an attempt to match never reads more than a few words.
+WORD_END = r"(?!'?\w)"
+JOIN = r"""[\s,"'-]++"""
+MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
+WILDCARDS = {"*": f"{JOIN}{TOKEN}", "*?": f"(?:{JOIN}{TOKEN})??", "...": rf"(?:[^\w.!?…]++{TOKEN}){{0,8}}?"}
+SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
+_ANY_WORD = "*"
 
 SLOP_LIST = tomllib.loads(Path(__file__).with_name("slop.toml").read_text(encoding="utf-8"))
 HALVING_RATE = 6
 # People use a stock phrase now and then, and one hit says little about a short text.
 FORGIVEN_HITS = 0.5
 FEWEST_WORDS = 200
+
+
+class Rule(NamedTuple):
+    label: str
+    opens_sentence: bool
+    slots: tuple[str, ...]
+    """All that follows the first word."""
+
+
+class PhraseFinder:
+    def __init__(self, phrases: Mapping[str, Sequence[str]], shorthand: Mapping[str, str]) -> None:
+        self._rules: dict[str, list[Rule]] = defaultdict(list)
+        self._patterns: dict[str, re.Pattern[str]] = {}
+        for label, listed in phrases.items():
+            for phrase in listed:
+                spelled_out = re.sub(r"\$(\w+)", lambda name: shorthand[name[1]], phrase)
+                openings, *rest = spelled_out.removeprefix("^").split()
+                for opening in openings.split("|"):
+                    first, *others = opening.split("_")
+                    self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
+        self._followers = {
+            word: frozenset().union(*(_next_words(rule.slots) for rule in rules))
+            for word, rules in self._rules.items()
+        }
+
+    def find(self, tokens: Tokens) -> Iterator[SlopHit]:
+        """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
+        reached = 0
+        for index in self._candidates(tokens.words):
+            word, start = tokens.words[index], int(tokens.starts[index])
+            pattern = self._patterns.get(word) or self._compile(word)
+            if start >= reached and (match := pattern.match(tokens.text, start + len(word))):
+                rule = self._rules[word][int(str(match.lastgroup).removeprefix("rule"))]
+                if not rule.opens_sentence or _opens_sentence(tokens, index):
+                    reached = match.end()
+                    yield SlopHit(start=start, end=reached, label=rule.label)
+
+    def _candidates(self, words: list[str]) -> list[int]:
+        """Where two words in a row could open a phrase: "the" is common, but "the kicker" is not."""
+        following = [*words[1:], ""]
+        followers = list(map(self._followers.get, words))
+        return [
+            index
+            for index in compress(count(), followers)
+            if following[index] in (allowed := followers[index] or ()) or _ANY_WORD in allowed
+        ]
+
+    def _compile(self, word: str) -> re.Pattern[str]:
+        """One pattern for all that may follow a first word, built when that word is first met."""
+        rules = enumerate(self._rules[word])
+        pattern = re.compile("|".join(f"{_regex(rule.slots)}(?P<rule{number}>)" for number, rule in rules))
+        self._patterns[word] = pattern
+        return pattern
+
+
+def _next_words(slots: Sequence[str]) -> set[str]:
+    if not slots or slots[0] in WILDCARDS:
+        return {_ANY_WORD}
+    if slots[0] in MARKS:
+        return _next_words(slots[1:])
+    words = {choice.partition("_")[0] for choice in slots[0].removesuffix("?").split("|")}
+    return words | _next_words(slots[1:]) if slots[0].endswith("?") else words
+
+
+def _opens_sentence(tokens: Tokens, index: int) -> bool:
+    return not index or bool(
+        re.search(SENTENCE_BREAK, tokens.text[tokens.starts[index - 1] : tokens.starts[index]])
+    )
+
+
+def _regex(slots: Sequence[str]) -> str:
+    parts = []
+    for position, slot in enumerate(slots):
+        if slot == "," and position == len(slots) - 1:
+            parts.append(f"(?={MARKS[slot]})")
+        elif slot in MARKS:
+            parts.append(MARKS[slot])
+        elif slot in WILDCARDS:
+            parts.append(WILDCARDS[slot])
+        else:
+            join = "" if position and slots[position - 1] == "," else JOIN
+            words = f"{join}(?:{slot.removesuffix('?').replace('_', JOIN)}){WORD_END}"
+            parts.append(f"(?:{words})?" if slot.endswith("?") else words)
+    return "".join(parts)
+
 
 _FINDER = PhraseFinder(SLOP_LIST["phrases"], SLOP_LIST["shorthand"])
 

@@ -1,1 +1,1 @@
-"""Calls to models: wire protocols, retries, limits, prices and batches."""
+"""The wire: each provider under its own name, and their prices."""

@@ -1,17 +1,36 @@
-"""The contract between work that needs a model and the runner that gets it done.
+"""A call to a model, and what can go wrong with it.
 
 Building a request and reading a reply are pure, so a stored reply can be read again offline.
 """
 
-from collections.abc import Callable, Sequence
+import json
+import re
+import socket
+import ssl
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Generic, Protocol, TypeVar
+from email.utils import mktime_tz, parsedate_tz
+from enum import Enum, auto
+from typing import Protocol, TypeVar
 
+from draftjury.errors import DraftjuryError
 from draftjury.frozen import Frozen, Json
 
 Result = TypeVar("Result")
 Result_co = TypeVar("Result_co", covariant=True)
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NO_CREDIT = re.compile(
+    r"insufficient[_ ](quota|credit|balance)|spend_limit|credit[_ ]balance|billing_not_active"
+    r'|"code":\s*"1113"',
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(
+    r"context[_ ](length|size|window)|prompt is too long|max_tokens_exceeded", re.IGNORECASE
+)
+_NEVER_CONNECTED = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
+_LONGEST_DETAIL = 400
 
 
 class UnusableReplyError(Exception):
@@ -38,18 +57,6 @@ class Call(Protocol[Result_co]):
         """The answer in a raw reply body, or `UnusableReplyError`. Needs no key and no network."""
 
 
-@dataclass(frozen=True)
-class Job(Generic[Result]):
-    """One judgment or one generated draft. It is done when each of its calls has an answer."""
-
-    key: str
-    label: str
-    group: str
-    """Jobs of one group share a prompt prefix, so one is sent first to fill the provider's cache."""
-    calls: Callable[[], Sequence[Call[Result]]]
-    """Lazy, so that a run holds only the texts in flight."""
-
-
 class Usage(Frozen):
     """`input_tokens` includes the tokens read from and written to the cache."""
 
@@ -59,53 +66,135 @@ class Usage(Frozen):
     output_tokens: int = 0
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """One request and what came of it. Every attempt is kept, failed or not."""
-
-    part: int
-    """Which of the job's calls this was."""
-    request: Json
-    reply: str | None
-    failure: str | None
-    model: str | None
-    """The model that answered."""
-    usage: Usage | None
-    cost: float | None
-    """US dollars. None is unknown, which is never zero."""
-    started: datetime
-    seconds: float
-    batched: bool = False
+class Remedy(Enum):
+    WAIT = auto()
+    """A rate limit: the whole lane waits, and then tries again."""
+    RETRY = auto()
+    FAIL = auto()
+    SKIP = auto()
+    """The job fails at no cost, which says nothing about the route's health."""
+    STOP = auto()
 
 
-@dataclass(frozen=True)
-class Done(Generic[Result]):
-    results: Sequence[Result]
-    """One for each of the job's calls."""
+class CallError(Exception):
+    """A call that gave no reply worth reading. The message is the recorded reason."""
 
-
-@dataclass(frozen=True)
-class Failed:
-    reason: str
-    inapplicable: bool = False
-
-
-class Ledger(Protocol[Result]):
-    """Where one lane's work is kept. Each write is durable when it returns."""
-
-    def record(
-        self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None
+    def __init__(
+        self,
+        reason: str,
+        remedy: Remedy,
+        *,
+        status: int | None = None,
+        reply: str | None = None,
+        wait: float | None = None,
+        billable: bool = False,
     ) -> None:
-        """Keep an attempt and, in the same transaction, the job's outcome if it now has one."""
+        super().__init__(reason)
+        self.remedy = remedy
+        self.status = status
+        self.reply = reply
+        self.wait = wait
+        """Seconds that the server asked for."""
+        self.billable = billable
+        """Whether the provider may have charged for it."""
 
-    def record_preflight(self, attempt: Attempt) -> None:
-        """Keep the call that checked the route before any work. It costs money and belongs to no job."""
 
-    def accepted(self, job: Job[Result]) -> dict[int, str]:
-        """The usable replies that an unfinished job of several calls already has, by part."""
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
-    def open_batches(self) -> dict[str, Json]:
-        """The saved state of each batch that has not been collected, by name."""
 
-    def save_batch(self, name: str, state: Json | None) -> None:
-        """Keep a batch's state across restarts; None forgets it."""
+def one_line(detail: object) -> str:
+    """A server's words, fit for a message."""
+    words = " ".join(str(detail)[: 4 * _LONGEST_DETAIL].split())[:_LONGEST_DETAIL]
+    return "".join(letter if letter.isprintable() else "?" for letter in words)
+
+
+def crash_reason(error: BaseException) -> str:
+    explained = isinstance(error, DraftjuryError)
+    return storable(str(error)) if explained else f"crashed with {type(error).__name__}: {one_line(error)}"
+
+
+def too_long(detail: str) -> str:
+    return (
+        f"the prompt does not fit the model's context ({detail}). "
+        "Shorten the task's texts, or use a model or server setting with a larger context"
+    )
+
+
+def http_error(status: int, reply: str, headers: Mapping[str, str]) -> CallError:
+    said = f"HTTP {status}: {_message(reply)}"
+    # Running out of money often arrives as a 429, so it is looked for first.
+    if status == 402 or _NO_CREDIT.search(reply):
+        reason, remedy = f"out of credit ({said}). Add credit or raise the spending limit", Remedy.STOP
+    elif status == 401:
+        reason, remedy = (
+            f"the API key was refused ({said}). Correct it in the environment or .env",
+            Remedy.STOP,
+        )
+    elif status == 404 or 300 <= status < 400:
+        reason, remedy = f"nothing was found at that address ({said}). Check model and base_url", Remedy.STOP
+    elif status == 429:
+        reason, remedy = f"rate limited ({said})", Remedy.WAIT
+    elif status == 413 or _TOO_LONG.search(reply):
+        reason, remedy = too_long(said), Remedy.SKIP
+    elif status in (408, 409) or status >= 500:
+        reason, remedy = f"the server failed ({said})", Remedy.RETRY
+    else:
+        reason, remedy = f"the request was rejected ({said})", Remedy.FAIL
+    return CallError(reason, remedy, status=status, reply=reply, wait=_retry_after(headers))
+
+
+def error_in_reply(error: object, reply: str) -> CallError:
+    """A failure after generation began, which arrives with a status of 200."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    guess = 400 if re.search("invalid|policy", code) else 502
+    found = http_error(int(code) if re.fullmatch("[45][0-9]{2}", code) else guess, json.dumps(error), {})
+    return CallError(f"an error inside the reply: {found}", found.remedy, reply=reply, billable=True)
+
+
+def batch_gave_up(*, cancelled: bool) -> CallError:
+    if cancelled:
+        return CallError("its batch was cancelled at the provider", Remedy.FAIL)
+    return CallError("its batch ended without an answer to it", Remedy.RETRY)
+
+
+def connection_error(error: BaseException, address: str) -> CallError:
+    causes = list(_causes(error))
+    if refusal := next((cause for cause in causes if isinstance(cause, _NEVER_CONNECTED)), None):
+        reason = (
+            f"cannot connect to {address} ({one_line(refusal)}). Check base_url, and that the server is up"
+        )
+        return CallError(reason, Remedy.RETRY)
+    if any(isinstance(cause, TimeoutError) for cause in causes):
+        return CallError(
+            "the request timed out. If the model is slow, raise timeout", Remedy.RETRY, billable=True
+        )
+    return CallError(f"the connection was lost ({type(causes[-1]).__name__})", Remedy.RETRY, billable=True)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _message(reply: str) -> str:
+    try:
+        found = json.loads(reply)
+    except (ValueError, RecursionError):
+        return one_line(reply)
+    if isinstance(found, list) and found:
+        found = found[0]
+    for name in ("error", "detail", "message"):
+        if isinstance(found, dict):
+            found = found.get(name) or found
+    return one_line(found)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value := headers.get(name, "")):
+            return float(value) * unit
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return date and max(0.0, mktime_tz(date) - time.time())

@@ -2,19 +2,21 @@
 
 import asyncio
 import json
+import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cache, cached_property
+from ssl import SSLContext
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from draftjury.errors import InputError
 from draftjury.frozen import Json
-from draftjury.providers import heap, sizes
-from draftjury.providers.calls import Usage
-from draftjury.providers.faults import (
+from draftjury.providers.calls import (
     CallError,
     Remedy,
+    Usage,
     connection_error,
     error_in_reply,
     http_error,
@@ -22,16 +24,29 @@ from draftjury.providers.faults import (
     storable,
     too_long,
 )
-from draftjury.providers.keys import find_key, is_placeholder, redact
-from draftjury.providers.names import same_model
-from draftjury.providers.prices import Tariff
+from draftjury.providers.prices import (
+    Tariff,
+    fewest_tokens,
+    is_context_size,
+    likely_tokens,
+    most_tokens,
+    prompt_text,
+    shared_text,
+)
 from draftjury.providers.replies import count, envelope
-from draftjury.providers.route import Batches, Forecast, Receipt, ScoredQuestion
-from draftjury.providers.settings import RouteSettings
+from draftjury.providers.route import Batches, Billing, Forecast, ScoredQuestion
+from draftjury.providers.settings import RouteSettings, find_key, is_placeholder, redact
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+    from openai import AsyncOpenAI
 
 PREFLIGHT_TEXT = "Reply with OK."
 PREFLIGHT_QUESTION = ScoredQuestion("length", "How long is the text?", ("short", "long"))
 _OPTIONAL = {"host", "effort", "temperature", "json_mode", "long_context", "token_cap_field"}
+
+_DECORATION = re.compile(r"(:latest|:nitro|:floor|:free|\.gguf)$")
+_DATE = re.compile(r"[-@](\d{4}-\d{2}-\d{2}|\d{8})")
 
 
 class RemoteRoute(ABC):
@@ -72,8 +87,8 @@ class RemoteRoute(ABC):
         """The meaning of the SDK's error for an HTTP status, and None for any other."""
 
     @property
-    def identity(self) -> Json:
-        return self.settings.identity
+    def additions(self) -> Json:
+        return {}
 
     @cached_property
     def batches(self) -> Batches | None:
@@ -88,8 +103,7 @@ class RemoteRoute(ABC):
     @property
     def client(self) -> Any:
         if self._client is None:
-            with heap.uncollected():
-                self._client = self._connect()
+            self._client = self._connect()
         return self._client
 
     def open(self) -> None:
@@ -144,12 +158,12 @@ class RemoteRoute(ABC):
 
     def forecast(self, body: Json) -> Forecast:
         self._check_fit(body)
-        text = str(self._side_text(body)) + sizes.prompt_text(body)
-        shared = sizes.likely_tokens(sizes.shared_text(body)) if self.caches else 0
+        text = str(self._side_text(body)) + prompt_text(body)
+        shared = likely_tokens(shared_text(body)) if self.caches else 0
         cap = body[self.cap_field] if self.cap_field else 0
-        most = sizes.most_tokens(text)
+        most = most_tokens(text)
         return Forecast(
-            input_tokens=sizes.likely_tokens(text),
+            input_tokens=likely_tokens(text),
             cacheable_tokens=shared if shared >= self.cache_minimum else 0,
             output_tokens=min(cap, self._likely_output(body)),
             most=Usage(input_tokens=most, cache_write_tokens=most, output_tokens=cap),
@@ -158,15 +172,15 @@ class RemoteRoute(ABC):
     def price(self, usage: Usage, *, batched: bool) -> float | None:
         return self._tariff.cost(usage, batched=batched)
 
-    def receipt(self, reply: str, *, batched: bool) -> Receipt:
+    def receipt(self, reply: str, *, batched: bool) -> Billing:
         found = envelope(reply)
         model, usage = found.get("model"), self._usage(found)
         # A server that counts no input has reported nothing, which is not the same as no cost.
         known = usage if usage.input_tokens else None
         cost = self._cost(found, usage, batched) if known or self.settings.price == "free" else None
-        return Receipt(model if isinstance(model, str) and model else None, known, cost)
+        return Billing(model if isinstance(model, str) and model else None, known, cost)
 
-    def check(self, body: Json, receipt: Receipt) -> None:
+    def check(self, body: Json, receipt: Billing) -> None:
         if receipt.model is None:
             raise CallError("the reply does not say which model answered", Remedy.FAIL)
         if not same_model(self.model, receipt.model):
@@ -176,12 +190,12 @@ class RemoteRoute(ABC):
                 Remedy.FAIL,
             )
         if receipt.usage is not None:
-            self._check_whole(sizes.prompt_text(body), receipt.usage.input_tokens)
+            self._check_whole(prompt_text(body), receipt.usage.input_tokens)
 
     def _check_whole(self, text: str, counted: int) -> None:
         if len(text) < 1000:
             self._preflight_count = counted if PREFLIGHT_TEXT in text else self._preflight_count
-        elif counted < (likely := sizes.likely_tokens(text)) and self._was_cut(text, counted):
+        elif counted < (likely := likely_tokens(text)) and self._was_cut(text, counted):
             raise CallError(
                 f"the server cut the prompt: it counted {counted:,} tokens of about {likely:,}. "
                 "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
@@ -191,14 +205,14 @@ class RemoteRoute(ABC):
     def _was_cut(self, text: str, counted: int) -> bool:
         if counted >= len(text) / 5:
             return False
-        if sizes.is_context_size(counted):
-            return counted < sizes.fewest_tokens(text)
+        if is_context_size(counted):
+            return counted < fewest_tokens(text)
         # The same count for three words as for a long prompt is a stand-in, not a measurement.
-        return counted != self._preflight_count and counted < 0.8 * sizes.fewest_tokens(text)
+        return counted != self._preflight_count and counted < 0.8 * fewest_tokens(text)
 
     def _check_fit(self, body: Json) -> None:
-        limit, text = self._context, sizes.prompt_text(body)
-        if limit is not None and len(text) > limit and (needed := sizes.fewest_tokens(text)) > limit:
+        limit, text = self._context, prompt_text(body)
+        if limit is not None and len(text) > limit and (needed := fewest_tokens(text)) > limit:
             raise CallError(too_long(f"at least {needed:,} tokens, against {limit:,}"), Remedy.SKIP)
 
     @cached_property
@@ -248,3 +262,46 @@ def present(fields: Json) -> Json:
 def _merged(extras: Json, body: Json) -> Json:
     both = [name for name in extras if isinstance(extras[name], dict) and isinstance(body.get(name), dict)]
     return {**extras, **body, **{name: _merged(extras[name], body[name]) for name in both}}
+
+
+def same_model(asked: str, answered: str) -> bool:
+    """A dated snapshot of the name passes. Any other suffix, such as "-mini", is another model."""
+    wanted, got = _segments(asked), _segments(answered)
+    # A maker's prefix or a file's folder may be missing on one side, but may not differ.
+    same_maker = all(ours == theirs for ours, theirs in zip(wanted[-2::-1], got[-2::-1], strict=False))
+    dated = got[-1].startswith(wanted[-1]) and _DATE.fullmatch(got[-1], len(wanted[-1]))
+    return same_maker and (got[-1] == wanted[-1] or bool(dated))
+
+
+def _segments(name: str) -> list[str]:
+    return re.split(r"[/\\]", _DECORATION.sub("", name.strip().lower()))
+
+
+def encode(body: Json) -> bytes:
+    return json.dumps(body, separators=(",", ":")).encode()
+
+
+def json_lines(content: bytes) -> Iterator[Json]:
+    return (json.loads(line.decode(errors="replace")) for line in content.splitlines() if line.strip())
+
+
+@cache
+def tls() -> SSLContext:
+    """The SDKs' default, made once: reading the certificates costs as much as twenty calls."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
+async def post(client: "AsyncAnthropic | AsyncOpenAI", path: str, content: bytes, **headers: Any) -> str:
+    """The SDKs' raw path sends exactly these bytes, and builds no reply model."""
+    options: Any = {"headers": {"Content-Type": "application/json", **headers}}
+    reply: bytes = await client.post(path, cast_to=bytes, content=content, options=options)
+    return reply.decode(errors="replace")
+
+
+def without_ambient_headers(variable: str, omit: object, key: str | None) -> dict[str, Any]:
+    """An SDK takes headers from this variable, and sends them to any server unless told to omit each."""
+    lines = os.environ.get(variable, "").split("\n")
+    names = [line.partition(":")[0].strip() for line in lines if ":" in line]
+    return {name: f"Bearer {key}" if key and name.lower() == "authorization" else omit for name in names}

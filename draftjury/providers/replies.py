@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from draftjury.frozen import Json
-from draftjury.providers.calls import UnusableReplyError
-from draftjury.providers.faults import one_line
+from draftjury.providers.calls import UnusableReplyError, one_line
 
 # An escaped backslash and a surrogate pair are matched so that they are passed over whole.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
@@ -15,6 +16,8 @@ _OPENING = re.compile(r"\s*<(think|thinking|thought|reasoning)>")
 _CUT_OFF = {"max_tokens", "max_output_tokens", "length"}
 _REFUSED = {"refusal", "content_filter", "sensitive"}
 _LARGEST_COUNT = 10**9
+_OBJECT = re.compile(r'\{(?=\s*")')
+_MOST_OBJECTS = 20
 
 
 def at(value: Any, *path: str | int) -> Any:
@@ -95,19 +98,7 @@ def json_in(text: str) -> str:
 
 
 def _only_object(text: str) -> str:
-    # This module of instructor's loads no SDK, so stored replies can be read again quickly offline.
-    from instructor.v2.core.json import extract_json_from_codeblock
-
-    objects: list[tuple[str, Json]] = []
-    rest = text
-    try:
-        for _ in range(20):
-            span = extract_json_from_codeblock(rest)
-            if isinstance(value := json.loads(span), dict):
-                objects.append((span, value))
-            rest = rest[: rest.rindex(span)]
-    except ValueError:
-        pass
+    objects = list(islice(_objects_in(text), _MOST_OBJECTS))
     if not objects:
         return text
     span, answer = max(objects, key=lambda found: len(found[0]))
@@ -115,6 +106,19 @@ def _only_object(text: str) -> str:
     if any(other.keys() == answer.keys() and other != answer for _, other in objects):
         raise UnusableReplyError("the reply holds two different JSON answers")
     return span
+
+
+def _objects_in(text: str) -> Iterator[tuple[str, Json]]:
+    decoder, end = json.JSONDecoder(strict=False), 0
+    while opening := _OBJECT.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            end = max(error.pos, opening.end())
+        except (ValueError, RecursionError):
+            return
+        else:
+            yield text[opening.start() : end], value
 
 
 def _without_bad_escapes(text: str) -> str:

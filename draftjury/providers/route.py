@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from draftjury.frozen import Json
-from draftjury.providers.calls import UnusableReplyError, Usage
-from draftjury.providers.faults import CallError, Remedy, crash_reason, storable
+from draftjury.providers.calls import CallError, Remedy, UnusableReplyError, Usage, crash_reason, storable
 from draftjury.providers.settings import RouteSettings
 
 
@@ -55,7 +54,14 @@ class ScoredQuestion:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class DecisionPrompt:
+    state: Mapping[str, str]
+    """The last field is the one that varies; those before it are cached where possible."""
+    questions: Sequence[ScoredQuestion]
+
+
+@dataclass(frozen=True)
+class Billing:
     model: str | None
     usage: Usage | None
     cost: float | None
@@ -107,8 +113,8 @@ class Route(Protocol):
     def settings(self) -> RouteSettings: ...
 
     @property
-    def identity(self) -> Json:
-        """The settings' identity, with any wording or default that the route adds to a request."""
+    def additions(self) -> Json:
+        """Any wording or default that the route itself adds to a request."""
 
     @property
     def concurrency(self) -> int: ...
@@ -144,9 +150,9 @@ class Route(Protocol):
     def price(self, usage: Usage, *, batched: bool) -> float | None:
         """US dollars, or None where the price is unknown."""
 
-    def receipt(self, reply: str, *, batched: bool) -> Receipt: ...
+    def receipt(self, reply: str, *, batched: bool) -> Billing: ...
 
-    def check(self, body: Json, receipt: Receipt) -> None:
+    def check(self, body: Json, receipt: Billing) -> None:
         """`CallError` if another model answered, or the server cut the prompt."""
 
 
@@ -166,8 +172,7 @@ class ChatRoute(Route, Protocol):
 
 
 class DecisionRoute(Route, Protocol):
-    def body(self, state: Mapping[str, str], questions: Sequence[ScoredQuestion]) -> Json:
-        """The last field of `state` is the one that varies; those before it are cached where possible."""
+    def body(self, state: Mapping[str, str], questions: Sequence[ScoredQuestion]) -> Json: ...
 
     def probabilities(self, reply: str) -> dict[str, tuple[float, ...]]:
         """By question name, in level order, as given: the caller checks names, count, range and sum."""
@@ -188,8 +193,8 @@ class LocalRoute:
     batches = None
 
     @property
-    def identity(self) -> Json:
-        return self.settings.identity
+    def additions(self) -> Json:
+        return {}
 
     @property
     def concurrency(self) -> int:
@@ -222,8 +227,8 @@ class LocalRoute:
     def price(self, usage: Usage, *, batched: bool) -> float:
         return 0.0
 
-    def receipt(self, reply: str, *, batched: bool) -> Receipt:
-        return Receipt(self.settings.model, None, 0.0)
+    def receipt(self, reply: str, *, batched: bool) -> Billing:
+        return Billing(self.settings.model, None, 0.0)
 
-    def check(self, body: Json, receipt: Receipt) -> None:
+    def check(self, body: Json, receipt: Billing) -> None:
         pass

@@ -1,7 +1,8 @@
-"""How to reach one model. The whole value is stored with each version, so it can never hold a key."""
+"""How to reach one model. The settings are stored with each version, so they never hold its key."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -15,16 +16,12 @@ from pydantic import (
     field_validator,
 )
 
-from draftjury.frozen import Frozen, Json
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen
 
 JsonMode = Literal["schema", "object", "prompt"]
-Name = Annotated[str, Field(min_length=1)]
+NotEmpty = Annotated[str, Field(min_length=1)]
 
-# The output cap is not here: a reply that reaches it is a failure, so raising it changes no stored answer.
-_IDENTITY = {
-    *("provider", "model", "base_url", "host", "effort", "temperature"),
-    *("json_mode", "long_context", "extra_body"),
-}
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _KEY_LIKE = re.compile(r"^(sk-|gsk_|hf_|AIza|xai-|Bearer )|(?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{24}")
 _SECRET_FIELD = re.compile(
@@ -52,15 +49,15 @@ class RouteSettings(Frozen):
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    name: Name
-    provider: Name
-    model: Name | None = None
+    name: NotEmpty
+    provider: NotEmpty
+    model: NotEmpty | None = None
     lab: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
-    host: Name | None = None
+    host: NotEmpty | None = None
     """The one OpenRouter host that may answer."""
-    effort: Name | None = None
+    effort: NotEmpty | None = None
     temperature: NonNegativeFloat | None = None
     json_mode: JsonMode | None = None
     long_context: bool = False
@@ -78,11 +75,6 @@ class RouteSettings(Frozen):
     retry_wait: NonNegativeFloat = 0.5
     """Seconds before the first of those tries. Later waits are longer."""
     price: Price | Literal["free"] | None = None
-
-    @property
-    def identity(self) -> Json:
-        """What can change an answer. Defaults are left out, so that a later setting renames nothing."""
-        return self.model_dump(mode="json", include=_IDENTITY, exclude_defaults=True)
 
     @field_validator("provider", "effort", "json_mode", "price", mode="before")
     @classmethod
@@ -138,3 +130,33 @@ def _field_names(value: JsonValue) -> Iterator[str]:
     if isinstance(value, list):
         for child in value:
             yield from _field_names(child)
+
+
+def find_key(variable: str | None, env: Mapping[str, str], owner: str) -> str | None:
+    if variable is None:
+        return None
+    key = env.get(variable, "").strip()
+    if not key:
+        raise InputError(
+            f'"{owner}" needs an API key. Set {variable} in the environment, '
+            f"or add a line {variable}=... to the project's .env file."
+        )
+    if not (key.isascii() and key.isprintable()) or " " in key:
+        raise InputError(
+            f'The key for "{owner}" holds a space or an unusual character. Set {variable} again.'
+        )
+    return key
+
+
+def redact(text: str, key: str | None) -> str:
+    if key is None:
+        return text
+    escaped = json.dumps(key)[1:-1]
+    for spelling in (key, escaped, escaped.replace("/", "\\/")):
+        text = text.replace(spelling, "[key]")
+    return text
+
+
+def is_placeholder(key: str) -> bool:
+    """Local servers are given words such as "ollama" for a key, and a draft may well hold that word."""
+    return len(key) < 8 or (len(key) < 16 and key.isalpha())

@@ -8,6 +8,8 @@ from draftjury.frozen import Frozen
 
 
 class BoardStanding(Standing):
+    """One writer's row on a board."""
+
     model_config = ConfigDict(from_attributes=True)
 
     format_pass_rate: float | None = None
@@ -15,11 +17,15 @@ class BoardStanding(Standing):
 
 
 class Unranked(Frozen):
+    """A writer who gets no rank, and why."""
+
     writer: str
     reason: str
 
 
 class FailedDraft(Frozen):
+    """A draft that has no score, and why."""
+
     task: str
     writer: str
     draft: str
@@ -48,6 +54,8 @@ class WriterCard(Frozen):
 
 
 class Provenance(Frozen):
+    """When a board was published, and the hashes that vouch for it."""
+
     number: int
     created: str
     rubric: str
@@ -59,6 +67,8 @@ class Provenance(Frozen):
 
 
 class Board(Standings):
+    """Writers ranked by Elo, with their intervals, and those who could not be ranked."""
+
     rows: tuple[BoardStanding, ...]
     version: int | None = None
     """None, like `published`, for a board made from an outside table."""

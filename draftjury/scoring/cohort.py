@@ -1,21 +1,23 @@
 """Reading a project's tasks and drafts into the store, so that a run holds hashes and not texts."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
-from draftjury.datasets.drafts import read_drafts
+from draftjury.datasets.documents import read_document
+from draftjury.datasets.folders import read_drafts, read_tasks
 from draftjury.datasets.model import Task
-from draftjury.datasets.tasks import read_tasks
-from draftjury.errors import InputError
-from draftjury.scoring.assignment import StoredTask
-from draftjury.scoring.entries import Entry, Inputs, entry_order, store_task
+from draftjury.errors import IncompleteError, InputError
 from draftjury.scoring.generation import NOT_GENERATED, generated_entries
+from draftjury.scoring.inputs import Entry, Inputs, StoredTask, entry_order, store_task
 from draftjury.store import queries
-from draftjury.store.database import Database
-from draftjury.store.texts import Texts, mark_private, save_texts
-from draftjury.versions.folder import CONFIG_FILE
-from draftjury.versions.setup import Setup
+from draftjury.store.database import Database, connect
+from draftjury.store.texts import Texts, keep_inputs, remembered_text
+from draftjury.versions.config import CONFIG_FILE
+from draftjury.versions.setup import Setup, read_setup
 
 MODEL_FAILED = "is missing or has failed."
 EMPTY = "The draft is empty."
@@ -28,18 +30,25 @@ class Cohort:
     entries: Sequence[Entry]
 
 
+@contextmanager
+def opened(folder: Path, location: Path | str) -> Iterator[tuple[Database, Setup]]:
+    with connect(location) as database:
+        yield database, project_setup(database, folder)
+
+
+def project_setup(database: Database, folder: Path) -> Setup:
+    return read_setup(folder, partial(read_document, remember=partial(remembered_text, database)))
+
+
 def project_tasks(setup: Setup) -> dict[str, Task]:
-    return read_tasks(setup.data_path("tasks", setup.config.data.tasks))
+    return read_tasks(setup.data_path("tasks", setup.config.data.tasks), setup.read)
 
 
 def save_tasks(database: Database, tasks: Mapping[str, Task]) -> dict[str, StoredTask]:
     texts = Texts()
     stored = {name: store_task(tasks[name], texts) for name in sorted(tasks)}
-    with database.writing():
-        save_texts(database, texts)
-        mark_private(
-            database, [name for task in stored.values() for name in (task.research, task.reference) if name]
-        )
+    private = [name for task in stored.values() for name in (task.research, task.reference) if name]
+    keep_inputs(database, texts, private)
     return stored
 
 
@@ -67,17 +76,28 @@ def gather(database: Database, setup: Setup) -> Cohort:
     return Cohort(inputs, entries)
 
 
+def gather_for_board(database: Database, setup: Setup, ranked: Collection[str]) -> Cohort:
+    """A whole board is not replaced by one from which `ranked` writers drop only for want of `generate`."""
+    cohort = gather(database, setup)
+    unwritten = {entry.id.writer for entry in cohort.entries if entry.failure == NOT_GENERATED}
+    if dropping := sorted(unwritten.intersection(ranked).difference(cohort.inputs.retired)):
+        raise IncompleteError(
+            f"Cannot publish a board: {', '.join(dropping)} must write new drafts first. "
+            "Run `draftjury generate`, then try again."
+        )
+    return cohort
+
+
 def _file_entries(database: Database, setup: Setup, tasks: Collection[str]) -> Iterator[Entry]:
     path = setup.data_path("drafts", setup.config.data.drafts)
     if setup.config.writers and setup.config.data.drafts is None and not path.exists():
         return
-    drafts = read_drafts(path, tasks)
+    drafts = read_drafts(path, tasks, setup.read)
     while chunk := list(islice(drafts, _DRAFTS_PER_COMMIT)):
         texts = Texts()
         for draft in chunk:
             yield Entry(draft.id, texts.add(draft.text), failure=None if draft.text.strip() else EMPTY)
-        with database.writing():
-            save_texts(database, texts)
+        keep_inputs(database, texts)
 
 
 def barring_failed_models(setup: Setup, inputs: Inputs, entries: Sequence[Entry]) -> Inputs:

@@ -2,19 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from statistics import stdev
 from typing import Literal
 
+import regex
+from rapidfuzz.distance import Levenshtein
+
 from draftjury.frozen import Frozen
-from draftjury.scoring.edits import Stretch, stretches
 from draftjury.scoring.scorecard import MetricScore, Scorecard
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"(?:[{_UNSPACED}]\p{{M}}*|[^\s{_UNSPACED}]+)\s*|\s+")
+# Two rewritten sentences share "the" and "of" by chance. Showing those as kept would shred the edit.
+_FEWEST_KEPT = 3
 
 # As in a board's games, a gap of a point or less decides nothing.
 _FLOOR = 1.0
 _TOO_SMALL_TO_SHOW = 0.05
 
-Verdict = Literal["better", "worse", "unchanged", "within disagreement", "one judge"]
-_SUMMARIES: dict[Verdict, str] = {
+ChangeVerdict = Literal["better", "worse", "unchanged", "within disagreement", "one judge"]
+_SUMMARIES: dict[ChangeVerdict, str] = {
     "better": "The revision is better, by more than the judges disagree.",
     "worse": "The revision is worse, by more than the judges disagree.",
     "unchanged": "The Writing Score did not change.",
@@ -23,7 +31,35 @@ _SUMMARIES: dict[Verdict, str] = {
 }
 
 
-class Change(Frozen):
+class Stretch(Frozen):
+    """Joined in order, the `old` parts are the old text and the `new` parts the new one."""
+
+    changed: bool
+    """False where only spacing differs."""
+    old: str
+    new: str
+
+
+def stretches(old: str, new: str) -> tuple[Stretch, ...]:
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    steps = Levenshtein.opcodes(*([word.strip() for word in text] for text in (before, after)), score_hint=64)
+
+    def is_changed(place: int) -> bool:
+        step = steps[place]
+        is_inner = 0 < place < len(steps) - 1
+        return step.tag != "equal" or (is_inner and step.src_end - step.src_start < _FEWEST_KEPT)
+
+    found = []
+    for changed, places in groupby(range(len(steps)), key=is_changed):
+        run = [steps[place] for place in places]
+        was, now = before[run[0].src_start : run[-1].src_end], after[run[0].dest_start : run[-1].dest_end]
+        found.append(Stretch(changed=changed, old="".join(was), new="".join(now)))
+    return tuple(found)
+
+
+class ScoreChange(Frozen):
+    """How far one score moved between a draft and its revision."""
+
     old: float
     new: float
     change: float
@@ -31,13 +67,15 @@ class Change(Frozen):
     """The change as each judge alone would have it."""
     margin: float | None
     """The half-width of the 95% paired t interval over the judges. None with fewer than two."""
-    verdict: Verdict
+    verdict: ChangeVerdict
 
 
 class Comparison(Frozen):
-    score: Change
+    """A draft beside its revision, and whether the judges agree that it changed."""
+
+    score: ScoreChange
     summary: str
-    metrics: dict[str, Change]
+    metrics: dict[str, ScoreChange]
     """Those that both drafts have."""
     text: tuple[Stretch, ...]
     old: Scorecard
@@ -74,16 +112,16 @@ def _total(card: Scorecard, judge: str) -> float:
     return sum(metric.share * _alone(metric, judge) for metric in card.metrics.values())
 
 
-def _change(old: float, new: float, judges: dict[str, float]) -> Change:
+def _change(old: float, new: float, judges: dict[str, float]) -> ScoreChange:
     margin = _margin(list(judges.values()))
-    verdict: Verdict = "better" if new > old else "worse"
+    verdict: ChangeVerdict = "better" if new > old else "worse"
     if abs(new - old) < _TOO_SMALL_TO_SHOW:
         verdict = "unchanged"
     elif len(judges) == 1:
         verdict = "one judge"
     elif margin is not None and abs(new - old) <= margin:
         verdict = "within disagreement"
-    return Change(old=old, new=new, change=new - old, judges=judges, margin=margin, verdict=verdict)
+    return ScoreChange(old=old, new=new, change=new - old, judges=judges, margin=margin, verdict=verdict)
 
 
 def _margin(changes: Sequence[float]) -> float | None:

@@ -1,24 +1,24 @@
-"""Scorecards from the store, for drafts on a board and for drafts scored by themselves."""
+"""Marks and scorecards from the store, for drafts on a board and for drafts scored by themselves."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from statistics import median
 
 from draftjury.calibration.line import FrozenLine
+from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.metrics.measurements import Measurements
-from draftjury.scoring.advice import advise
-from draftjury.scoring.answers import load_answers
-from draftjury.scoring.assignment import Assignment, StoredTask, assign
-from draftjury.scoring.calibrate import as_lines
-from draftjury.scoring.combine import DraftScore
-from draftjury.scoring.entries import Entry, Inputs
+from draftjury.scoring.combine import Marks, as_lines, code_marks
 from draftjury.scoring.history import StoredBoard, load_version
-from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard
+from draftjury.scoring.inputs import Assignment, DraftScore, Entry, Inputs, StoredTask, assign, load_answers
+from draftjury.scoring.scorecard import Place, Scorecard, advise, build_scorecard
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
 from draftjury.store.texts import load_text
+
+_DRAFTS_PER_QUERY = 500
 
 
 class ScoredDraft(Frozen):
@@ -50,12 +50,12 @@ def on_board(stored: StoredBoard, entry: Entry) -> ScoredDraft | None:
 def scorecard(
     database: Database, version: int | None, assignment: Assignment, draft: ScoredDraft
 ) -> Scorecard:
-    keys = assignment.judgment_keys(draft.text, draft.judges)
+    readings = assignment.reading_keys(draft.text, draft.judges)
     judgments = {
-        row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", keys.values())
+        row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", readings.values())
     }
     measured = queries.newest(database, MeasurementRow, key=assignment.measurement_key(draft.text))
-    if measured is None or len(judgments) < len(keys):
+    if measured is None or len(judgments) < len(readings):
         raise IncompleteError(
             f"Evidence for {draft.name} is missing from the database. Run `draftjury verify`."
         )
@@ -65,7 +65,7 @@ def scorecard(
         assignment,
         load_text(database, draft.text),
         Measurements.model_validate_json(measured.content),
-        {judge: load_answers(judgments[key]) for judge, key in keys.items()},
+        {judge: load_answers(judgments[key]) for judge, key in readings.items()},
         as_lines(draft.lines),
         DraftScore(draft.score, draft.metrics),
     )
@@ -107,3 +107,27 @@ def single_score(database: Database, number: int) -> tuple[ScoreRow, Assignment,
         )
     draft = ScoredDraft.model_validate_json(rows[0].content)
     return rows[0], assign(load_version(database, rows[0].version), draft.task), draft
+
+
+def load_marks(
+    database: Database, assignments: Mapping[str, Assignment], entries: Sequence[Entry]
+) -> dict[DraftId, Marks]:
+    """For each entry that has not failed. `raw` holds only the judges who have answered."""
+    texts = [(entry.id, entry.text) for entry in entries if entry.text and not entry.failure]
+    marks = {}
+    for start in range(0, len(texts), _DRAFTS_PER_QUERY):
+        step = [
+            (draft, text, assignments[draft.task]) for draft, text in texts[start : start + _DRAFTS_PER_QUERY]
+        ]
+        wanted = [work.measurement_key(text) for _, text, work in step]
+        measured = {
+            row.key: row.content for row in queries.rows_among(database, MeasurementRow, "key", wanted)
+        }
+        jobs = [work.reading_keys(text) for _, text, work in step]
+        scores = queries.raw_scores(database, [job for by_judge in jobs for job in by_judge.values()])
+        for (draft, _, work), key, by_judge in zip(step, wanted, jobs, strict=True):
+            if key in measured:
+                measurements = Measurements.model_validate_json(measured[key])
+                raw = {judge: json.loads(scores[job]) for judge, job in by_judge.items() if job in scores}
+                marks[draft] = Marks(work, measurements.spoken_words, code_marks(work, measurements), raw)
+    return marks

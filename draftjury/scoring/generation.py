@@ -6,23 +6,22 @@ from functools import cache, partial
 
 from draftjury.datasets.documents import check_text
 from draftjury.datasets.model import DraftId
-from draftjury.errors import IncompleteError, InputError
+from draftjury.errors import InputError
 from draftjury.frozen import Json
-from draftjury.hashing import hash_json
 from draftjury.metrics.format_rules import in_force
-from draftjury.metrics.length import WordRange
-from draftjury.providers.calls import InapplicableError, Job, Rejection, UnusableReplyError
-from draftjury.providers.lanes import Lane
+from draftjury.metrics.measurements import WordRange
+from draftjury.providers.calls import InapplicableError, Rejection, UnusableReplyError
+from draftjury.providers.registry import chat_route
 from draftjury.providers.route import ChatRoute, Prompt
-from draftjury.providers.routes import chat_route
 from draftjury.providers.settings import RouteSettings
-from draftjury.scoring.assignment import StoredTask
-from draftjury.scoring.entries import Entry
+from draftjury.runner.jobs import Job, Lane
+from draftjury.scoring.inputs import Entry, StoredTask
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import FailureRow, GeneratedRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.versions import keys
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Version
 
@@ -58,15 +57,6 @@ def generated_entries(database: Database, setup: Setup, tasks: Mapping[str, Stor
     ]
 
 
-def check_generated(entries: Sequence[Entry], ranked: set[str]) -> None:
-    """A whole board is not replaced by one from which writers have dropped only for want of `generate`."""
-    if dropping := sorted(ranked & {entry.id.writer for entry in entries if entry.failure == NOT_GENERATED}):
-        raise IncompleteError(
-            f"Cannot publish a board: {', '.join(dropping)} must write new drafts first. "
-            "Run `draftjury generate`, then try again."
-        )
-
-
 def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Lane[str]]:
     """A lane for each writer who is not retired, holding the drafts that it has yet to write."""
     entries = generated_entries(database, setup, tasks)
@@ -83,8 +73,8 @@ def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTa
             for entry in entries
             if entry.id.writer == writer.name and entry.generated_by and entry.text is None
         ]
-        name = hash_json(["writer", writer.name, route.identity])
-        return Lane(writer.name, route, jobs, StoreLedger(database, name, _finished, subject=lambda key: ""))
+        ledger = StoreLedger(database, keys.writing_lane(route), GeneratedRow, _finished, lambda key: "")
+        return Lane(writer.name, route, jobs, ledger)
 
     return [lane(writer) for writer in setup.config.writers if writer.name not in setup.config.retired]
 
@@ -97,19 +87,15 @@ def _route(setup: Setup, writer: RouteSettings) -> ChatRoute:
 
 def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) -> dict[str, DraftId]:
     version = setup.version
-    conditions = hash_json(
-        [
-            _route(setup, writer).identity,
-            version.generation.prompt,
-            version.prompt_layout,
-            version.style_guide,
-        ]
-    )
+    route, prompt = _route(setup, writer), version.generation.prompt
+    context = keys.writing_context(route, prompt, version.prompt_layout, version.style_guide)
     owed = {}
     for task in tasks.values():
         for number in range(1, version.generation.drafts + 1):
             draft = DraftId(task.id, writer.name, str(number))
-            owed[hash_json([conditions, draft, task.brief, task.research, _limits(version, task)])] = draft
+            owed[keys.generation_key(context, draft, task.brief, task.research, _limits(version, task))] = (
+                draft
+            )
     return owed
 
 

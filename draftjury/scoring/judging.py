@@ -1,23 +1,67 @@
-"""Which judgments are missing, as lanes for the runner; and what is still missing after it has run."""
+"""Measuring drafts, and getting the judgments that they still need."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 
 from draftjury.datasets.model import DraftId
 from draftjury.judges.protocol import Answers, Judge
-from draftjury.providers.calls import Call, Job
-from draftjury.providers.lanes import Lane
-from draftjury.scoring.answers import case_for, dump_answers, dump_scores, merged
-from draftjury.scoring.assignment import Assignment
+from draftjury.metrics.measurements import WordRange
+from draftjury.providers.calls import Call
+from draftjury.runner.jobs import Job, Lane, LaneProgress, OnProgress, RunReport
+from draftjury.scoring.cohort import Cohort
 from draftjury.scoring.combine import Marks
-from draftjury.scoring.entries import Entry
+from draftjury.scoring.evidence import load_marks
+from draftjury.scoring.inputs import (
+    Assignment,
+    Entry,
+    assign_all,
+    case_for,
+    dump_answers,
+    dump_scores,
+    merged,
+)
+from draftjury.scoring.work import Spending, complete, reread
 from draftjury.store import queries
+from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
-from draftjury.store.tables import FailureRow, JudgmentRow
+from draftjury.store.tables import FailureRow, JudgmentRow, MeasurementRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
+
+RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
+_PER_STEP = 500
+_USUAL_WORDS = 1000
+
+
+def measure_new(
+    database: Database,
+    assignments: Mapping[str, Assignment],
+    entries: Sequence[Entry],
+    on_measured: Callable[[int, int], None] | None = None,
+) -> None:
+    from draftjury.metrics.measure import measure
+
+    text_of = lru_cache(maxsize=8)(partial(load_text, database))
+    wanted = {
+        assignments[entry.id.task].measurement_key(entry.text): (entry.id, entry.text)
+        for entry in entries
+        if entry.text and not entry.failure
+    }
+    new = queries.absent(database, MeasurementRow, "key", wanted)
+    for start in range(0, len(new), _PER_STEP):
+        rows = {}
+        for key in new[start : start + _PER_STEP]:
+            draft, text = wanted[key]
+            reference = assignments[draft.task].task.reference
+            content = measure(text_of(text), reference and text_of(reference)).model_dump_json()
+            rows[key] = (f"measurement of {draft}", MeasurementRow(key=key, content=content))
+        with database.writing():
+            append(database, [rows[key] for key in queries.absent(database, MeasurementRow, "key", rows)])
+        if on_measured:
+            on_measured(start + len(rows), len(new))
 
 
 def with_failures(
@@ -26,7 +70,7 @@ def with_failures(
     """Record as failed the drafts that can never be judged, such as those with no spoken words."""
     reasons = {draft: why for draft, known in marks.items() if (why := _unscorable(known))}
     awaited = [
-        (entry.id, seat.name, known.assignment.judgment_key(seat, entry.text))
+        (entry.id, seat.name, known.assignment.paid_key(seat, entry.text))
         for entry in entries
         if entry.text and (known := marks.get(entry.id))
         for seat in known.assignment.panel
@@ -69,12 +113,17 @@ def judging_lane(
     texts: dict[str, str] = {}
     for entry in unjudged(entries, marks, seat):
         assignment, text = marks[entry.id].assignment, str(entry.text)
-        key = assignment.judgment_key(seat, text)
+        key = assignment.paid_key(seat, text)
         label = f'judgment of {entry.id} by "{seat.name}"'
         jobs.setdefault(key, Job(key, label, assignment.context, partial(calls, assignment, text)))
         texts[key] = text
     ledger = StoreLedger(
-        database, seat.hash, _finished, lambda key: text_of(texts[key]) if key in texts else ""
+        database,
+        seat.hash,
+        JudgmentRow,
+        _finished,
+        lambda key: text_of(texts[key]) if key in texts else "",
+        seat.reader,
     )
     return Lane(seat.name, judge.route, list(jobs.values()), ledger)
 
@@ -82,3 +131,82 @@ def judging_lane(
 def _finished(key: str, attempts: str, results: Sequence[Answers], texts: Texts) -> JudgmentRow:
     answers = merged(results)
     return JudgmentRow(job=key, attempts=attempts, scores=dump_scores(answers), answers=dump_answers(answers))
+
+
+@dataclass(frozen=True)
+class Judging:
+    entries: Sequence[Entry]
+    marks: Mapping[DraftId, Marks]
+    panel: Sequence[Seat]
+    lanes: Sequence[Lane[Answers]]
+
+    @property
+    def kept(self) -> int:
+        return sum(len(marks.raw) for marks in self.marks.values())
+
+    def owed_by(self, lane: Lane[Answers]) -> str:
+        seat = next(seat for seat in self.panel if seat.name == lane.name)
+        missing, total = (
+            unjudged(self.entries, self.marks, seat),
+            sum(not each.failure for each in self.entries),
+        )
+        return f'The judge "{seat.name}" has not scored {len(missing):,} of {total:,} drafts.'
+
+
+def plan_judging(
+    database: Database, setup: Setup, cohort: Cohort, panel: Sequence[Seat], on_progress: OnProgress = None
+) -> Judging:
+    """All that costs nothing is done: new texts are measured, and stored replies are read again."""
+
+    def on_measured(done: int, total: int) -> None:
+        if on_progress:
+            on_progress(LaneProgress(name="word counts", total=total, done=done, failed=0, cost=0))
+
+    def lanes(entries: Sequence[Entry]) -> list[Lane[Answers]]:
+        return [judging_lane(database, seat, setup.judges[seat.name], entries, marks) for seat in panel]
+
+    assignments = assign_all(setup.version, cohort.inputs.tasks)
+    measure_new(database, assignments, cohort.entries, on_measured)
+    marks = load_marks(database, assignments, cohort.entries)
+    if reread(lanes(cohort.entries)):
+        marks = load_marks(database, assignments, cohort.entries)
+    entries = with_failures(database, cohort.entries, marks)
+    retired = [entry for entry in entries if entry.id.writer in cohort.inputs.retired]
+    unpaid = {entry.id for seat in panel for entry in unjudged(retired, marks, seat)}
+    entries = [replace(entry, failure=RETIRED_UNJUDGED) if entry.id in unpaid else entry for entry in entries]
+    return Judging(entries, marks, panel, lanes(entries))
+
+
+def judge_drafts(
+    database: Database, setup: Setup, cohort: Cohort, panel: Sequence[Seat], spending: Spending, *, goal: str
+) -> tuple[Judging, RunReport]:
+    """Get the whole panel's judgment of every draft, or raise `IncompleteError`, naming `goal`."""
+    plan = partial(plan_judging, database, setup, cohort, panel, spending.on_progress)
+    return complete(plan, spending, goal=goal, noun="judgment")
+
+
+def with_unwritten(
+    database: Database, setup: Setup, cohort: Cohort, lanes: Sequence[Lane[Answers]]
+) -> list[Lane[Answers]]:
+    """For an estimate only: the lanes, with a stand-in for each draft that `generate` has yet to write."""
+    assignments = assign_all(setup.version, cohort.inputs.tasks)
+    unwritten = [
+        (str(entry.id), assignments[entry.id.task])
+        for entry in cohort.entries
+        if entry.text is None and entry.id.writer not in cohort.inputs.retired
+    ]
+    text_of = cache(partial(load_text, database))
+
+    def calls(judge: str, assignment: Assignment) -> Sequence[Call[Answers]]:
+        allowed = assignment.task.word_range or WordRange()
+        draft = "about " * round(allowed.high or allowed.low or _USUAL_WORDS)
+        return setup.judges[judge].calls(case_for(assignment, draft, text_of))
+
+    def jobs(judge: str) -> list[Job[Answers]]:
+        return [
+            Job(name, name, each.context, partial(calls, judge, each))
+            for name, each in unwritten
+            if each.panel
+        ]
+
+    return [replace(lane, jobs=[*lane.jobs, *jobs(lane.name)]) for lane in lanes]

@@ -7,16 +7,13 @@ from statistics import fmean
 
 from draftjury.calibration.line import FrozenLine, ShownLine
 from draftjury.datasets.model import DraftId
-from draftjury.hashing import hash_json
 from draftjury.scoring.board import Board, WriterCard
-from draftjury.scoring.calibrate import as_lines, calibrate
-from draftjury.scoring.combine import DraftScore, Lines, Marks, combine
-from draftjury.scoring.entries import Entry, Inputs
+from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, combine
+from draftjury.scoring.inputs import DraftScore, Entry, Inputs
 from draftjury.scoring.ranking import rank_drafts
 from draftjury.scoring.scorecard import version_notes
 from draftjury.versions.version import Version
-
-_NAMES_SHOWN = 3
+from draftjury.wording import some_of
 
 
 @dataclass(frozen=True)
@@ -28,16 +25,6 @@ class Results:
     """Of the scored entries."""
     lines: Lines
     board: Board
-
-
-def data_hash(inputs: Inputs, entries: Sequence[Entry]) -> str:
-    # Defaults are left out here and below, so that a field which a later release adds moves no old hash.
-    drafts = [[entry.id, entry.text, entry.failure] for entry in entries]
-    return hash_json([inputs.model_dump(exclude_defaults=True), drafts])
-
-
-def result_hash(board: Board) -> str:
-    return hash_json(board.model_dump(include={"rows", "unranked"}, exclude_defaults=True))
 
 
 def compute(
@@ -108,24 +95,21 @@ def _card(writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str]) ->
 def _task_notes(inputs: Inputs, entries: Sequence[Entry], marks: Mapping[DraftId, Marks]) -> Iterator[str]:
     drafted = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred}
     if idle := [task for task in inputs.tasks if task not in drafted]:
-        yield f"Not on this board, for lack of drafts: {_some(idle)}."
+        yield f"Not on this board, for lack of drafts: {some_of(idle)}."
     lacking: dict[tuple[str, str], list[str]] = defaultdict(list)
     for task, assignment in {draft.task: each.assignment for draft, each in marks.items()}.items():
         for metric, why in assignment.left_out.items():
             lacking[metric, why].append(task)
     for (metric, why), tasks in lacking.items():
-        yield f"The metric {metric} is left out of {_some(tasks)}, and the other weights are rescaled. {why}"
+        named = some_of(tasks)
+        yield f"The metric {metric} is left out of {named}, and the other weights are rescaled. {why}"
     if foreign := [str(draft) for draft, each in marks.items() if _lacks_slop(each)]:
-        yield f"The slop list is English, so it does not count toward {_some(foreign)}."
+        yield f"The slop list is English, so it does not count toward {some_of(foreign)}."
 
 
 def _lacks_slop(marks: Marks) -> bool:
     listed = any(each.name == "slop" and each.scored_by != "judges" for each in marks.assignment.metrics)
     return listed and "slop" not in marks.code
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= _NAMES_SHOWN else f"{names[0]} and {len(names) - 1} others"
 
 
 def _calibration_notes(calibration: Sequence[ShownLine]) -> Iterator[str]:
@@ -134,4 +118,4 @@ def _calibration_notes(calibration: Sequence[ShownLine]) -> Iterator[str]:
         if shown.line.shifted_only:
             shifted[shown.line.judge].append(shown.line.metric)
     for judge, metrics in shifted.items():
-        yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {_some(metrics)}.'
+        yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {some_of(metrics)}.'

@@ -1,18 +1,17 @@
-"""One draft's score with all of its arithmetic and evidence."""
+"""One draft's score with all of its arithmetic and evidence, and the changes that would raise it most."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from draftjury.calibration.line import Line
 from draftjury.frozen import Frozen
 from draftjury.judges.protocol import Answer, Answers, Kind, TypedAnswer
 from draftjury.metrics.format_rules import FormatResult
-from draftjury.metrics.length import WordRange
-from draftjury.metrics.measurements import Measurements
+from draftjury.metrics.measurements import Measurements, WordRange
 from draftjury.metrics.rubric import Metric
-from draftjury.scoring.assignment import Assignment
-from draftjury.scoring.combine import DraftScore, Lines, Marks, calibrated, code_marks
-from draftjury.scoring.formats import format_results
+from draftjury.scoring.combine import Lines, Marks, calibrated, code_marks
+from draftjury.scoring.inputs import Assignment, DraftScore, format_results
 from draftjury.versions.version import Version
 
 SURFACE_ONLY = (
@@ -25,6 +24,12 @@ PROVISIONAL = (
 )
 NOT_ENGLISH = "The slop list is English, and this draft is not."
 _CONTEXT = 60
+
+
+_CHANGES = 3
+_SMALLEST_GAIN = 0.05
+_WORDS_QUOTED = 8
+_NEARLY_GOOD = 62.5
 
 
 class Passage(Frozen):
@@ -40,6 +45,8 @@ class Passage(Frozen):
 
 
 class JudgeScore(Frozen):
+    """What one judge gave on one metric."""
+
     kind: Kind
     raw: float
     calibrated: float
@@ -51,6 +58,8 @@ class JudgeScore(Frozen):
 
 
 class MetricScore(Frozen):
+    """One metric of a draft, from its judges and from code."""
+
     score: float
     weight: float
     share: float
@@ -62,6 +71,8 @@ class MetricScore(Frozen):
 
 
 class Advice(Frozen):
+    """A change that would raise a draft's score."""
+
     metric: str
     points: float
     """What the Writing Score would gain if this metric were 100."""
@@ -84,6 +95,8 @@ class Place(Frozen):
 
 
 class Scorecard(Frozen):
+    """One draft's Writing Score, with its arithmetic, evidence and advice."""
+
     name: str
     task: str
     rubric: str
@@ -113,7 +126,7 @@ class Scorecard(Frozen):
 
     def spoken_text(self) -> str:
         """`text`, with all that is not spoken blanked to spaces."""
-        from draftjury.datasets.speech import spoken
+        from draftjury.text.speech import spoken
 
         return spoken(self.text).text
 
@@ -206,3 +219,54 @@ def passage(text: str, start: int, end: int, match: str = "exact", note: str = "
     return Passage(
         start=start, end=end, text=text[start:end], before=before, after=after, match=match, note=note
     )
+
+
+_Step = tuple[str, str, Passage | None]
+"""The change, its reason and its quote."""
+
+
+def advise(card: Scorecard, metrics: Sequence[Metric]) -> tuple[Advice, ...]:
+    gains = {name: each.share * (100 - each.score) for name, each in card.metrics.items()}
+    worthwhile = [metric for metric in metrics if gains.get(metric.name, 0) >= _SMALLEST_GAIN]
+    advice = []
+    for metric in sorted(worthwhile, key=lambda metric: -gains[metric.name])[:_CHANGES]:
+        change, reason, quote = _step(card, metric)
+        advice.append(
+            Advice(metric=metric.name, points=gains[metric.name], change=change, reason=reason, quote=quote)
+        )
+    return tuple(advice)
+
+
+def _step(card: Scorecard, metric: Metric) -> _Step:
+    scored = card.metrics[metric.name]
+    if scored.code is not None and scored.code < min(100, 100 if scored.judged is None else scored.judged):
+        return _length_step(card, card.word_range) if metric.name == "length" else _slop_step(card)
+    return _judged_step(metric, scored)
+
+
+def _judged_step(metric: Metric, scored: MetricScore) -> _Step:
+    """In the words of the strictest judge who quotes, since that is the one with a complaint."""
+    judge = min(scored.judges.values(), key=lambda given: (not given.quotes, given.calibrated))
+    # The lower levels describe faults, which are nothing to aim for.
+    aim = metric.levels[-2 if (scored.judged or 0) < _NEARLY_GOOD else -1]
+    return f"Aim for: {aim}", judge.explanation, next(iter(judge.quotes), None)
+
+
+def _slop_step(card: Scorecard) -> _Step:
+    reason = f"Stock phrases and patterns found: {len(card.slop)}."
+    return "Put each stock phrase in words of your own.", reason, next(iter(card.slop), None)
+
+
+def _length_step(card: Scorecard, allowed: WordRange | None) -> _Step:
+    from draftjury.text.words import words
+
+    allowed, said = allowed or WordRange(), words(card.spoken_text())
+    reason = f"It has {card.spoken_words:,} spoken words, and the target is {allowed}."
+    if allowed.high and len(said) > allowed.high:
+        limit = math.floor(allowed.high)
+        change, quoted, note = f"Cut {len(said) - limit:,}", said[limit:][:_WORDS_QUOTED], "past the limit"
+    else:
+        missing = math.ceil(allowed.low or 0) - len(said)
+        change, quoted, note = f"Add {missing:,}", said[-_WORDS_QUOTED:], "where it ends"
+    quote = passage(card.text, quoted[0].start, quoted[-1].end, note=note)
+    return f"{change} or more spoken words.", reason, quote

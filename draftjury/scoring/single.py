@@ -5,20 +5,19 @@ from dataclasses import dataclass
 
 from draftjury.datasets.model import DraftId, Task
 from draftjury.errors import IncompleteError, InputError
-from draftjury.scoring.assignment import Assignment, assign
-from draftjury.scoring.calibrate import as_lines, is_calibrated
 from draftjury.scoring.cohort import EMPTY, Cohort, save_tasks
-from draftjury.scoring.combine import combine
-from draftjury.scoring.entries import Entry, Inputs
+from draftjury.scoring.combine import as_lines, combine, is_calibrated
 from draftjury.scoring.evidence import ScoredDraft, single_scorecard
-from draftjury.scoring.history import frozen_lines, settled_version, version_number
+from draftjury.scoring.history import frozen_lines, load_version, settled_version, version_number
+from draftjury.scoring.inputs import Assignment, Entry, Inputs, assign
+from draftjury.scoring.judging import judge_drafts
 from draftjury.scoring.scorecard import Scorecard
-from draftjury.scoring.work import Spending, judge
+from draftjury.scoring.work import Spending
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.tables import ScoreRow
-from draftjury.store.texts import Texts, save_texts
+from draftjury.store.texts import Texts, keep_inputs
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
 
@@ -47,8 +46,7 @@ def submit(database: Database, setup: Setup, task: Task, drafts: Sequence[NewDra
         Entry(DraftId(task.id, draft.name, str(place)), texts.add(draft.text))
         for place, draft in enumerate(drafts, 1)
     ]
-    with database.writing():
-        save_texts(database, texts)
+    keep_inputs(database, texts)
     assignment = assign(setup.version, tasks[task.id])
     ready = is_calibrated(assignment, as_lines(frozen_lines(database, setup.version)))
     panel = [seat for seat in setup.version.panel if ready or seat.kind == "evidence"]
@@ -58,7 +56,9 @@ def submit(database: Database, setup: Setup, task: Task, drafts: Sequence[NewDra
 def score_drafts(
     database: Database, setup: Setup, submission: Submission, spending: Spending
 ) -> list[ScoredDraft]:
-    work, _ = judge(database, setup, submission.cohort, submission.panel, spending, goal="give a score")
+    work, _ = judge_drafts(
+        database, setup, submission.cohort, submission.panel, spending, goal="give a score"
+    )
     judges = tuple(seat.name for seat in submission.panel)
     lines = tuple(line for line in frozen_lines(database, setup.version) if line.judge in judges)
     drafts = []
@@ -90,4 +90,6 @@ def keep(database: Database, assignment: Assignment, draft: ScoredDraft) -> Scor
         if same is None:
             row = ScoreRow(number=number, version=version, content=content)
             append(database, [(f"single score {number}, of {draft.name}", row)])
-    return single_scorecard(database, version, assignment, draft, number)
+    return single_scorecard(
+        database, version, assign(load_version(database, version), draft.task), draft, number
+    )

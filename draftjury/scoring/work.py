@@ -1,33 +1,13 @@
-"""The judging that a cohort still needs, and getting it done."""
+"""Getting what is missing done, for a scored board and for an arena alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError
-from draftjury.judges.protocol import Answers
-from draftjury.metrics.length import WordRange
-from draftjury.providers.calls import Call, Job
-from draftjury.providers.lanes import Lane, LaneProgress, RunReport
-from draftjury.providers.runner import run_lanes
-from draftjury.scoring.answers import case_for
-from draftjury.scoring.assignment import Assignment, assign_all
-from draftjury.scoring.cohort import Cohort
-from draftjury.scoring.combine import Marks
-from draftjury.scoring.entries import Entry
-from draftjury.scoring.judging import judging_lane, unjudged, with_failures
-from draftjury.scoring.marks import load_marks, measure_new
-from draftjury.store.database import Database
-from draftjury.store.texts import load_text
-from draftjury.versions.setup import Setup
-from draftjury.versions.version import Seat
-from draftjury.wording import counted, dollars
-
-OnProgress = Callable[[LaneProgress], None]
-RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
-_USUAL_WORDS = 1000
+from draftjury.runner.jobs import Lane, OnProgress, RunReport, total, uncounted_cost
+from draftjury.runner.run import run_lanes
+from draftjury.wording import dollars
 
 
 @dataclass(frozen=True)
@@ -36,101 +16,77 @@ class Spending:
 
     budget: float | None = None
     batch: bool = False
-    on_progress: OnProgress | None = None
+    on_progress: OnProgress = None
 
     def run(self, lanes: Sequence[Lane[Any]]) -> RunReport:
         return run_lanes(lanes, budget=self.budget, batch=self.batch, on_progress=self.on_progress)
 
-
-@dataclass(frozen=True)
-class Work:
-    entries: Sequence[Entry]
-    marks: Mapping[DraftId, Marks]
-    lanes: Sequence[Lane[Answers]]
-
-
-def plan(
-    database: Database,
-    setup: Setup,
-    cohort: Cohort,
-    panel: Sequence[Seat],
-    on_progress: OnProgress | None = None,
-) -> Work:
-    def on_measured(done: int, total: int) -> None:
-        if on_progress:
-            on_progress(LaneProgress(name="word counts", total=total, done=done, failed=0, cost=0))
-
-    assignments = assign_all(setup.version, cohort.inputs.tasks)
-    measure_new(database, assignments, cohort.entries, on_measured)
-    marks = load_marks(database, assignments, cohort.entries)
-    entries = with_failures(database, cohort.entries, marks)
-    retired = [entry for entry in entries if entry.id.writer in cohort.inputs.retired]
-    unpaid = {entry.id for seat in panel for entry in unjudged(retired, marks, seat)}
-    entries = [replace(entry, failure=RETIRED_UNJUDGED) if entry.id in unpaid else entry for entry in entries]
-    lanes = [judging_lane(database, seat, setup.judges[seat.name], entries, marks) for seat in panel]
-    return Work(entries, marks, lanes)
+    def left_after(self, report: RunReport) -> "Spending":
+        if self.budget is None or not report.lanes:
+            return self
+        # A call of unknown cost may have used up the rest.
+        unknown = report.cost is None or any(lane.lost_calls for lane in report.lanes)
+        return replace(self, budget=0 if unknown else max(0, self.budget - (report.cost or 0)))
 
 
-def with_unwritten(
-    database: Database, setup: Setup, cohort: Cohort, lanes: Sequence[Lane[Answers]]
-) -> list[Lane[Answers]]:
-    """For an estimate only: the lanes, with a stand-in for each draft that `generate` has yet to write."""
-    assignments = assign_all(setup.version, cohort.inputs.tasks)
-    unwritten = [
-        (str(entry.id), assignments[entry.id.task])
-        for entry in cohort.entries
-        if entry.text is None and entry.id.writer not in cohort.inputs.retired
-    ]
-    text_of = cache(partial(load_text, database))
+class Plan(Protocol):
+    @property
+    def lanes(self) -> Sequence[Lane[Any]]:
+        """What can be asked now. Its answers may show that more is needed."""
 
-    def calls(judge: str, assignment: Assignment) -> Sequence[Call[Answers]]:
-        allowed = assignment.task.word_range or WordRange()
-        draft = "about " * round(allowed.high or allowed.low or _USUAL_WORDS)
-        return setup.judges[judge].calls(case_for(assignment, draft, text_of))
+    @property
+    def kept(self) -> int:
+        """The stored answers that are reused."""
 
-    def jobs(judge: str) -> list[Job[Answers]]:
-        return [
-            Job(name, name, each.context, partial(calls, judge, each))
-            for name, each in unwritten
-            if each.panel
-        ]
-
-    return [replace(lane, jobs=[*lane.jobs, *jobs(lane.name)]) for lane in lanes]
+    def owed_by(self, lane: Lane[Any]) -> str: ...
 
 
-def judge(
-    database: Database, setup: Setup, cohort: Cohort, panel: Sequence[Seat], spending: Spending, *, goal: str
-) -> tuple[Work, RunReport]:
-    """Get the whole panel's judgment of every draft, or raise `IncompleteError`, naming `goal`."""
-    work = plan(database, setup, cohort, panel, spending.on_progress)
-    report = spending.run(work.lanes)
-    if any(lane.jobs for lane in work.lanes):
-        work = plan(database, setup, cohort, panel)
-    if any(lane.jobs for lane in work.lanes):
-        raise IncompleteError(_shortfall(goal, work, panel, report))
-    return work, report
+Planned = TypeVar("Planned", bound=Plan)
+_FAILURES_SHOWN = 3
 
 
-def uncounted_cost(report: RunReport) -> list[str]:
-    return [
-        f'{counted(lane.lost_calls, "call")} to "{lane.name}" timed out or broke off, and may be billed too.'
-        for lane in report.lanes
-        if lane.lost_calls
-    ]
+def reread(lanes: Sequence[Lane[Any]]) -> int:
+    return sum(lane.ledger.reread(lane.jobs, lane.route) for lane in lanes)
 
 
-def _shortfall(goal: str, work: Work, panel: Sequence[Seat], report: RunReport) -> str:
-    total = sum(not entry.failure for entry in work.entries)
+def complete(
+    plan: Callable[[], Planned], spending: Spending, *, goal: str, noun: str
+) -> tuple[Planned, RunReport]:
+    """Run rounds until the plan owes nothing; or raise `IncompleteError`, and keep what has arrived."""
+    work, report = plan(), RunReport(lanes=(), cost=0, stopped=None)
+    while True:
+        done = spending.left_after(report).run(work.lanes)
+        stopped = done.stopped
+        if stopped and spending.budget is not None and report.lanes:
+            stopped += f" Before that, earlier steps took {dollars(report.cost)} of the ${spending.budget:g}."
+        report = RunReport(
+            lanes=report.lanes + done.lanes, cost=total([report.cost, done.cost]), stopped=stopped
+        )
+        if sent := _job_keys(work):
+            work = plan()
+        if not (owed := _job_keys(work)):
+            return work, report
+        if owed & sent:
+            raise IncompleteError(_shortfall(goal, noun, work, report))
+
+
+def _job_keys(work: Plan) -> set[str]:
+    return {job.key for lane in work.lanes for job in lane.jobs}
+
+
+def _shortfall(goal: str, noun: str, work: Plan, report: RunReport) -> str:
     reasons = {failure.key: failure.reason for lane in report.lanes for failure in lane.failures}
-    lines = [f"Cannot {goal}.", *([report.stopped] if report.stopped else [])]
-    for seat, lane in zip(panel, work.lanes, strict=True):
-        if missing := unjudged(work.entries, work.marks, seat):
-            lines.append(f'  The judge "{seat.name}" has not scored {len(missing):,} of {total:,} drafts.')
-            failed = [job for job in lane.jobs if job.key in reasons]
-            lines += [f"    The {job.label} failed: {reasons[job.key]}" for job in failed[:3]]
+    lines = [f"Cannot {goal}.", *filter(None, [report.stopped])]
+    for lane in (each for each in work.lanes if each.jobs):
+        failed = [job for job in lane.jobs if job.key in reasons][:_FAILURES_SHOWN]
+        lines += [
+            f"  {work.owed_by(lane)}",
+            *(f"    The {job.label} failed: {reasons[job.key]}" for job in failed),
+        ]
     lines += [f"The cost of this try: {dollars(report.cost)}.", *uncounted_cost(report)]
-    kept = sum(len(marks.raw) for marks in work.marks.values())
-    lines.append(f"Try again: only what is missing is redone, and the {kept:,} stored judgments are reused.")
+    lines.append(
+        f"Try again: only what is missing is redone, and the {work.kept:,} stored {noun}s are reused."
+    )
     if reasons and not report.stopped:
         lines.append(
             "A draft that a judge keeps refusing can be recorded under [[failed]] in draftjury.toml."

@@ -1,36 +1,22 @@
 """The hash chain: adding records to it, and finding where it breaks."""
 
 import heapq
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 from sqlalchemy import Table, select
-from sqlmodel import SQLModel
 
 from draftjury.frozen import Json
-from draftjury.hashing import hash_text
 from draftjury.store.database import Database
-from draftjury.store.tables import RECORDS, ChainRow, Record
+from draftjury.store.tables import RECORDS, ChainRow, Record, table_of
+from draftjury.versions import keys
 
 _PAGE = 2000
 
 
-def table_of(model: type[SQLModel]) -> Table:
-    return SQLModel.metadata.tables[str(model.__tablename__)]
-
-
 CHAIN = table_of(ChainRow)
 _TAIL = select(CHAIN.c.seq, CHAIN.c.link).order_by(CHAIN.c.seq.desc()).limit(1)
-
-
-def link_after(previous: str, kind: str, label: str, values: Mapping[str, Any]) -> str:
-    # Empty columns are left out, so that a migration can add one without breaking old links.
-    present = {column: value for column, value in values.items() if value is not None}
-    # `repr` stands in for a value that someone changed to a type that is never stored.
-    return hash_text(json.dumps([previous, kind, label, present], sort_keys=True, default=repr))
 
 
 def append(database: Database, labelled: Sequence[tuple[str, Record]]) -> int:
@@ -40,8 +26,8 @@ def append(database: Database, labelled: Sequence[tuple[str, Record]]) -> int:
     for label, record in labelled:
         seq += 1
         table = table_of(type(record))
-        values = record.model_dump() | {"seq": seq}
-        link = link_after(link, table.name, label, values)
+        values = {column.name: getattr(record, column.name) for column in table.c} | {"seq": seq}
+        link = keys.chain_link(link, table.name, label, values)
         rows[table].append(values)
         rows[CHAIN].append({"seq": seq, "kind": table.name, "label": label, "link": link})
     for table, added in rows.items():
@@ -73,7 +59,7 @@ def first_break(database: Database) -> str | None:
             return f"The {entry['label']} was deleted (record {seq} in {entry['kind']})."
         if rows:
             return f"Record {seq} in {next(iter(rows))} is not in the chain."
-        if link_after(previous, entry["kind"], entry["label"], values) != entry["link"]:
+        if keys.chain_link(previous, entry["kind"], entry["label"], values) != entry["link"]:
             return f"The {entry['label']} was changed (record {seq} in {entry['kind']})."
         previous, expected_seq = entry["link"], seq + 1
     return None

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, NullPool, create_engine, inspect, make_url
+from sqlalchemy import URL, Column, Connection, MetaData, NullPool, Table, create_engine, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import SQLModel
 
 from draftjury.errors import DraftjuryError, IncompleteError, InputError
-from draftjury.store.tables import RECORDS, REVISION
+from draftjury.store.tables import REVISION, TABLES
 
 # PostgreSQL's advisory locks are named by number.
 _WRITE_LOCK = 0x646A_0001
@@ -24,6 +24,7 @@ _BUSY = "Another run is working on this project. Wait for it to finish; what it 
 class Database:
     connection: Connection
     file: Path | None
+    is_read_only: bool = False
 
     @property
     def is_postgres(self) -> bool:
@@ -78,8 +79,13 @@ class Database:
 
 
 @contextmanager
-def connect(location: Path | str | None, *, create: bool = True) -> Iterator[Database]:
-    """Open a SQLite file, a PostgreSQL URL or, for None, a database in memory; make or migrate its tables."""
+def connect(
+    location: Path | str | None, *, read_only: bool = False, is_bundle: bool = False
+) -> Iterator[Database]:
+    """Open a SQLite file, a PostgreSQL URL or, for None, a database in memory.
+
+    Its tables are made or migrated, unless it is only to be read.
+    """
     url = _postgres_url(location) if isinstance(location, str) else _sqlite_url(location)
     name = location if isinstance(location, Path) else f'the database "{url.database}"'
     options = {} if isinstance(location, str) else {"timeout": 120, "check_same_thread": False}
@@ -91,16 +97,20 @@ def connect(location: Path | str | None, *, create: bool = True) -> Iterator[Dat
         raise InputError('`database` needs a driver. Install draftjury with its "postgres" extra.') from None
     try:
         with engine.connect() as connection:
-            database = Database(connection, location if isinstance(location, Path) else None)
-            if (revision := _revision(connection)) != REVISION:
-                if revision is None and not create:
-                    raise InputError(
-                        f"{name} is not a draftjury bundle. Make one with `draftjury export bundle`."
-                    )
-                if revision is None:
-                    _create(database)
-                else:
-                    migrate(database, str(name))
+            database = Database(connection, location if isinstance(location, Path) else None, read_only)
+            revision = _revision(connection)
+            if revision is None and is_bundle:
+                raise InputError(
+                    f"{name} is not a draftjury bundle. Make one with `draftjury export bundle`."
+                )
+            if revision is not None and revision > REVISION:
+                raise InputError(f"A newer release made {name}. Upgrade draftjury to open it.")
+            if read_only:
+                _read_as_it_is(database, revision)
+            elif revision is None:
+                _create(database)
+            elif revision != REVISION:
+                migrate(database)
             yield database
     except DBAPIError as error:
         raise _explained(error, str(name)) from None
@@ -131,26 +141,31 @@ def _create(database: Database) -> None:
     with database.writing():
         # Another process may have made them while this one waited for its turn.
         if _revision(database.connection) is None:
-            # SQLModel's metadata also holds the tables of any program that imports this one.
-            names = ("texts", "private_texts", "chain", "batches", *RECORDS)
-            ours = [SQLModel.metadata.tables[name] for name in names]
-            SQLModel.metadata.create_all(database.connection, ours, checkfirst=False)
+            SQLModel.metadata.create_all(database.connection, TABLES, checkfirst=False)
             database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
             database.execute(f"INSERT INTO alembic_version VALUES ('{REVISION}')")
 
 
-def migrate(database: Database, name: str) -> None:
+def _read_as_it_is(database: Database, revision: str | None) -> None:
+    """Migrations only add tables, so an older database reads as one in which those are empty."""
+    if revision != REVISION:
+        present = inspect(database.connection).get_table_names()
+        for table in (each for each in TABLES if each.name not in present):
+            columns = (Column(column.name, column.type) for column in table.c)
+            Table(table.name, MetaData(), *columns, prefixes=["TEMPORARY"]).create(database.connection)
+    database.execute(
+        "SET default_transaction_read_only = on" if database.is_postgres else "PRAGMA query_only = 1"
+    )
+
+
+def migrate(database: Database) -> None:
     from alembic import command
     from alembic.config import Config
-    from alembic.util import CommandError
 
     config = Config(attributes={"connection": database.connection})
     config.set_main_option("script_location", "draftjury.store:migrations")
-    try:
-        with database.writing():
-            command.upgrade(config, "head")
-    except CommandError:
-        raise InputError(f"A newer release made {name}. Upgrade draftjury to open it.") from None
+    with database.writing():
+        command.upgrade(config, "head")
 
 
 def _explained(error: DBAPIError, name: str) -> DraftjuryError:

@@ -1,14 +1,18 @@
-"""Whether every text is there and still matches its hash."""
+"""Whether every text is there and still matches its hash, and copying the chain into a bundle."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import Table, func, select
 
+from draftjury.frozen import Json
 from draftjury.hashing import hash_text
-from draftjury.store.chain import CHAIN, scan, table_of
-from draftjury.store.database import Database
+from draftjury.store.chain import CHAIN, scan
+from draftjury.store.database import Database, connect
 from draftjury.store.queries import label_at
 from draftjury.store.tables import (
+    RECORDS,
     AttemptRow,
     BallotRow,
     BoardRow,
@@ -19,6 +23,7 @@ from draftjury.store.tables import (
     ReviewerRow,
     ScoreRow,
     SnapshotRow,
+    table_of,
 )
 from draftjury.store.texts import TEXTS, references
 
@@ -37,6 +42,8 @@ _MENTIONS: list[tuple[type[Record], str, str]] = [
     (SnapshotRow, "inputs", "A text behind the"),
     (BallotRow, "content", "A text behind the"),
 ]
+
+_ROWS_PER_INSERT = 1000
 
 
 def first_damaged_text(database: Database, *, may_withhold: bool) -> str | None:
@@ -82,3 +89,21 @@ def _described(database: Database, name: str) -> str:
         if label := database.connection.scalar(query.order_by(CHAIN.c.seq).limit(1)):
             return f"{words} {label}"
     return "A stored piece of a request"
+
+
+def write_bundle(source: Database, path: Path, shown: Container[str] | None) -> None:
+    """Texts outside `shown` keep their hash and lose their body; None shows them all."""
+    with connect(path) as bundle, bundle.writing():
+        for table in (CHAIN, *map(table_of, RECORDS.values())):
+            _insert(bundle, table, scan(source, table))
+        texts = (
+            row if shown is None or row["hash"] in shown else row | {"body": None}
+            for row in scan(source, TEXTS)
+        )
+        _insert(bundle, TEXTS, texts)
+
+
+def _insert(bundle: Database, table: Table, rows: Iterable[Json]) -> None:
+    rows = iter(rows)
+    while page := list(islice(rows, _ROWS_PER_INSERT)):
+        bundle.connection.execute(table.insert(), page)

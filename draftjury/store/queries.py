@@ -1,17 +1,25 @@
 """Reads. Rows come back as plain result rows, which have their table's fields and cost far less to build."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar, cast
+from math import fsum
+from typing import Any, TypeVar, cast, get_args
 
 from sqlalchemy import Row, Select, Table, bindparam, func, select
 
-from draftjury.store.chain import CHAIN, table_of
+from draftjury.judges.protocol import QuoteMatch
+from draftjury.store.chain import CHAIN
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, EntryRow, JudgmentRow, Record
+from draftjury.store.tables import AttemptRow, EntryRow, JudgmentRow, Record, table_of
+from draftjury.versions import keys
 
 R = TypeVar("R", bound=Record)
 _KEYS_PER_QUERY = 500
+
+# JSON escapes the quotation marks inside a string, so a judge's own words cannot look like this.
+_MATCH = re.compile(r'"match":"(\w+)"')
 
 
 def rows(database: Database, record: type[R], **equal: object) -> Sequence[R]:
@@ -32,14 +40,14 @@ def _newest(table: Table, *columns: str) -> Select[Any]:
     return table.select().filter_by(**wanted).order_by(table.c.seq.desc()).limit(1)
 
 
-def rows_among(database: Database, record: type[R], column: str, keys: Collection[object]) -> Iterator[R]:
-    """The records whose `column` is one of `keys`; oldest first for any one key."""
-    return cast(Iterator[R], columns_among(database, record, column, keys, list(table_of(record).c.keys())))
+def rows_among(database: Database, record: type[R], column: str, values: Collection[object]) -> Iterator[R]:
+    """The records whose `column` is one of `values`; oldest first for any one key."""
+    return cast(Iterator[R], columns_among(database, record, column, values, list(table_of(record).c.keys())))
 
 
-def absent(database: Database, record: type[Record], column: str, keys: Collection[str]) -> list[str]:
-    present = {key for (key,) in columns_among(database, record, column, keys, [column])}
-    return [key for key in keys if key not in present]
+def absent(database: Database, record: type[Record], column: str, values: Collection[str]) -> list[str]:
+    present = {key for (key,) in columns_among(database, record, column, values, [column])}
+    return [key for key in values if key not in present]
 
 
 def raw_scores(database: Database, jobs: Collection[str]) -> dict[str, str]:
@@ -88,7 +96,7 @@ def columns_among(
     database: Database,
     record: type[Record],
     column: str,
-    keys: Collection[object],
+    values: Collection[object],
     wanted: Sequence[str],
     *,
     before: int | None = None,
@@ -98,7 +106,42 @@ def columns_among(
     query = select(*(table.c[name] for name in wanted)).order_by(table.c.seq)
     if before is not None:
         query = query.where(table.c.seq < before)
-    distinct = list(dict.fromkeys(keys))
+    distinct = list(dict.fromkeys(values))
     for start in range(0, len(distinct), _KEYS_PER_QUERY):
         chunk = distinct[start : start + _KEYS_PER_QUERY]
         yield from database.connection.execute(query.where(table.c[column].in_(chunk))).all()
+
+
+@dataclass(frozen=True)
+class CallCounts:
+    judgments: int
+    calls: int
+    failed_calls: int
+    unanswered: set[str]
+    """The jobs with a failed call and no judgment."""
+    matches: dict[str, int]
+    cost: float | None
+    """None if an accepted call has no known price."""
+
+
+def count_calls(database: Database, jobs: Collection[str], before: int | None, reader: int = 1) -> CallCounts:
+    """Of the records before that place in the chain, or of all."""
+    matches = dict.fromkeys(get_args(QuoteMatch), 0)
+    answered, readings = set(), [keys.reading_key(job, reader) for job in jobs]
+    for job, answers in columns_among(
+        database, JudgmentRow, "job", readings, ["job", "answers"], before=before
+    ):
+        answered.add(keys.paid_key(job))
+        for match in _MATCH.findall(answers):
+            matches[match] += 1
+    attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "failure", "cost"], before=before)
+    calls = [(job, failure is not None, cost) for job, failure, cost in attempts]
+    priced = all(failed or cost is not None for _, failed, cost in calls)
+    return CallCounts(
+        judgments=len(answered),
+        calls=len(calls),
+        failed_calls=sum(failed for _, failed, _ in calls),
+        unanswered={job for job, failed, _ in calls if failed} - answered,
+        matches=matches,
+        cost=fsum(cost or 0 for _, _, cost in calls) if priced else None,
+    )

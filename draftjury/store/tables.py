@@ -1,13 +1,13 @@
-"""The schema. Rows are only ever added, except in `batches`.
+"""The schema. Rows are only ever added, except in `batches` and `documents`.
 
 A `text`, `request` or `reply` column holds the hash of a row in `texts`. A `content` column holds JSON.
 """
 
-from sqlalchemy import Double, Index
+from sqlalchemy import Double, Index, Table
 from sqlmodel import Field, SQLModel
 
 # The newest migration. Knowing it here saves importing Alembic to open an up-to-date database.
-REVISION = "0001"
+REVISION = "0002"
 
 
 class TextRow(SQLModel, table=True):
@@ -23,6 +23,15 @@ class PrivateRow(SQLModel, table=True):
 
     __tablename__ = "private_texts"
     hash: str = Field(primary_key=True)
+
+
+class DocumentRow(SQLModel, table=True):
+    """The text that a converted file gave when it was first read."""
+
+    __tablename__ = "documents"
+    key: str = Field(primary_key=True)
+    """Of the file's bytes, of a conversion of them, or of the words of a text that format 0001 stored."""
+    text: str
 
 
 class ChainRow(SQLModel, table=True):
@@ -75,6 +84,8 @@ class AttemptRow(Record, table=True):
 
 
 class JudgmentRow(Record, table=True):
+    """One reading of a judge's replies. Its `job` is a reading's key, where an attempt's is a paid key."""
+
     __tablename__ = "judgments"
     job: str = Field(unique=True)
     attempts: str
@@ -223,3 +234,12 @@ class ChoiceRow(Record, table=True):
 
 
 RECORDS: dict[str, type[Record]] = {str(table.__tablename__): table for table in Record.__subclasses__()}
+
+
+def table_of(model: type[SQLModel]) -> Table:
+    return SQLModel.metadata.tables[str(model.__tablename__)]
+
+
+# SQLModel's metadata also holds the tables of any program that imports this one.
+_UNCHAINED: list[type[SQLModel]] = [TextRow, PrivateRow, DocumentRow, ChainRow, BatchRow]
+TABLES = [table_of(row) for row in (*_UNCHAINED, *RECORDS.values())]

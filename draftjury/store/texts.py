@@ -1,8 +1,8 @@
-"""Long texts, stored once under their hash; and requests, stored as references to them."""
+"""Long texts, stored once under their hash; the files that they came from; and requests, as references."""
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import bindparam, select, text
@@ -10,9 +10,9 @@ from sqlalchemy import bindparam, select, text
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
-from draftjury.store.chain import table_of
 from draftjury.store.database import Database
-from draftjury.store.tables import PrivateRow, TextRow
+from draftjury.store.tables import DocumentRow, PrivateRow, TextRow, table_of
+from draftjury.versions import keys
 
 TEXTS = table_of(TextRow)
 _INSERT = text("INSERT INTO texts (hash, body) VALUES (:hash, :body) ON CONFLICT DO NOTHING")
@@ -20,6 +20,9 @@ _PRIVATE = table_of(PrivateRow)
 _MARK = text("INSERT INTO private_texts (hash) VALUES (:hash) ON CONFLICT DO NOTHING")
 _BODY = select(TEXTS.c.body).where(TEXTS.c.hash == bindparam("hash"))
 
+_DOCUMENTS = table_of(DocumentRow)
+_DOCUMENT = select(TEXTS.c.body).join(_DOCUMENTS, _DOCUMENTS.c.text == TEXTS.c.hash)
+_REMEMBER = text("INSERT INTO documents (key, text) VALUES (:key, :text) ON CONFLICT DO NOTHING")
 _WORTH_SHARING = 256
 _PIECES = "$draftjury:pieces"
 _JSON = "$draftjury:json"
@@ -40,9 +43,34 @@ def save_texts(database: Database, texts: Mapping[str, str]) -> None:
         database.connection.execute(_INSERT, [{"hash": name, "body": body} for name, body in texts.items()])
 
 
-def mark_private(database: Database, names: Collection[str]) -> None:
-    if names:
-        database.connection.execute(_MARK, [{"hash": name} for name in names])
+def keep_inputs(database: Database, texts: Mapping[str, str], private: Collection[str] = ()) -> None:
+    """Save what was read from a project's files. Whoever only reads the database needs just their hashes."""
+    if not database.is_read_only:
+        with database.writing():
+            save_texts(database, texts)
+            if private:
+                database.connection.execute(_MARK, [{"hash": name} for name in private])
+
+
+def remembered_text(database: Database, data: bytes, convert: Callable[[], str]) -> str:
+    """A file's text as it was first converted, so that a new converter makes no new draft of an old file."""
+
+    def stored(key: str) -> str | None:
+        return database.connection.execute(_DOCUMENT.where(_DOCUMENTS.c.key == key)).scalar()
+
+    if (body := stored(file := keys.file_key(data))) is not None:
+        return body
+    body = convert()
+    converted, wording = hash_text(body), keys.wording_key(body)
+    body = stored(converted) or text_or_none(database, converted) or stored(wording) or body
+    if not database.is_read_only:
+        with database.writing():
+            name = (texts := Texts()).add(body)
+            save_texts(database, texts)
+            database.connection.execute(_REMEMBER, [{"key": key, "text": name} for key in (file, converted)])
+            # From now on the file is known by its bytes, and any edit to it counts.
+            database.connection.execute(_DOCUMENTS.delete().filter_by(key=wording))
+    return body
 
 
 def private_texts(database: Database) -> dict[str, str]:

@@ -1,19 +1,28 @@
-"""What differs between two versions, in words."""
+"""What differs between two versions, in words, and how much of that an upgrade accounts for."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from draftjury.frozen import Frozen
-from draftjury.versions.version import Version
+from draftjury.metrics.rubric import Rubric, load_rubric, preset_names
+from draftjury.versions.version import Seat, Version
 
 
 class Change(Frozen):
+    """One difference between two versions, and the work that it redoes."""
+
     layer: str
-    """One of `Version.layers`."""
+    """The part of a version that changed, such as "weights" or "panel"."""
     what: str
     redoes: str
 
 
+_METHODS = (
+    *("measures", "length_zero", "calibration_method", "rating_method"),
+    *("prompt_layout", "format_method", "arena_method"),
+)
+"""The fields of a version that only a release can change."""
 _NO_CALL = "scores and board, with no call"
 _ARENA_NO_CALL = "the arena's board, with no call"
 _NEW_PAIRS = "the arena's board, and any verdicts that it newly needs"
@@ -21,12 +30,74 @@ _NEW_PAIRS = "the arena's board, and any verdicts that it newly needs"
 
 def changes(old: Version, new: Version) -> list[Change]:
     """Empty exactly when the two versions have the same settings."""
-    differing = [layer for layer, value in new.layers.items() if old.layers[layer] != value]
+    before, after = _layers(old), _layers(new)
     return [
         Change(layer=layer, what=what, redoes=redoes)
-        for layer in differing
-        for what, redoes in _DESCRIBERS[layer](old, new)
+        for layer, describe in _DESCRIBERS.items()
+        if before[layer] != after[layer]
+        for what, redoes in describe(old, new)
     ]
+
+
+def upgraded(old: Version, new: Version) -> Version:
+    """What the release that made `new` makes of the settings behind `old`."""
+    seats = {seat.name: seat for seat in new.panel}
+    return old.changed(
+        **{name: getattr(new, name) for name in _METHODS},
+        panel=tuple(_upgraded_seat(seat, seats.get(seat.name, seat)) for seat in old.panel),
+        rubric=_upgraded_rubric(old.rubric, new.rubric),
+    )
+
+
+def repaid(old: Version, new: Version) -> list[str]:
+    """The tables whose paid work the new version asks for again."""
+    before, after = ({seat.hash for seat in each.panel if seat.is_model} for each in (old, new))
+    is_asked_anew = bool(after) and old.questions != new.questions
+    was, now = ((each.arena_method.pair_prompt, each.arena_method.gate_prompt) for each in (old, new))
+    outdated = {
+        "judgments": is_asked_anew or before != after,
+        "verdicts": is_asked_anew or was != now or old.rubric.gates != new.rubric.gates,
+        "generated": old.prompt_layout != new.prompt_layout,
+    }
+    return [table for table, is_outdated in outdated.items() if is_outdated]
+
+
+def _upgraded_seat(old: Seat, new: Seat) -> Seat:
+    # A plugin's version is its author's, and comes with no upgrade of ours.
+    ours = ("prompt", "schema_request", "fence", *["version"] * (old.identity["provider"] == "embedded"))
+    identity = old.identity | {name: new.identity[name] for name in ours if name in new.identity}
+    return Seat(name=old.name, kind=old.kind, identity=identity, settings=old.settings, reader=new.reader)
+
+
+def _upgraded_rubric(old: Rubric, new: Rubric) -> Rubric:
+    """A preset's wording is the release's. Its weights and format rules may be the project's own."""
+    if old.name != new.name or new.name not in preset_names():
+        return old
+    preset, weights = load_rubric(new.name, Path()), {metric.name: metric.weight for metric in old.metrics}
+    metrics = (
+        metric.model_copy(update={"weight": weights.get(metric.name, metric.weight)})
+        for metric in preset.metrics
+    )
+    reworded = old.model_copy(update={"metrics": tuple(metrics), "gates": preset.gates})
+    # A project's own file may bear a preset's name.
+    return reworded if (reworded.metrics, reworded.gates) == (new.metrics, new.gates) else old
+
+
+def _layers(version: Version) -> dict[str, object]:
+    metrics = version.rubric.metrics
+    return {
+        "weights": {metric.name: metric.weight for metric in metrics},
+        "wording": [metric.model_dump(exclude={"weight"}) for metric in metrics],
+        "style_guide": version.style_guide,
+        "panel": {seat.name: (seat.hash, seat.reader) for seat in version.panel},
+        "calibration": version.calibration_method,
+        "measures": version.measures,
+        "rating": (dict(version.rating), version.rating_method),
+        "generation": (dict(version.generation), version.prompt_layout),
+        "format": (version.rubric.format, version.format_method),
+        "gates": version.rubric.gates,
+        "arena": (version.arena, version.arena_method),
+    }
 
 
 def _weights(old: Version, new: Version) -> Iterator[tuple[str, str]]:
@@ -73,6 +144,12 @@ def _panel(old: Version, new: Version) -> Iterator[tuple[str, str]]:
         elif was.hash != now.hash:
             settings = _moves(_flat(was.identity), _flat(now.identity))
             yield f'The judge "{name}" changes: {settings}.', redoes
+        elif was.reader != now.reader:
+            yield f'This release reads the replies of "{name}" differently.', f"its readings, {_NO_CALL}"
+
+
+def _calibration(old: Version, new: Version) -> Iterator[tuple[str, str]]:
+    yield "This release calibrates typed judges differently.", f"the calibration, {_NO_CALL}"
 
 
 def _measures(old: Version, new: Version) -> Iterator[tuple[str, str]]:
@@ -164,6 +241,7 @@ _DESCRIBERS = {
     "wording": _wording,
     "style_guide": _style_guide,
     "panel": _panel,
+    "calibration": _calibration,
     "measures": _measures,
     "rating": _rating,
     "generation": _generation,

@@ -1,19 +1,111 @@
-"""draftjury.toml, as its author wrote it."""
+"""draftjury.toml as its author wrote it, and where a project keeps things."""
 
 from collections import Counter
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    StringConstraints,
+    model_validator,
+)
 
+from draftjury.datasets.files import read_toml
 from draftjury.datasets.model import DraftId
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.standings import ArenaSettings, EligibilityRules, RatingSettings
+from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.judges.settings import JudgeSettings
+from draftjury.judges.protocol import JudgeSettings
 from draftjury.providers.settings import RouteSettings
-from draftjury.versions.arena import ArenaRules
-from draftjury.versions.generation import Generation
+
+CONFIG_FILE = "draftjury.toml"
+DATABASE_FILE = "draftjury.db"
+
+# Raise this when the layout of the writers' prompt changes.
+PROMPT_LAYOUT = 1
+DEFAULT_PROMPT = (
+    "Write the piece that the brief asks for. Follow the style guide if there is one. "
+    "Where there is a research packet, take your facts from it and invent none. "
+    "Reply with the finished piece alone: no preface, notes or word count."
+)
+
 
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / CONFIG_FILE).is_file() or (folder / DATABASE_FILE).is_file()
+
+
+def enclosing_project() -> Path | None:
+    """This folder if it is a project, or else the nearest one above it."""
+    return next(filter(is_project, (Path.cwd(), *Path.cwd().parents)), None)
+
+
+def data_locations(folder: Path) -> list[Path]:
+    """Wherever the tasks and drafts may be, even if the rest of the config is faulty."""
+    config = folder / CONFIG_FILE
+    stated = read_toml(config).get("data") if config.is_file() else None
+    names = [
+        "tasks",
+        "drafts",
+        "tasks.jsonl",
+        "drafts.jsonl",
+        *(stated.values() if isinstance(stated, dict) else ()),
+    ]
+    return [(folder / str(name)).resolve() for name in names]
+
+
+def database_location(folder: Path) -> Path | str:
+    """The SQLite file, or the PostgreSQL URL."""
+    config = folder / CONFIG_FILE
+    url = read_toml(config).get("database") if config.is_file() else None
+    if url is None:
+        return folder / DATABASE_FILE
+    if not isinstance(url, str) or not url.startswith(
+        ("postgresql://", "postgres://", "postgresql+psycopg://")
+    ):
+        raise InputError(
+            f'{config}: "database" must be a URL such as postgresql://user@host/name. '
+            f"Remove it to keep everything in {DATABASE_FILE}."
+        )
+    return url
+
+
+class Generation(Frozen):
+    drafts: Annotated[int, Field(ge=1, le=100)] = 5
+    """How many drafts each writer makes for each task."""
+    prompt: Annotated[str, Field(min_length=1)] = DEFAULT_PROMPT
+    effort: str | None = None
+    """With `temperature`, the default for writers that set none."""
+    temperature: NonNegativeFloat | None = None
+
+
+class ArenaRules(Frozen):
+    """The [arena] table of draftjury.toml."""
+
+    anchors: Annotated[tuple[str, ...], AfterValidator(lambda names: tuple(sorted(set(names))))] = ()
+    """Every writer meets only these. With none, every writer meets every other."""
+    drafts: Annotated[int, Field(ge=1, strict=True)] | None = None
+    """How many of a cell's drafts play. None is all."""
+    judges: Annotated[int, Field(ge=1, le=100, strict=True)] = 3
+    """For each pair."""
+    exclude: Literal["lab", "writer"] = "lab"
+    """Who may not judge a draft: any model from its writer's lab, or only the writer itself."""
+    rating: ArenaSettings = ArenaSettings()
+    people: EligibilityRules = EligibilityRules()
+
+
+class ArenaMethod(Frozen):
+    """What this release brings to an arena."""
+
+    pair_prompt: str | None
+    gate_prompt: str | None
+    """Hashes. None where the project can have no use for the prompt."""
+    rating: int
 
 
 class DataPaths(Frozen):

@@ -2,31 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dotenv import dotenv_values
 
-from draftjury.datasets.documents import read_document
-from draftjury.datasets.toml import read_toml
-from draftjury.elo.arena_settings import ARENA_RATING_VERSION
-from draftjury.elo.settings import RATING_VERSION
+from draftjury.calibration.line import CALIBRATION_VERSION
+from draftjury.datasets.documents import Reader, read_document
+from draftjury.datasets.files import read_toml
+from draftjury.elo.standings import ARENA_RATING_VERSION, RATING_VERSION
 from draftjury.errors import InputError
 from draftjury.frozen import validated
-from draftjury.hashing import hash_json
-from draftjury.judges import gates, pairwise
 from draftjury.judges.evidence import EvidenceJudge
+from draftjury.judges.pairwise import sample_gate_prompt, sample_pair_prompt
+from draftjury.judges.prompts import READER_VERSION
 from draftjury.judges.protocol import Judge
 from draftjury.judges.registry import make_judge
-from draftjury.metrics import length
 from draftjury.metrics.format_rules import FORMAT_VERSION
-from draftjury.metrics.load import load_rubric
-from draftjury.metrics.measure import MEASURE_VERSION
-from draftjury.versions.arena import ArenaMethod
-from draftjury.versions.config import Config
-from draftjury.versions.folder import CONFIG_FILE
-from draftjury.versions.generation import PROMPT_LAYOUT
+from draftjury.metrics.measure import METRICS_VERSION
+from draftjury.metrics.measurements import ZERO_AT_PERCENT
+from draftjury.metrics.rubric import load_rubric
+from draftjury.metrics.slop import SLOP_LIST
+from draftjury.text.speech import SPEECH_VERSION
+from draftjury.versions import keys
+from draftjury.versions.config import CONFIG_FILE, PROMPT_LAYOUT, ArenaMethod, Config
 from draftjury.versions.version import Seat, Version
 
 
@@ -37,6 +37,8 @@ class Setup:
     version: Version
     judges: Mapping[str, Judge]
     env: Mapping[str, str] = field(repr=False)
+    read: Reader
+    """For the project's documents."""
 
     def data_path(self, name: str, configured: str | None) -> Path:
         """Where the tasks or drafts are: as configured, or else the folder or .jsonl file of that name."""
@@ -50,15 +52,19 @@ class Setup:
         return file if file.exists() else folder
 
 
-def read_setup(folder: Path) -> Setup:
+def read_setup(folder: Path, read: Reader = read_document) -> Setup:
     path = folder / CONFIG_FILE
-    return _setup(folder, validated(Config, read_toml(path), str(path)), environment(folder))
+    return _setup(folder, validated(Config, read_toml(path), str(path)), environment(folder), read)
 
 
 def offline_setup() -> Setup:
     """What `score` uses outside a project."""
     config = Config.model_validate({"judges": [{"name": "embedded", "provider": "embedded"}]})
-    return _setup(Path(), config, {})
+    return _setup(Path(), config, {}, read_document)
+
+
+def current_measures() -> str:
+    return keys.measures_key(SPEECH_VERSION, METRICS_VERSION, SLOP_LIST)
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -71,44 +77,48 @@ def environment(folder: Path) -> dict[str, str]:
     return {name: value for values in (saved, os.environ) for name, value in values.items() if value}
 
 
-def _setup(folder: Path, config: Config, env: Mapping[str, str]) -> Setup:
+def _setup(folder: Path, config: Config, env: Mapping[str, str], read: Reader) -> Setup:
     source = folder / CONFIG_FILE
     rubric = load_rubric(config.rubric, folder).reweighted(config.weights, f"{source}, [weights]")
     rubric = rubric.reformatted(config.format, f"{source}, [format]")
     questions = [metric.question for metric in rubric.metrics if metric.scored_by != "code"]
     judges = {settings.name: make_judge(settings, questions, env) for settings in config.judges}
-    style_guide = read_document(folder / config.style_guide).strip() if config.style_guide else None
+    style_guide = read(folder / config.style_guide).strip() if config.style_guide else None
     compares = any(isinstance(judge, EvidenceJudge) for judge in judges.values())
     version = Version(
         rubric=rubric,
         style_guide=style_guide or None,
-        panel=_seats(config, judges),
-        measures=MEASURE_VERSION,
-        length_zero=length.ZERO_AT_PERCENT,
+        panel=tuple(_seats(config, judges)),
+        measures=current_measures(),
+        length_zero=ZERO_AT_PERCENT,
         rating=config.rating,
+        calibration_method=CALIBRATION_VERSION,
         rating_method=RATING_VERSION,
         generation=config.generation,
         prompt_layout=PROMPT_LAYOUT,
         format_method=FORMAT_VERSION,
         arena=config.arena,
         arena_method=ArenaMethod(
-            pair_prompt=pairwise.prompt_hash() if compares else None,
-            gate_prompt=gates.prompt_hash() if compares and rubric.gates else None,
+            pair_prompt=keys.prompt_key(sample_pair_prompt()) if compares else None,
+            gate_prompt=keys.prompt_key(sample_gate_prompt()) if compares and rubric.gates else None,
             rating=ARENA_RATING_VERSION,
         ),
     )
-    return Setup(folder, config, version.as_stored(), judges, env)
+    return Setup(folder, config, version.as_stored(), judges, env, read)
 
 
-def _seats(config: Config, judges: Mapping[str, Judge]) -> tuple[Seat, ...]:
-    seats = []
+def _seats(config: Config, judges: Mapping[str, Judge]) -> Iterator[Seat]:
     seen: Counter[str] = Counter()
     for settings in sorted(config.judges, key=lambda settings: settings.name):
         judge = judges[settings.name]
+        identity = keys.judge_identity(judge)
         # The same model seated twice is asked twice, rather than having one answer counted twice.
-        twins = seen[hash_json(judge.identity)]
-        seen[hash_json(judge.identity)] += 1
-        identity = judge.identity | ({"twin": twins} if twins else {})
-        stored = settings.model_dump(mode="json", exclude_defaults=True)
-        seats.append(Seat(name=settings.name, kind=judge.kind, identity=identity, settings=stored))
-    return tuple(seats)
+        twins = seen[key := keys.judge_key(identity)]
+        seen[key] += 1
+        yield Seat(
+            name=settings.name,
+            kind=judge.kind,
+            identity=identity | ({"twin": twins} if twins else {}),
+            settings=settings.model_dump(mode="json", exclude_defaults=True),
+            reader=1 if judge.route.local else READER_VERSION,
+        )

@@ -2,13 +2,12 @@
 
 from functools import cached_property
 
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.standings import RatingSettings
 from draftjury.frozen import Frozen, Json
-from draftjury.hashing import hash_json
 from draftjury.judges.protocol import Kind
-from draftjury.metrics.rubric import Rubric
-from draftjury.versions.arena import ArenaMethod, ArenaRules
-from draftjury.versions.generation import Generation
+from draftjury.metrics.rubric import Question, Rubric
+from draftjury.versions import keys
+from draftjury.versions.config import ArenaMethod, ArenaRules, Generation
 
 
 class Seat(Frozen):
@@ -21,14 +20,21 @@ class Seat(Frozen):
     settings: Json
     """Enough to read the judge's stored replies again. Not hashed, as it also has timeouts and limits."""
 
-    @cached_property
-    def hash(self) -> str:
-        return hash_json(self.identity)
+    reader: int = 1
+    """The version of the code that reads its replies."""
 
     @cached_property
-    def model_hash(self) -> str:
-        """Without the scoring prompt, which an arena does not use."""
-        return hash_json({name: value for name, value in self.identity.items() if name != "prompt"})
+    def hash(self) -> str:
+        return keys.judge_key(self.identity)
+
+    @property
+    def is_model(self) -> bool:
+        """The others run in process, at no cost, and their replies need no interpreting."""
+        return "prompt" in self.identity
+
+    @cached_property
+    def arena_hash(self) -> str:
+        return keys.arena_judge_key(self.identity)
 
 
 class Version(Frozen):
@@ -48,29 +54,19 @@ class Version(Frozen):
     arena: ArenaRules
     arena_method: ArenaMethod
 
-    @cached_property
-    def layers(self) -> dict[str, str]:
-        """A hash for each part that can change by itself, for comparing versions. None is ever stored."""
-        metrics = self.rubric.metrics
-        parts = {
-            "weights": {metric.name: metric.weight for metric in metrics},
-            "wording": [metric.model_dump(exclude={"weight"}) for metric in metrics],
-            "style_guide": self.style_guide,
-            "panel": {seat.name: seat.hash for seat in self.panel},
-            "measures": self.measures,
-            "rating": [self.rating.model_dump(), self.rating_method],
-            "generation": [self.generation.model_dump(), self.prompt_layout],
-            "format": [self.rubric.format.model_dump(), self.format_method],
-            "gates": [gate.model_dump() for gate in self.rubric.gates],
-            "arena": [self.arena.model_dump(), self.arena_method.model_dump()],
-        }
-        return {name: hash_json(part) for name, part in parts.items()}
+    calibration_method: int = 1
 
     @cached_property
     def hash(self) -> str:
-        """Of the fields that this version was made with, so those that later releases add cannot move it."""
-        labels = {"rubric": {"name", "description"}, "panel": {"__all__": {"settings"}}}
-        return hash_json(self.model_dump(mode="json", exclude_unset=True, exclude=labels))  # type: ignore[arg-type]
+        return keys.record_hash(self, keys.VERSION)
+
+    @property
+    def questions(self) -> list[Question]:
+        return [metric.question for metric in self.rubric.metrics if metric.scored_by != "code"]
+
+    def changed(self, **fields: object) -> "Version":
+        """Unlike a copy, it carries over no cached hash."""
+        return Version.model_validate({name: getattr(self, name) for name in Version.model_fields} | fields)
 
     def as_stored(self) -> "Version":
         """With every default stated, as it is when it comes back from the store."""
@@ -78,9 +74,8 @@ class Version(Frozen):
 
     @cached_property
     def calibration_key(self) -> str:
-        """Shared by versions whose judges are asked the same things, so that they share a calibration."""
-        asked = [metric.question.model_dump() for metric in self.rubric.metrics if metric.scored_by != "code"]
-        return hash_json([{seat.name: seat.hash for seat in self.panel}, self.style_guide, asked])
+        judges = {seat.name: seat.hash for seat in self.panel}
+        return keys.calibration_key(judges, self.style_guide, self.questions, self.calibration_method)
 
     def judges_of(self, kind: Kind) -> list[str]:
         return [seat.name for seat in self.panel if seat.kind == kind]

@@ -13,11 +13,11 @@ from starlette.staticfiles import StaticFiles
 
 from draftjury.api.project import Project
 from draftjury.errors import InputError
-from draftjury.web import editor_pages, json_api, reviewer_pages, voting_pages
-from draftjury.web.guard import Access, Guard
-from draftjury.web.problems import explain_errors
+from draftjury.web import json_api
+from draftjury.web.guard import Access, Guard, explain_errors
+from draftjury.web.pages import editor_routes, reviewer_routes, voting_routes
 from draftjury.web.rendering import STATIC
-from draftjury.web.shelf import Shelf
+from draftjury.web.state import AppState
 
 USUAL_PORT = 8710
 
@@ -25,12 +25,12 @@ USUAL_PORT = 8710
 def make_app(project: Project, access: Access) -> Guard:
     # FastAPI's own manuals load scripts from the network, so /docs is one of our pages.
     app = FastAPI(title="draftjury", version=version("draftjury"), docs_url=None, redoc_url=None)
-    app.state.shelf = Shelf(project, access)
+    app.state.app_state = AppState(project, access)
     app.mount("/static", StaticFiles(directory=STATIC))
     # The guard checks the token. This only puts it in the OpenAPI description.
     app.include_router(json_api.routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
-    for pages in (voting_pages, reviewer_pages, editor_pages):
-        app.include_router(pages.routes)
+    for routes in (voting_routes, reviewer_routes, editor_routes):
+        app.include_router(routes)
     app.add_exception_handler(json_api.UnpaidError, json_api.ask_for_payment)
     explain_errors(app)
     return Guard(app, access)

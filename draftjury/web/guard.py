@@ -4,14 +4,19 @@ import secrets
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, MEGABYTE
-from draftjury.web.problems import problem
-from draftjury.web.rendering import policy
+from draftjury.arena.reviewers import InvitationError
+from draftjury.datasets.files import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, MEGABYTE
+from draftjury.errors import DraftjuryError, InputError
+from draftjury.frozen import Frozen
+from draftjury.web.rendering import frame, policy, render
 
 UPLOADS = "/api/documents"
 # A reviewer's own secret is in the path, and each route there checks it.
@@ -27,6 +32,8 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
 }
+
+NO_PAGE = "There is no such page. If a new board was published, start again from the leaderboard."
 
 
 @dataclass(frozen=True)
@@ -112,3 +119,32 @@ def _too_large(request: Request) -> Response | None:
             request, 413, f"This is over the limit of {limit // MEGABYTE} MB. Shorten or split it."
         )
     return None
+
+
+class Problem(Frozen):
+    error: str
+
+
+def problem(request: Request, status: int, message: str) -> Response:
+    path = request.scope["path"]
+    if path.startswith("/api/"):
+        return JSONResponse({"error": message}, status)
+    is_editor = status not in (401, 403, 421) and not path.startswith("/vote/")
+    page = render("problem.html", frame({}, "/", live=True), message=message, is_editor=is_editor)
+    return HTMLResponse(page, status)
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(DraftjuryError)
+    def _ours(request: Request, error: DraftjuryError) -> Response:
+        status = 403 if isinstance(error, InvitationError) else 400 if isinstance(error, InputError) else 409
+        return problem(request, status, str(error))
+
+    @app.exception_handler(HTTPException)
+    def _refused(request: Request, error: HTTPException) -> Response:
+        return problem(request, error.status_code, NO_PAGE if error.detail == "Not Found" else error.detail)
+
+    @app.exception_handler(RequestValidationError)
+    def _malformed(request: Request, error: RequestValidationError) -> Response:
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors())
+        return problem(request, 400, " ".join(faults))

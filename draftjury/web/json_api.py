@@ -11,21 +11,21 @@ from pydantic import ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from draftjury.api import pages_desk
-from draftjury.api.arena import Snapshot, arena_board
+from draftjury.api.arena import arena_board
 from draftjury.api.checks import read_checks
-from draftjury.api.project import OnProgress, Project, TaskOptions
-from draftjury.arena.snapshots import Voters
-from draftjury.audit.checks.report import Checks
+from draftjury.api.project import Project, TaskOptions
+from draftjury.api.scores import kept_scorecard, read_upload, tasks_on_offer
+from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
+from draftjury.checks.report import Checks
 from draftjury.errors import DraftjuryError
 from draftjury.frozen import Frozen
-from draftjury.providers.lanes import Estimate
+from draftjury.runner.jobs import Estimate, OnProgress
 from draftjury.scoring.board import Board
 from draftjury.scoring.comparison import Comparison, compare_cards
 from draftjury.scoring.scorecard import Scorecard
-from draftjury.web.problems import Problem
-from draftjury.web.shelf import LARGEST_NUMBER, Number, OpenShelf
+from draftjury.web.guard import Problem
+from draftjury.web.state import LARGEST_NUMBER, PathNumber, State
 from draftjury.wording import counted, dollars
 
 routes = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
@@ -66,11 +66,11 @@ class Revision(Terms):
     new: str
 
 
-class Drafts(Terms):
+class SeveralDrafts(Terms):
     drafts: Annotated[list[str], Field(min_length=1, max_length=100)]
 
 
-class Price(Problem):
+class PaymentNeeded(Problem):
     estimate: Estimate
 
 
@@ -83,7 +83,7 @@ class DocumentText(Frozen):
     text: str
 
 
-_PRICED: dict[int | str, dict[str, Any]] = {402: {"model": Price}}
+_PRICED: dict[int | str, dict[str, Any]] = {402: {"model": PaymentNeeded}}
 
 
 def ask_for_payment(_: Request, error: Exception) -> Response:
@@ -96,78 +96,80 @@ def ask_for_payment(_: Request, error: Exception) -> Response:
         "before any retry"
     )
     words = f"This takes {counted(estimate.calls, 'call')} to the judges. {cost}."
-    return JSONResponse(Price(error=words, estimate=estimate).model_dump(), 402)
+    return JSONResponse(PaymentNeeded(error=words, estimate=estimate).model_dump(), 402)
 
 
 @routes.get("/board")
-def board(shelf: OpenShelf, version: Which = None, board: Which = None) -> Board:
+def board(app_state: State, version: Which = None, board: Which = None) -> Board:
     """The newest board, the newest of a version, or the board with a number."""
-    return shelf.project.board(version=version, board=board)
+    return app_state.project.board(version=version, board=board)
 
 
 @routes.get("/checks")
-def checks(shelf: OpenShelf, version: Which = None, board: Which = None) -> Checks:
+def checks(app_state: State, version: Which = None, board: Which = None) -> Checks:
     """A board's checks and judge analysis."""
-    return read_checks(shelf.project, version=version, board=board)
+    return read_checks(app_state.project, version=version, board=board)
 
 
 @routes.get("/arena")
-def arena(shelf: OpenShelf, voters: Voters | None = None, board: Which = None) -> Snapshot:
+def arena(app_state: State, voters: Voters | None = None, board: Which = None) -> Snapshot:
     """An arena's board, from the votes of models or of people."""
-    return arena_board(shelf.project, voters=voters, board=board)
+    return arena_board(app_state.project, voters=voters, board=board)
 
 
 @routes.get("/trace")
 def trace(
-    shelf: OpenShelf, writer: str, task: str | None = None, draft: str | None = None, board: Which = None
+    app_state: State, writer: str, task: str | None = None, draft: str | None = None, board: Which = None
 ) -> Trace:
     """A writer's row and cells. A task adds its games, and a draft its scorecard."""
-    return shelf.project.trace(writer, task, draft, board=board)
+    return app_state.project.trace(writer, task, draft, board=board)
 
 
 @routes.get("/tasks")
-def tasks(shelf: OpenShelf) -> list[str]:
+def tasks(app_state: State) -> list[str]:
     """The tasks that a draft can be scored for."""
-    return list(pages_desk.tasks_on_offer(shelf.project))
+    return list(tasks_on_offer(app_state.project.folder))
 
 
 @routes.post("/documents")
-async def document(request: Request, name: str = "the file") -> DocumentText:
+async def document(app_state: State, request: Request, name: str = "the file") -> DocumentText:
     """The text of a Word, PDF, HTML, caption or text file. The body is the file itself."""
-    return DocumentText(text=await run_in_threadpool(pages_desk.read_upload, name, await request.body()))
+    return DocumentText(
+        text=await run_in_threadpool(read_upload, app_state.project.location, name, await request.body())
+    )
 
 
 @routes.post("/estimate")
-def estimate(shelf: OpenShelf, order: Drafts) -> Estimate:
+def estimate(app_state: State, order: SeveralDrafts) -> Estimate:
     """The calls that scoring these drafts would make, and their cost. It makes none."""
-    return shelf.project.estimate_score(order.drafts, **order.options)
+    return app_state.project.estimate_score(order.drafts, **order.options)
 
 
 @routes.post("/score", responses=_PRICED)
-def score(shelf: OpenShelf, order: OneDraft) -> Scorecard:
+def score(app_state: State, order: OneDraft) -> Scorecard:
     """Score a draft, and keep the score."""
-    _check_cost(shelf.project, [order.text], order)
-    return _score(shelf.project, [order.text], order)[0]
+    _check_cost(app_state.project, [order.text], order)
+    return _score(app_state.project, [order.text], order)[0]
 
 
 @routes.post("/compare", responses=_PRICED)
-def compare(shelf: OpenShelf, order: Revision) -> Comparison:
+def compare(app_state: State, order: Revision) -> Comparison:
     """Score a draft and its revision, and say whether the change exceeds the judges' disagreement."""
-    _check_cost(shelf.project, [order.old, order.new], order)
-    return compare_cards(*_score(shelf.project, [order.old, order.new], order))
+    _check_cost(app_state.project, [order.old, order.new], order)
+    return compare_cards(*_score(app_state.project, [order.old, order.new], order))
 
 
 @routes.post("/score/live", responses=_PRICED, response_class=StreamingResponse)
-def score_live(shelf: OpenShelf, order: Drafts) -> StreamingResponse:
+def score_live(app_state: State, order: SeveralDrafts) -> StreamingResponse:
     """Score drafts, with one line of JSON for each step: `progress` for a judge, then `scores` or `error`."""
-    _check_cost(shelf.project, order.drafts, order)
-    return StreamingResponse(_steps(shelf.project, order), media_type="application/x-ndjson")
+    _check_cost(app_state.project, order.drafts, order)
+    return StreamingResponse(_steps(app_state.project, order), media_type="application/x-ndjson")
 
 
 @routes.get("/scores/{number}")
-def kept_score(shelf: OpenShelf, number: Number) -> Scorecard:
+def kept_score(app_state: State, number: PathNumber) -> Scorecard:
     """A score that was kept, by its number."""
-    return pages_desk.kept_scorecard(shelf.project, number)
+    return kept_scorecard(app_state.project, number)
 
 
 def _check_cost(project: Project, drafts: Sequence[str], terms: Terms) -> None:
@@ -182,7 +184,7 @@ def _score(project: Project, drafts: Sequence[str], terms: Terms, tell: OnProgre
         return project.score_all(drafts, budget=terms.budget, on_progress=tell, **terms.options)
 
 
-async def _steps(project: Project, order: Drafts) -> AsyncIterator[str]:
+async def _steps(project: Project, order: SeveralDrafts) -> AsyncIterator[str]:
     loop, steps = asyncio.get_running_loop(), asyncio.Queue[object]()
 
     def tell(step: object) -> None:

@@ -1,6 +1,9 @@
-"""The static report: a folder of pages that open from disk."""
+"""The static report: pages that open from disk. Only files that an earlier report wrote are ever replaced."""
 
-from collections.abc import Iterator
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -11,20 +14,24 @@ from draftjury.api.pages import board_number
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.datasets.model import DraftId
-from draftjury.errors import IncompleteError
+from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.processes import shared_map
 from draftjury.scoring.history import NO_BOARD
-from draftjury.web import output
-from draftjury.web.rendering import STATIC
+from draftjury.web.rendering import GENERATOR, STATIC
 from draftjury.web.site import FIRST_PAGE, Site
 
 _ASSETS = ("base.css", "tables.css", "draft.css", "pages.js", "charts.js")
 _VENDORED = ("vendor/chart.umd.min.js", "vendor/chart.LICENSE.md")
 _AT_A_TIME = 100
 
+_LIST = ".draftjury-report"
+_OWN_PATH = re.compile(r"(?:[a-z]+/)*\w[\w.-]*")
+
 
 class Report(Frozen):
+    """Where a report was written."""
+
     first_page: Path
     folder: Path
     files: int
@@ -48,9 +55,9 @@ def write_report(
     path = Path(path)
     is_page = path.suffix.lower() in (".html", ".htm")
     folder = path.with_name(f"{path.stem}_files") if is_page else path
-    output.check_folder(folder)
+    check_folder(folder)
     if is_page:
-        output.check_first_page(path)
+        check_first_page(path)
     number = board_number(records, version=version, board=board)
     arenas = arena_voters(records) if version is None and board is None else ()
     if number is None and not arenas:
@@ -62,7 +69,7 @@ def write_report(
         work = partial(_share, records, number, arenas, with_private)
         draft_pages = chain.from_iterable(shared_map(work, shares, drafts=len(drafts), processes=processes))
         pages = ((name, page.encode()) for name, page in chain(site.overviews(), draft_pages))
-        files = output.write_folder(folder, chain(_assets(), pages))
+        files = write_folder(folder, chain(_assets(), pages))
     finally:
         _site.cache_clear()
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
@@ -85,3 +92,46 @@ def _site(records: Records, board: int | None, arenas: tuple[Voters, ...], with_
 
 def _assets() -> Iterator[tuple[str, bytes]]:
     return ((f"static/{name}", (STATIC / name).read_bytes()) for name in (*_ASSETS, *_VENDORED))
+
+
+def check_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give -o a folder, or a name that ends in .html.")
+    # A folder with only .git or the like in it is ready to publish from.
+    if not (folder / _LIST).is_file() and any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} holds other files, and is not a report. Give -o a new or empty folder.")
+
+
+def check_first_page(page: Path) -> None:
+    if page.exists() and not (page.is_file() and GENERATOR.encode() in page.read_bytes()):
+        raise InputError(f"{page} exists, and draftjury did not write it. Give -o another name.")
+
+
+def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
+    """The earlier report stays whole until the new one is. Gives the number of files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    listed = (folder / _LIST).read_text("utf-8").splitlines() if (folder / _LIST).is_file() else []
+    old = set(filter(_OWN_PATH.fullmatch, listed))
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".draftjury-") as staging:
+        new = []
+        for place, (path, content) in enumerate(files):
+            if path not in old and (folder / path).exists():
+                raise InputError(
+                    f"{folder / path} is not part of the report. Move it, or give -o another folder."
+                )
+            Path(staging, str(place)).write_bytes(content)
+            new.append(path)
+        _list(folder, {*old, *new})
+        for parent in {Path(path).parent for path in new}:
+            (folder / parent).mkdir(parents=True, exist_ok=True)
+        for place, path in enumerate(new):
+            Path(staging, str(place)).replace(folder / path)
+    for path in old.difference(new):
+        with suppress(FileNotFoundError):
+            (folder / path).unlink()
+    _list(folder, new)
+    return len(new)
+
+
+def _list(folder: Path, paths: Iterable[str]) -> None:
+    (folder / _LIST).write_text("\n".join(sorted(paths)), "utf-8")

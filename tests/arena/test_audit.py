@@ -11,8 +11,7 @@ import pytest
 
 import draftjury
 from draftjury.api.arena import arena_board, run_arena, trace_arena
-from draftjury.arena.ratings import ranking
-from draftjury.judges import gates, pairwise, wording
+from draftjury.arena import ranking
 from tests.arena import kit
 from tests.projects import BRIEF, PACKET, REFERENCE, Desk, text
 from tests.providers.loopback import Loopback
@@ -144,22 +143,6 @@ def unread(records):
     verified = records.verify()
     assert verified.problem is None
     return sum(int(re.search(r": (\d+)", note)[1]) for note in verified.notes if "not read again" in note)
-
-
-@pytest.mark.parametrize(
-    ("module", "name", "later", "count"),
-    [
-        (wording, "READER_VERSION", 99, 30),
-        (pairwise, "_SYSTEM", "Choose.", 24),
-        (gates, "_SYSTEM", "Check.", 6),
-    ],
-)
-def test_another_release_checks_only_the_hashes_of_verdicts(desk, monkeypatch, module, name, later, count):
-    assert unread(desk.project) == 0
-    monkeypatch.setattr(module, name, later)
-    if module is not gates:
-        monkeypatch.setattr(pairwise.PairCall, "read", lambda *_: pytest.fail("Read by the later rules."))
-    assert unread(desk.project) == count
 
 
 def test_a_later_release_may_reword_a_note(desk, monkeypatch):

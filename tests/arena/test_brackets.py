@@ -3,7 +3,7 @@ from itertools import permutations, product
 
 import pytest
 
-from draftjury.arena.brackets import deal, next_match, placings, results
+from draftjury.arena.ballots import deal, next_match, placings, results
 from draftjury.errors import InputError
 
 BRACKET = deal("key", "ballot", "wxyz")

@@ -17,7 +17,7 @@ def voted(empty_desk):
     desk = kit.fill(empty_desk, arena=AT_ONCE)
     token = draftjury.invite(desk.project, "Pat").token
     assert vote_on_all(desk, token) == 6
-    return desk, token, arena_board(desk.project)
+    return desk, token, draftjury.publish_votes(desk.project)
 
 
 def vote_on_all(desk, token):
@@ -39,11 +39,11 @@ def reasons(board):
 def test_votes_on_an_old_text_lapse_and_can_be_cast_again(voted, file, reason, lapsed):
     desk, token, first = voted
     desk.put(file, text(5, "anew"))
-    board = arena_board(desk.project)
+    board = draftjury.publish_votes(desk.project)
     assert (board.votes, reasons(board)) == (6 - lapsed, [reason] * lapsed)
     assert len(list(arena_votes(desk.project))) == board.votes
     assert vote_on_all(desk, token) == lapsed
-    assert arena_board(desk.project).votes == 6
+    assert draftjury.publish_votes(desk.project).votes == 6
     assert arena_board(desk.project, board=1) == first
     assert len(desk.project.verify().arenas) == 3
 
@@ -51,7 +51,7 @@ def test_votes_on_an_old_text_lapse_and_can_be_cast_again(voted, file, reason, l
 def test_a_retired_writer_is_unranked_by_people(voted):
     desk, _, _ = voted
     kit.configure(desk, arena=AT_ONCE, tail='[retired]\nada = "left"')
-    board = arena_board(desk.project)
+    board = draftjury.publish_votes(desk.project)
     assert kit.records(board) == {"bo": (2, 0, 0, 0), "cy": (0, 2, 0, 0)}
     assert [(each.writer, each.reason) for each in board.unranked] == [("ada", "Retired: left")]
     assert [game.excluded for game in trace_arena(desk.project, "ada").games] == ["retired"] * 4
@@ -62,7 +62,7 @@ def test_a_board_whose_votes_have_all_lapsed_is_replaced_by_an_empty_one(voted, 
     desk, _, _ = voted
     for task in ("tide", "wave"):
         desk.put(f"tasks/{task}/brief.md", "Another brief entirely.")
-    board = arena_board(desk.project)
+    board = draftjury.publish_votes(desk.project)
     assert (board.rows, len(board.unranked), reasons(board)) == ((), 3, ["task changed"] * 6)
     shown = cli("arena", "board", "--project", desk.folder).out
     assert "task changed" in shown
@@ -76,7 +76,7 @@ def test_a_new_draft_a_new_file_name_or_a_new_category_loses_no_vote(voted):
     (desk.folder / "drafts/tide/ada/1.md").rename(desk.folder / "drafts/tide/ada/final.md")
     assert arena_board(desk.project) == first
     desk.put("tasks/tide/task.toml", 'category = "sea"')
-    board = arena_board(desk.project)
+    board = draftjury.publish_votes(desk.project)
     assert (board.rows, [(each.category, each.games) for each in board.categories]) == (
         first.rows,
         [("sea", 3)],

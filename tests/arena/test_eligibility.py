@@ -2,8 +2,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from draftjury.arena.eligibility import Ballot, Decision, exclusions
-from draftjury.elo.arena_settings import EligibilityRules
+from draftjury.arena.counting import Ballot, Decision, exclusions
+from draftjury.elo.standings import EligibilityRules
 
 MONDAY = datetime.fromisoformat("2026-03-02T00:00+00:00")
 

@@ -198,7 +198,7 @@ def test_one_budget_covers_gates_and_pairs(desk):
     judge = desk.route("judge-a", max_output_tokens=1000, **PRICE)
     kit.fill(desk, gates=True, judges=[judge], arena="judges = 1", **ONE_TASK)
     desk.server.output_tokens = 1000
-    with pytest.raises(IncompleteError, match=r"(?s)budget.*gate checks took \$3"):
+    with pytest.raises(IncompleteError, match=r"(?s)budget.*earlier steps took \$3"):
         run_arena(desk.project, budget=5.5)
     assert 3 < desk.sql("SELECT sum(cost) FROM attempts")[0][0] <= 5.5
     run_arena(desk.project, budget=10)

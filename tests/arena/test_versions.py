@@ -7,8 +7,8 @@ import pytest
 
 from draftjury import IncompleteError, InputError
 from draftjury.api.arena import arena_board, estimate_arena, run_arena
-from draftjury.elo.settings import RatingSettings
-from draftjury.judges import evidence, gates, pairwise
+from draftjury.elo.standings import RatingSettings
+from draftjury.judges import evidence, pairwise
 from draftjury.versions.changes import changes
 from draftjury.versions.version import Version
 from tests.arena import kit
@@ -32,8 +32,8 @@ CHANGES = {
         2,
     ),
     "no gate": (lambda desk, _: desk.put("rubric.toml", rubric()), "gate honest is removed", 0),
-    "pair prompt": (lambda _, patch: patch.setattr(pairwise, "_REQUEST", "Go:"), "compare two drafts", 2),
-    "gate prompt": (lambda _, patch: patch.setattr(gates, "_REQUEST", "Go:"), "check gates", 2),
+    "pair prompt": (lambda _, patch: patch.setattr(pairwise, "_SYSTEM", "Choose."), "compare two drafts", 2),
+    "gate prompt": (lambda _, patch: patch.setattr(pairwise, "_GATE_SYSTEM", "Check."), "check gates", 2),
 }
 
 

@@ -10,7 +10,7 @@ import draftjury
 from draftjury import IncompleteError, InputError
 from draftjury.api import arena_voting as people
 from draftjury.api.arena import arena_board, arena_voters, arena_votes, run_arena, trace_arena
-from draftjury.arena import booth
+from draftjury.arena import voting as booth
 from draftjury.hashing import hash_text
 from tests.arena import kit
 
@@ -71,7 +71,7 @@ def test_a_bracket_is_blind_until_its_end(desk_in_each_store):
     assert (revealed.placings[0].writer, revealed.placings[-1].writer) == ("zephyr", "yvonne")
     assert hash_text(revealed.seed) == seen[0].commitment
     assert voting.next_match(token) is None
-    board = arena_board(project)
+    board = draftjury.publish_votes(project)
     assert (board.voters, board.games, kit.records(board)["zephyr"]) == ("people", 4, (2, 0, 0, 0))
     assert project.verify().arenas == {1: board.published.root_hash}
 
@@ -104,7 +104,7 @@ def test_a_choice_is_recorded_once_and_only_by_its_reviewer(project):
             voting.choose(token, name, choice)
     assert [each.votes for each in people.list_reviewers(project)] == [1, 0]
     vote(project, pat)
-    board = arena_board(project)
+    board = draftjury.publish_votes(project)
     assert (board.votes, board.both_need_work) == (2, 1)
 
 
@@ -113,17 +113,17 @@ def test_votes_that_do_not_count_are_kept_with_the_reason(project, pace):
     pace["seconds"] = 1
     vote(project, fast)
     with pytest.raises(IncompleteError, match="too fast: 1"):
-        arena_board(project)
+        draftjury.publish_votes(project)
     pace["seconds"] = 10
     vote(project, slow, 2)
     vote(project, gone)
     vote(project, idle, bracket=True)
     people.revoke(project, "slow")
-    first = arena_board(project)
+    first = draftjury.publish_votes(project)
     people.invite(project, "Late")
     assert arena_board(project) == first
     people.quarantine(project, "Gone", "Shared the link.")
-    board = arena_board(project)
+    board = draftjury.publish_votes(project)
     assert (first.votes, board.votes, board.published.number) == (3, 2, 2)
     assert [(each.reviewer, each.reason) for each in board.excluded] == [
         (1, "too fast"),
@@ -138,7 +138,7 @@ def test_votes_that_do_not_count_are_kept_with_the_reason(project, pace):
     )
     assert [row["judge"] for row in arena_votes(project)] == ["reviewer 2"] * 2
     people.release(project, "Gone")
-    assert arena_board(project).rows == first.rows
+    assert draftjury.publish_votes(project).rows == first.rows
     assert arena_board(project, board=2) == board
     assert len(project.verify().arenas) == 3
 
@@ -148,7 +148,7 @@ def test_tokens_and_names_stay_private(project, tmp_path):
     vote(project, token)
     people.invite(project, "Sam")
     people.quarantine(project, "Sam", "Votes for his cousin.")
-    board = arena_board(project)
+    board = draftjury.publish_votes(project)
     assert token.encode() not in project.location.read_bytes()
     project.export_bundle(tmp_path / "b.db")
     assert not [
@@ -160,7 +160,7 @@ def test_tokens_and_names_stay_private(project, tmp_path):
 
 def test_a_forged_vote_is_caught(project, empty_desk):
     vote(project, people.invite(project, "Pat").token)
-    arena_board(project)
+    draftjury.publish_votes(project)
     empty_desk.sql("UPDATE choices SET choice = 'tie'")
     assert "vote 1 on ballot" in project.verify().problem
     empty_desk.mend_chain()
@@ -195,3 +195,17 @@ def test_models_and_people_have_separate_boards(empty_desk, cli):
     assert (arena_board(project, voters="people").votes, arena_board(project)) == (1, judged)
     assert "Add --people" in cli("arena", "board", "--project", project.folder).err
     assert "votes of people" in cli("arena", "board", "--people", "--project", project.folder).out
+
+
+def test_reading_counts_the_newest_votes_and_writes_nothing(project, cli, tmp_path):
+    vote(project, people.invite(project, "Pat").token)
+    before = project.location.read_bytes()
+    board = arena_board(project)
+    assert (board.votes, board.published) == (1, None)
+    assert trace_arena(project, board.rows[0].writer).games
+    assert "not published yet" in cli("arena", "board", "--project", project.folder).out
+    draftjury.write_report(project, tmp_path / "report")
+    assert project.verify().ok
+    assert project.location.read_bytes() == before
+    assert cli("arena", "publish", "--project", project.folder, "--json").json["published"]["number"] == 1
+    assert arena_board(project).rows == board.rows

@@ -109,19 +109,6 @@ def test_only_a_root_hash_kept_elsewhere_exposes_a_consistent_rewrite(desk):
     assert "rewritten" in desk.project.verify(root=root).problem
 
 
-def test_a_later_releases_rules_do_not_reject_or_change_an_old_board(empty_desk, monkeypatch):
-    desk = empty_desk.fill()
-    desk.put("drafts/tide/bo/1.md", text(61) + " And so it goes on and on.")
-    desk.project.run()
-    before = desk.project.trace("bo", "tide", 1)
-    monkeypatch.setattr("draftjury.metrics.length.ZERO_AT_PERCENT", 30)
-    monkeypatch.setattr("draftjury.audit.replay.READER_VERSION", 2)
-    monkeypatch.setattr("draftjury.audit.replay.read_stored", None)
-    found = desk.project.verify()
-    assert (found.ok, found.judgments) == (True, 0)
-    assert desk.project.trace("bo", "tide", 1) == before
-
-
 def test_a_draft_that_looks_like_a_stored_request_is_only_text(empty_desk):
     desk = empty_desk.fill()
     desk.put("drafts/tide/bo/1.md", text(61) * 3 + f' {{"$draftjury:json": "{"a" * 64}"}}')

@@ -11,10 +11,9 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from draftjury.datasets.documents import check_text, read_document
-from draftjury.datasets.limits import MAX_TEXT_BYTES
-from draftjury.datasets.speech import spoken
-from draftjury.datasets.toml import read_toml
+from draftjury.datasets.files import MAX_TEXT_BYTES, read_toml
 from draftjury.errors import InputError
+from draftjury.text.speech import spoken
 
 
 @pytest.fixture

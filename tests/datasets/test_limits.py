@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from draftjury.datasets.limits import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, MAX_TABLE_ROWS, MAX_TEXT_BYTES
+from draftjury.datasets.files import MAX_DOCUMENT_BYTES, MAX_TABLE_BYTES, MAX_TABLE_ROWS, MAX_TEXT_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
 
@@ -19,7 +19,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 READ_EACH = """
 from pathlib import Path
 from draftjury.datasets.documents import read_document
-from draftjury.datasets.drafts import read_drafts
+from draftjury.datasets.folders import read_drafts
 from draftjury.datasets.scores import read_scores
 from draftjury.errors import InputError
 

@@ -1,8 +1,8 @@
 import pytest
 
-from draftjury.datasets.draft_scores import draft_scores
 from draftjury.datasets.names import folder_name
 from draftjury.datasets.scores import read_scores
+from draftjury.scoring.ranking import draft_scores
 from tests.projects import text
 
 WRITERS = {"lab/Zoë:v2": 94, "=ben": 60, "'+cy": 11}

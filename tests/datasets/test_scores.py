@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 
 from draftjury.datasets import tables
-from draftjury.datasets.draft_scores import draft_scores
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.scores import read_scores
 from draftjury.errors import InputError
+from draftjury.scoring.ranking import draft_scores
 
 HEADER = "task,writer,draft,judge,metric,score\n"
 CLEAN = "task,writer,draft,score\nt,Zoë,1,72.5\nt,=ben,1,40\n"

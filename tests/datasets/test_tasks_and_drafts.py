@@ -5,11 +5,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from draftjury.datasets.drafts import read_drafts
 from draftjury.datasets.files import is_litter
+from draftjury.datasets.folders import read_drafts, read_tasks
 from draftjury.datasets.model import Draft, DraftId, Task
 from draftjury.datasets.names import folder_name, from_spreadsheet, name_from_folder, spreadsheet_safe
-from draftjury.datasets.tasks import read_tasks
 from draftjury.errors import InputError
 
 

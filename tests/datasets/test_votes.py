@@ -1,7 +1,6 @@
 import pytest
 
-from draftjury.datasets.vote_table import WINNERS
-from draftjury.datasets.votes import read_votes
+from draftjury.datasets.votes import WINNERS, read_votes
 from draftjury.errors import InputError
 
 

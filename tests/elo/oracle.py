@@ -7,7 +7,7 @@ from statistics import fmean, variance
 import numpy as np
 from scipy import stats
 
-from draftjury.elo.streams import game_order
+from draftjury.elo.arrays import game_order
 
 
 def welch_result(a, b, floor=1.0, confidence=0.95):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from draftjury.elo.bradley_terry import ConvergenceError, Meetings, strengths
-from tests.arena.ratings.ballots import fit
+from tests.arena.votes import fit
 
 
 @pytest.mark.parametrize(("prior", "odds"), [(0, 3), (0.5, 3.5 / 1.5)])

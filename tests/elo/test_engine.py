@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from draftjury.elo import engine, kernel
-from draftjury.elo.cells import Grid
+from draftjury.elo import engine
+from draftjury.elo import engine as kernel
+from draftjury.elo.arrays import Grid, Purpose, below, game_order, stream
+from draftjury.elo.intervals import with_other_drafts
 from draftjury.elo.ranking import point_ratings, rank_writers
-from draftjury.elo.resampling import with_other_drafts
-from draftjury.elo.settings import RatingSettings
-from draftjury.elo.streams import Purpose, below, game_order, stream
+from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import DRAW, WIN
 from tests.elo.oracle import plain_board, plain_elo, random_cells
 
@@ -123,7 +123,7 @@ def test_the_random_streams_never_change():
 def test_imports_stay_light():
     script = """
 import sys
-import draftjury.elo.settings, draftjury.elo.standings
+import draftjury.elo.standings
 assert "numpy" not in sys.modules
 from draftjury.elo.ranking import RatingSettings, rank_writers
 rank_writers({(w, t): [60, 70] for w in "abc" for t in "xy"}, RatingSettings())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from draftjury.elo.head_to_head import holm, kendall_tau, sign_test, wilson
+from draftjury.elo.bradley_terry import holm, kendall_tau, sign_test, wilson
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 1), (2, 8), (11, 0), (7, 7), (5100, 4900)])

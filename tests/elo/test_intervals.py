@@ -3,11 +3,10 @@ import pytest
 from scipy import stats
 
 from benchmarks.interval_coverage import Scenario, as_cells, coverage, false_separations
-from draftjury.elo.cells import Grid
-from draftjury.elo.intervals import Corrected, Percentiles, rank_odds, spread
-from draftjury.elo.noise import Noise
+from draftjury.elo.arrays import Grid
+from draftjury.elo.intervals import Corrected, Noise, Percentiles, rank_odds, spread
 from draftjury.elo.ranking import rank_writers
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.standings import RatingSettings
 
 DEFAULT = RatingSettings()
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from draftjury.elo.ranking import point_ratings, rank_writers
-from draftjury.elo.settings import RatingSettings
-from draftjury.elo.standings import Standings
+from draftjury.elo.standings import RatingSettings, Standings
 from draftjury.errors import InputError
 from tests.elo.oracle import random_cells
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from draftjury.elo.cells import Grid
-from draftjury.elo.settings import RatingSettings
+from draftjury.elo.arrays import Grid
+from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import play
 from tests.elo.oracle import random_cells, welch_result
 

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from draftjury.judges.protocol import Case
+from draftjury.judges.protocol import Case, JudgeSettings
 from draftjury.judges.registry import make_judge, read_stored
-from draftjury.judges.settings import JudgeSettings
 from draftjury.metrics.rubric import Question
-from draftjury.providers.calls import Done, Job
-from draftjury.providers.runner import Lane, run_lanes
+from draftjury.runner.jobs import Done, Job, Lane
+from draftjury.runner.run import run_lanes
 
 LEVELS = ("Poor.", "Weak.", "Fair.", "Good.", "Superb.")
 CASE = Case(

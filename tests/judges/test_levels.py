@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from draftjury.judges.levels import renormalised
-from draftjury.judges.logprobs import level_chances
+from draftjury.judges.protocol import renormalised
+from draftjury.judges.typed import level_chances
 from draftjury.providers.calls import UnusableReplyError
 from draftjury.providers.route import Token
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from draftjury.providers.calls import Failed
+from draftjury.runner.jobs import Failed
 from tests.judges.harness import CASE, judge_once, with_draft
 from tests.providers.loopback import CONTENT_FAULTS, Loopback
 

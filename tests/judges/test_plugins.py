@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from draftjury.errors import InputError
-from draftjury.judges.protocol import EvidenceAnswer, Quote, TypedAnswer
+from draftjury.judges.protocol import EvidenceAnswer, JudgeSettings, Quote, TypedAnswer
 from draftjury.judges.registry import make_judge, read_stored
-from draftjury.judges.settings import JudgeSettings
-from draftjury.providers.calls import Failed
+from draftjury.runner.jobs import Failed
+from draftjury.versions.keys import judge_identity
 from tests.judges.harness import CASE, judge_once, with_draft
 
 PAGE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
@@ -77,11 +77,11 @@ def test_a_plugin_may_decline_a_draft(install):
 
 def test_version_and_options_identify_a_plugin(install, monkeypatch):
     install()
-    before = make().identity
-    assert make(name="other", concurrency=4).identity == before
-    assert make(options={"limit": 9}).identity != before
+    before = judge_identity(make())
+    assert judge_identity(make(name="other", concurrency=4)) == before
+    assert judge_identity(make(options={"limit": 9})) != before
     monkeypatch.setattr("brevity.Brevity.version", "2")
-    assert make().identity != before
+    assert judge_identity(make()) != before
 
 
 def test_a_plugin_gets_the_whole_case_and_may_be_async(judge_with):

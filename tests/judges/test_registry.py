@@ -8,10 +8,12 @@ from draftjury.errors import InputError
 from draftjury.frozen import validated
 from draftjury.hashing import hash_json
 from draftjury.judges.embedded.judge import EmbeddedJudge
+from draftjury.judges.prompts import ROLES
+from draftjury.judges.protocol import JudgeSettings
 from draftjury.judges.registry import make_judge, read_stored
-from draftjury.judges.settings import JudgeSettings
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import UnusableReplyError
+from draftjury.versions.keys import judge_identity
 from tests.judges.harness import CASE, LEVELS, judge_once
 
 LOCAL = {"provider": "compatible", "model": "judge-a", "base_url": "http://127.0.0.1:8080/v1"}
@@ -36,7 +38,7 @@ def test_each_judge_has_its_usual_kind_and_an_identity_of_its_own():
         "logprobs",
         "jev",
     ]
-    assert len({hash_json(judge.identity) for judge in judges.values()}) == len(TABLES)
+    assert len({hash_json(judge_identity(judge)) for judge in judges.values()}) == len(TABLES)
 
 
 def test_stating_the_usual_kind_in_any_case_changes_nothing():
@@ -47,24 +49,22 @@ def test_stating_the_usual_kind_in_any_case_changes_nothing():
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_identity_ignores_what_cannot_change_an_answer(table):
     changes = {"name": "bob", "lab": "x", "timeout": 5, "concurrency": 3, "api_key_env": "OTHER"}
-    assert make(table | changes).identity == make(table).identity
+    assert judge_identity(make(table | changes)) == judge_identity(make(table))
 
 
 @pytest.mark.parametrize(
     ("judge", "constant", "value"),
     [
         ("anthropic", "evidence._SYSTEM", "Be kind."),
-        ("anthropic", "evidence._REQUEST_AGAIN", "Again."),
-        ("anthropic", "wording.READER_VERSION", 0),
-        ("logprobs", "logprobs._REQUEST", "A digit."),
-        ("jev", "decision._DRAFT_RULE", "Be kind."),
-        ("jev", "wording.ROLES", {"brief": "is the brief"}),
+        ("logprobs", "typed._REQUEST", "A digit."),
+        ("jev", "typed._DRAFT_RULE", "Be kind."),
+        ("jev", "typed.ROLES", ROLES | {"brief": "is the brief"}),
     ],
 )
 def test_our_own_wording_is_part_of_the_identity(monkeypatch, judge, constant, value):
-    before = make(TABLES[judge]).identity
+    before = judge_identity(make(TABLES[judge]))
     monkeypatch.setattr(f"draftjury.judges.{constant}", value)
-    assert make(TABLES[judge]).identity != before
+    assert judge_identity(make(TABLES[judge])) != before
 
 
 @pytest.mark.parametrize(
@@ -89,10 +89,11 @@ def test_impossible_settings_are_refused_with_the_choices(table, message):
 def test_making_judges_imports_nothing_heavy():
     script = f"""
 import sys
-from draftjury.judges.registry import JudgeSettings, make_judge
+from draftjury.judges.protocol import JudgeSettings
+from draftjury.judges.registry import make_judge
 for table in {[*TABLES.values(), {"provider": "embedded"}]}:
-    make_judge(JudgeSettings(name="a", **table), [], {{}}).identity
-print(*{{"anthropic", "openai", "typesafe_sdk", "instructor", "numba", "aiohttp"}} & set(sys.modules))
+    make_judge(JudgeSettings(name="a", **table), [], {{}}).sample
+print(*{{"anthropic", "openai", "typesafe_sdk", "numba", "aiohttp"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import jsonschema
 import pytest
 
-from draftjury.judges.verdict import read_verdict, verdict_schema
+from draftjury.judges.evidence import read_verdict, verdict_schema
 from draftjury.providers.calls import UnusableReplyError
 from tests.judges.harness import CASE
 

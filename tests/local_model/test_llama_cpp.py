@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from draftjury.providers.calls import Done, Failed
+from draftjury.runner.jobs import Done, Failed
 from tests.judges.harness import CASE, judge_once
 
 URL = os.environ.get("DRAFTJURY_LOCAL_MODEL_URL")

@@ -7,11 +7,11 @@ from pathlib import Path
 from pydoc_data.topics import topics
 from statistics import mean, quantiles
 
-from draftjury.datasets.speech import spoken
 from draftjury.metrics.measure import measure
 from draftjury.metrics.overlap import measure_overlap
 from draftjury.metrics.slop import measure_slop
-from draftjury.metrics.tokens import tokenise
+from draftjury.text.speech import spoken
+from draftjury.text.words import tokenise
 
 
 def rows(path):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from draftjury.metrics.echoes import prose_in, without_echoes
+from draftjury.metrics.overlap import prose_in, without_echoes
 
 SECRET = "One two three four five six seven eight nine ten."
 

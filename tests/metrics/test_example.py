@@ -6,7 +6,7 @@ import pytest
 import draftjury
 from draftjury.metrics.measure import measure
 from draftjury.scoring.cohort import gather
-from draftjury.scoring.formats import format_passes
+from draftjury.scoring.inputs import format_passes
 from draftjury.store.database import connect
 from draftjury.versions.setup import read_setup
 

@@ -3,7 +3,7 @@ import pytest
 import draftjury
 from draftjury import InputError
 from draftjury.metrics.format_rules import FormatRules, TaskFormat, check_format
-from draftjury.metrics.length import WordRange
+from draftjury.metrics.measurements import WordRange
 from tests.projects import text
 
 
@@ -62,7 +62,7 @@ def test_a_scored_board_has_a_column_for_format(desk, cli):
     desk.put("drafts/tide/bo/1.md", text(61))
     rows = cli("run", "--json", "--project", desk.folder).json["rows"]
     assert [(row["writer"], row["format_pass_rate"]) for row in rows] == [("ada", 1), ("bo", 0.5), ("cy", 1)]
-    assert "Format" in cli("board", "--project", desk.folder).out
+    assert "Meets format" in cli("board", "--project", desk.folder).out
     assert desk.project.verify().ok
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from draftjury.datasets.model import Task
-from draftjury.metrics.length import WordRange, length_score, word_range
+from draftjury.metrics.measurements import WordRange, length_score, word_range
 
 REFERENCE = "# Title\n\n[VISUAL: a door]\n\n" + "The door is shut. " * 25
 

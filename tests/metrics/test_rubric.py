@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from draftjury.errors import InputError
-from draftjury.metrics.load import load_rubric, preset_names
+from draftjury.metrics.rubric import load_rubric, preset_names
 
 METRIC = '[[metrics]]\nname = "wit"\nweight = 2\nrewards = "Jokes."\nlevels = ["a", "b", "c", "d", "e"]\n'
 

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from draftjury.metrics.measure import measure
-from draftjury.metrics.phrases import PhraseFinder
-from draftjury.metrics.slop import SLOP_LIST, slop_score
-from draftjury.metrics.tokens import TOKEN, tokenise
+from draftjury.metrics.slop import SLOP_LIST, PhraseFinder, slop_score
+from draftjury.text.words import TOKEN, tokenise
 from tests.metrics.slop_figures import held_out, human_scripts, slops
 
 LISTED = [(label, phrase) for label, phrases in SLOP_LIST["phrases"].items() for phrase in phrases]

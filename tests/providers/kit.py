@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass, field
 
-from draftjury.providers.calls import Done, Failed, Job, UnusableReplyError
+from draftjury.providers.calls import UnusableReplyError
+from draftjury.providers.registry import chat_route, decision_route
 from draftjury.providers.route import Prompt, ScoredQuestion, Turn
-from draftjury.providers.routes import chat_route, decision_route
-from draftjury.providers.runner import Lane
 from draftjury.providers.settings import RouteSettings
+from draftjury.runner.jobs import Done, Failed, Job, Lane
 
 METRICS = ("voice", "hook")
 WIRES = ("messages", "responses", "chat", "decisions", "systemone")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from draftjury.providers.runner import estimate_lanes, run_lanes
+from draftjury.runner.run import estimate_lanes, run_lanes
 from tests.providers.batch_apis import Batch
 from tests.providers.kit import BATCH_WIRES, RIGHT, MemoryLedger, lane_to
 
@@ -170,7 +170,7 @@ def test_a_batch_turned_down_stops_the_run_once_a_smaller_one_cannot_help(server
 
 
 def test_a_large_round_is_split_into_batches(server, monkeypatch):
-    monkeypatch.setattr("draftjury.providers.batching.MAX_REQUESTS", 2)
+    monkeypatch.setattr("draftjury.runner.batches.MAX_REQUESTS", 2)
     assert run_lanes([lane_to(server, "messages", each=5)], batch=True).lanes[0].done == 5
     assert sizes(server) == [2, 2, 1]
 

@@ -6,11 +6,10 @@ import pytest
 from pydantic import ValidationError
 
 from draftjury.errors import InputError
-from draftjury.providers.calls import Usage
-from draftjury.providers.faults import CallError, Remedy, http_error
-from draftjury.providers.names import same_model
-from draftjury.providers.route import Prompt, Receipt
-from draftjury.providers.routes import chat_route
+from draftjury.providers.calls import CallError, Remedy, Usage, http_error
+from draftjury.providers.registry import chat_route
+from draftjury.providers.remote import same_model
+from draftjury.providers.route import Billing, Prompt
 from draftjury.providers.settings import RouteSettings
 from tests.providers.kit import SCHEMA, prose
 
@@ -56,9 +55,9 @@ def test_thinking_left_out_of_the_completion_is_still_billed():
 def test_a_prompt_that_ollama_cut_by_a_little_is_a_failure():
     ollama = route("http://127.0.0.1:11434/v1")
     body = ollama.body(Prompt("", [prose(3600, 1)], ["The draft."]))
-    ollama.check(body, Receipt("judge", Usage(input_tokens=4700), None))
+    ollama.check(body, Billing("judge", Usage(input_tokens=4700), None))
     with pytest.raises(CallError, match="OLLAMA_CONTEXT_LENGTH"):
-        ollama.check(body, Receipt("judge", Usage(input_tokens=4096), None))
+        ollama.check(body, Billing("judge", Usage(input_tokens=4096), None))
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 
 from draftjury.errors import InputError
 from draftjury.providers.calls import Usage
-from draftjury.providers.routes import chat_route
-from draftjury.providers.runner import estimate_lanes, run_lanes
+from draftjury.providers.registry import chat_route
 from draftjury.providers.settings import RouteSettings
+from draftjury.runner.run import estimate_lanes, run_lanes
 from tests.providers.bill import bill
 from tests.providers.kit import BATCH_WIRES, lane_to
 

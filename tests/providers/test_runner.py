@@ -7,10 +7,10 @@ from itertools import pairwise
 import pytest
 
 from draftjury.errors import InputError
-from draftjury.providers.calls import InapplicableError, Job
-from draftjury.providers.faults import CallError, Remedy
-from draftjury.providers.runner import run_lanes
-from draftjury.providers.work import Run, Work
+from draftjury.providers.calls import CallError, InapplicableError, Remedy
+from draftjury.runner.bookkeeping import LaneWork, Run
+from draftjury.runner.jobs import Job
+from draftjury.runner.run import run_lanes
 from tests.providers.kit import BATCH_WIRES, RIGHT, WIRES, Scoring, lane_to
 
 
@@ -56,7 +56,7 @@ def test_a_retry_after_of_an_hour_stops_the_run_and_says_so(server):
 
 
 def test_without_a_retry_after_the_usual_waits_outlast_a_minute(server):
-    work = Work(lane_to(server, "chat", retry_wait=0.5), Run(None, None))
+    work = LaneWork(lane_to(server, "chat", retry_wait=0.5), Run(None, None))
     limited = CallError("rate limited", Remedy.WAIT)
     assert sum(work.backoff(limited, n + 1) for n in range(work.route.settings.retries)) > 60
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from draftjury.providers.runner import run_lanes
+from draftjury.runner.run import run_lanes
 from tests.providers.kit import CHAT_WIRES, RIGHT, WIRES, lane_to
 from tests.providers.loopback import KEY
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 from draftjury import IncompleteError, InputError
-from draftjury.scoring.edits import stretches
+from draftjury.scoring.comparison import stretches
 from tests.projects import STRICTNESS, WEIGHTS, quality_of, text, writing_score
 from tests.providers.loopback import fill
 
@@ -77,9 +77,9 @@ def test_the_estimate_counts_only_what_is_missing(desk):
     [((10, 11, 12), "better"), ((-10, -11, -12), "worse"), ((30, -5, 2), "within disagreement")],
 )
 def test_a_change_counts_only_beyond_the_judges_disagreement(desk, gains, verdict):
-    gain = dict(zip(STRICTNESS, gains, strict=True))
+    gain = dict(zip(list(STRICTNESS)[:3], gains, strict=True))
     desk.server.answer = lambda seen: fill(seen, score=50 + gain[seen.model] * (quality_of(seen) == 51))
-    desk.configure(judges=list(STRICTNESS))
+    desk.configure(judges=list(gain))
     comparison = desk.project.compare(text(50), text(51), task="tide")
     hook = comparison.metrics["hook"]
     low, high = ttest_rel(gains, [0, 0, 0]).confidence_interval()

@@ -15,7 +15,7 @@ def test_the_migrations_give_the_tables_that_the_code_expects(desk_in_each_store
     url = desk.database.replace("postgresql", "postgresql+psycopg", 1) if desk.database else "sqlite://"
     with create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
         database = Database(connection, None)
-        migrate(database, "the empty database")
+        migrate(database)
         context = MigrationContext.configure(database.connection)
         assert context.get_current_revision() == REVISION
         assert compare_metadata(context, SQLModel.metadata) == []

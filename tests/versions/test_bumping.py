@@ -3,7 +3,6 @@
 import pytest
 
 from draftjury import IncompleteError, InputError
-from draftjury.versions import setup
 from tests.projects import WEIGHTS, rubric, text, writing_score
 
 EVERY_JUDGMENT = ["judge-a"] * 12 + ["judge-b"] * 12
@@ -22,11 +21,6 @@ def style_guide(desk, monkeypatch):
 
 CHANGES = {
     "weights": (lambda desk, _: desk.configure(tail="[weights]\nhook = 9"), "weight of hook", []),
-    "computed metrics": (
-        lambda _, patch: patch.setattr(setup, "MEASURE_VERSION", "next"),
-        "counts words",
-        [],
-    ),
     "rating": (lambda desk, _: desk.configure(rating={"k": 20}), "k from 16.0 to 20.0", []),
     "a new judge": (
         lambda desk, _: desk.configure(judges=["judge-a", "judge-b", "judge-c"]),

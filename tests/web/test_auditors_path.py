@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from draftjury.api.arena import run_arena
-from draftjury.web.addresses import games_path
+from draftjury.web.rendering import games_path
 from draftjury.web.report import write_report
 from tests import projects
 from tests.arena import kit as arena_kit
@@ -59,7 +59,7 @@ def test_an_arena_alone_is_a_report_that_leads_to_each_verdict(empty_desk, tmp_p
         (row.writer, f"{row.rating:.0f}") for row in board.rows
     ]
     assert rows(grid) == [["bo", "", "3–3", "6–0"], ["ada", "3–3", "", "3–3"], ["cy", "0–6", "3–3", ""]]
-    assert rows(pages[out / games_path("models", "ada")].table) == [["tide", "6–0–0"], ["wave", "0–0–6"]]
+    assert rows(pages[out / games_path("models", "ada")].table) == [["tide", "6–0–0"], ["wave", "0–6–0"]]
     assert pages[out / games_path("models", "ada", "wave")].q.text == "for you miracle"
     assert pages[out / games_path("models", "ada", "tide")].q.text == "I rate this one at 81 for you adtide."
     assert "It is surer." not in everything_in(out)

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 import draftjury
-from draftjury.web.standalone import comparison_page, scorecard_page
+from draftjury.web.rendering import comparison_page, scorecard_page
 from tests import projects
 from tests.web.kit import MARKUP, follow, press, serving, tab_to
 

@@ -9,15 +9,16 @@ import pytest
 
 from draftjury.api.arena_voting import invite
 from draftjury.errors import InputError
-from draftjury.web import editor_pages, json_api, reviewer_pages
+from draftjury.web import json_api
 from draftjury.web.app import Server
+from draftjury.web.pages import editor_routes, reviewer_routes
 from tests.web.kit import serving
 
 
 def test_no_route_but_voting_opens_without_the_access_token(desk, app):
     token = invite(desk.project, "Rae").token
     app.stranger.get(f"/vote/{token}")
-    routes = [route for module in (editor_pages, json_api, reviewer_pages) for route in module.routes.routes]
+    routes = [route for group in (editor_routes, json_api.routes, reviewer_routes) for route in group.routes]
     asked = [
         (method, route.path_format.format(number=1, old=1, new=2, path="index.html"))
         for route in routes

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 import draftjury
 from draftjury.scoring.scorecard import passage
-from draftjury.web.highlights import marked_text
-from draftjury.web.scales import Scale
+from draftjury.web.rendering import Axis, marked_text
 from tests.web.kit import soup
 
 PIECES = [
@@ -65,6 +64,6 @@ def test_stock_phrases_and_cues_are_told_apart(card):
 
 
 def test_an_axis_places_figures_and_round_ticks():
-    scale = Scale.around([1320, None, 1720], least=100)
+    scale = Axis.around([1320, None, 1720], least=100)
     assert (scale.at(1420), list(scale.ticks)) == ("25.00%", [1400, 1500, 1600, 1700])
-    assert Scale.around([1500], least=100) == Scale(1450, 1550)
+    assert Axis.around([1500], least=100) == Axis(1450, 1550)

@@ -5,7 +5,7 @@ import pytest
 
 import draftjury
 from draftjury.datasets.model import DraftId
-from draftjury.web.addresses import draft_path, task_path, writer_path
+from draftjury.web.rendering import draft_path, task_path, writer_path
 from draftjury.web.report import write_report
 from tests import projects
 from tests.providers.loopback import KEY, fill
@@ -66,7 +66,7 @@ def test_the_games_shown_are_the_games_that_were_rated(desk, tmp_path):
     assert [row[-1] for row in rows(by_task)] == ["0–2–0", "1–0–1"]
     for name, *cells in rows(games):
         wanted = [traced[task, name.split()[1]] for task in ("tide", "wave")]
-        assert cells == [f"{each.outcome[0].upper()} {each.lead:+.1f}".replace("-", "−") for each in wanted]
+        assert cells == [f"{each.outcome[0].upper()} {each.lead:+.1f}" for each in wanted]
 
 
 def test_private_words_stay_out_unless_asked_for(desk, tmp_path):

@@ -99,7 +99,7 @@ def test_a_quarantine_takes_votes_off_the_board_until_it_ends(desk, app):
     for name in ("Rae", "Sam"):
         vote(app, f"/vote/{invite(desk.project, name).token}")
     app.editor.post("/reviewers/quarantine", data={"name": "Sam", "reason": "Always picks A"})
-    assert rows(soup(app.editor.get("/").text).select("table")[-1]) == [["Quarantined", "1"]]
+    assert rows(soup(app.editor.get("/").text).select("table")[-1]) == [["quarantined", "1"]]
     app.editor.post("/reviewers/release", data={"name": "Sam"})
     assert app.editor.get("/api/arena").json()["votes"] == 2
 

@@ -2,12 +2,19 @@
 
 import math
 
-from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, in_a_digest, quote
 from draftjury.judges.embedded.fluency import monotony
-from draftjury.judges.embedded.grammar import garbled
-from draftjury.judges.embedded.material import PASTED_RUN, Packet, Passage, Source
+from draftjury.judges.embedded.material import PASTED_RUN, Packet, Source, SourcePassage
 from draftjury.judges.embedded.prose import Sentence, share_in, size_of
-from draftjury.judges.embedded.reading import Reading, ramp
+from draftjury.judges.embedded.reading import (
+    NO_FAULT,
+    Fault,
+    Faults,
+    Reading,
+    garbled,
+    in_a_digest,
+    quote,
+    ramp,
+)
 from draftjury.judges.protocol import Quote
 
 # Stands in for a source that names no subject, so that its absence neither helps nor hurts.
@@ -74,7 +81,7 @@ def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
     return Fault(source.covered_by(missing), advice, usual=0.1)
 
 
-def _places(passages: list[Passage], source: Source) -> str:
+def _places(passages: list[SourcePassage], source: Source) -> str:
     by_line = len({passage.line for passage in source.passages}) > 2
     places = sorted({passage.line if by_line else passage.number for passage in passages})
     return f"{'line' if by_line else 'sentence'}{'s' * (len(places) > 1)} {' and '.join(map(str, places))}"

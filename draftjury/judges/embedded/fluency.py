@@ -4,11 +4,18 @@ import math
 from collections import Counter
 
 from draftjury.judges.embedded import grounding
-from draftjury.judges.embedded.faults import Fault, Faults, in_a_digest, levelled, listed, quote
-from draftjury.judges.embedded.grammar import broken
 from draftjury.judges.embedded.material import Packet
 from draftjury.judges.embedded.prose import Sentence, size_of
-from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.embedded.reading import (
+    Fault,
+    Faults,
+    Reading,
+    broken,
+    in_a_digest,
+    levelled,
+    listed,
+    quote,
+)
 from draftjury.judges.protocol import Quote
 
 _SCRAP = 10

@@ -3,12 +3,19 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from draftjury.judges.embedded.faults import NO_FAULT, Fault, Faults, in_a_digest, levelled, listed, quote
-from draftjury.judges.embedded.figures import figures
-from draftjury.judges.embedded.grammar import garbled
 from draftjury.judges.embedded.material import Packet
-from draftjury.judges.embedded.prose import Sentence, grams, share_in, term_of, words_of
-from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.embedded.prose import Sentence, figures, grams, share_in, term_of, words_of
+from draftjury.judges.embedded.reading import (
+    NO_FAULT,
+    Fault,
+    Faults,
+    Reading,
+    garbled,
+    in_a_digest,
+    levelled,
+    listed,
+    quote,
+)
 from draftjury.judges.protocol import Quote
 
 

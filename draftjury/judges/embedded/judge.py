@@ -1,23 +1,28 @@
-"""Answer each metric from the faults that can be seen on a draft's surface."""
+"""Answer each metric from the faults on a draft's surface, and what each is fitted to cost."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
+from importlib.resources import files
+from itertools import pairwise
 from typing import Final, NamedTuple
 
-from draftjury.datasets import words
-from draftjury.datasets.speech import SPEECH_VERSION, spoken
 from draftjury.errors import InputError
-from draftjury.hashing import hash_json
+from draftjury.frozen import Frozen
 from draftjury.judges.embedded import coherence, coverage, fluency, grounding, voice
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
-from draftjury.judges.embedded.faults import Faults
 from draftjury.judges.embedded.material import material_for
-from draftjury.judges.embedded.model import Coefficients, Scale, shipped
 from draftjury.judges.embedded.prose import term_of, words_of
-from draftjury.judges.embedded.reading import Reading, read
+from draftjury.judges.embedded.reading import Faults, Reading, read
 from draftjury.judges.protocol import Answers, Case, Quote, TypedAnswer
 from draftjury.providers.calls import InapplicableError
+from draftjury.text import words
+from draftjury.text.speech import spoken
+
+COEFFICIENTS_FILE = "coefficients.json"
+
+# The last bits of a float differ between machines and between versions of Python.
+_DIGITS = 6
 
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
@@ -26,6 +31,30 @@ _SAMPLE_WORDS = 1000
 _FEWEST_WORDS = 25
 _PLAINLY_ENGLISH = frozenset(word for word in FUNCTION_WORDS | EVERYDAY_WORDS if len(word) > 2)
 _ONLY_ENGLISH = "English, the only language that the embedded judge reads."
+
+
+class MetricModel(Frozen):
+    """An ordinal logistic model of one metric."""
+
+    costs: dict[str, float]
+    """The levels lost for a fault of size 1. None is negative, so no fault can raise a score."""
+    slope: float
+    thresholds: tuple[float, float, float, float]
+    """The log-odds that a draft with no fault is above each of the four lower levels."""
+
+    def probabilities(self, sizes: Mapping[str, float]) -> tuple[float, ...]:
+        lost = self.slope * sum(cost * sizes[name] for name, cost in self.costs.items())
+        above = [round(1 / (1 + math.exp(lost - threshold)), _DIGITS) for threshold in self.thresholds]
+        return tuple(round(higher - lower, _DIGITS) for higher, lower in pairwise([1.0, *above, 0.0]))
+
+
+class Coefficients(Frozen):
+    order: dict[str, float]
+    scales: dict[str, MetricModel]
+
+
+def shipped() -> Coefficients:
+    return Coefficients.model_validate_json((files(__package__) / COEFFICIENTS_FILE).read_bytes())
 
 
 class _Wording(NamedTuple):
@@ -52,6 +81,8 @@ _WORDING = {
 class EmbeddedJudge:
     kind: Final = "typed"
     metrics: Final = tuple(_WORDING)
+    version = "e588f07318778195"
+    """Change it whenever an answer would change. The golden answers in the tests fail until you do."""
 
     def __init__(self, coefficients: Coefficients | None = None) -> None:
         self._given = coefficients
@@ -59,13 +90,6 @@ class EmbeddedJudge:
     @cached_property
     def _coefficients(self) -> Coefficients:
         return self._given or shipped()
-
-    @cached_property
-    def version(self) -> str:
-        """Hashes the code itself, so that no change to an answer can go unmarked."""
-        modules = [*sorted(Path(__file__).parent.glob("*.py")), Path(words.__file__)]
-        code = [module.read_text(encoding="utf-8") for module in modules]
-        return hash_json([self._coefficients.model_dump(), code, SPEECH_VERSION])[:16]
 
     def answer(self, case: Case) -> Answers:
         names = [question.name for question in case.questions]
@@ -125,7 +149,7 @@ def find_faults(metric: str, reading: Reading, order_weights: Mapping[str, float
     return checks[metric](reading)
 
 
-def _answer(metric: str, reading: Reading, faults: Faults, scale: Scale) -> TypedAnswer:
+def _answer(metric: str, reading: Reading, faults: Faults, scale: MetricModel) -> TypedAnswer:
     """The explanation names the faults that cost the most, so it cannot disagree with the score."""
     lost = {
         name: scale.costs[name] * (fault.size - fault.usual) for name, fault in faults.items() if fault.advice

@@ -9,14 +9,11 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from draftjury.datasets.speech import spoken
-from draftjury.datasets.words import is_english
-from draftjury.judges.embedded.english import INSTRUCTION_WORDS, stem
-from draftjury.judges.embedded.figures import fair_forms
-from draftjury.judges.embedded.habits import Habits, habits_of
+from draftjury.judges.embedded.english import FUNCTION_WORDS, INSTRUCTION_WORDS, stem
 from draftjury.judges.embedded.prose import (
     Gram,
     Sentence,
+    fair_forms,
     grams,
     grams_in,
     parse,
@@ -24,6 +21,8 @@ from draftjury.judges.embedded.prose import (
     terms_of,
     words_of,
 )
+from draftjury.text.speech import spoken
+from draftjury.text.words import is_english
 
 PASTED_RUN = 5
 
@@ -50,7 +49,30 @@ _REQUEST_LENGTH = 200
 _WORDS_PER_UNIT = {"word": 1.0, "minute": 150.0, "second": 2.5}
 
 
-class Passage(NamedTuple):
+@dataclass(frozen=True)
+class Habits:
+    size: int
+    sentences: int
+    sentence_length: float
+    small_words: Counter[str]
+    terms: frozenset[str]
+
+    def rate(self, words: frozenset[str]) -> float:
+        return sum(self.small_words[word] for word in words) / self.size
+
+
+def habits_of(text: Sequence[Sentence]) -> Habits:
+    words = words_of(text)
+    return Habits(
+        size=len(words),
+        sentences=len(text),
+        sentence_length=math.exp(math.fsum(math.log(len(sentence.words)) for sentence in text) / len(text)),
+        small_words=Counter(filter(FUNCTION_WORDS.__contains__, words)),
+        terms=frozenset(terms_of(text)),
+    )
+
+
+class SourcePassage(NamedTuple):
     """A sentence that holds some of a source's subjects. Its place can be shown where its words cannot."""
 
     number: int
@@ -64,7 +86,7 @@ class Source:
 
     subjects: dict[str, float]
     """The most used terms, heaviest first, with weights that sum to 1. Earlier uses count for more."""
-    passages: list[Passage]
+    passages: list[SourcePassage]
     terms: dict[str, int]
     """Every term, with its rank by first use."""
     runs: frozenset[Gram]
@@ -190,12 +212,12 @@ def _ranks(text: Sequence[Sentence]) -> dict[str, int]:
     return {term: rank for rank, term in enumerate(dict.fromkeys(terms_of(text)))}
 
 
-def _passages(source: str, text: Sequence[Sentence], subjects: dict[str, float]) -> list[Passage]:
+def _passages(source: str, text: Sequence[Sentence], subjects: dict[str, float]) -> list[SourcePassage]:
     found, line, counted = [], 1, 0
     for number, sentence in enumerate(text, 1):
         line += source.count("\n", counted, sentence.span.start)
         counted = sentence.span.start
-        found.append(Passage(number, line, frozenset(subjects.keys() & sentence.terms)))
+        found.append(SourcePassage(number, line, frozenset(subjects.keys() & sentence.terms)))
     return sorted(found, key=lambda passage: -len(passage.subjects))[:_PASSAGES_KEPT]
 
 

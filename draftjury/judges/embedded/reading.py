@@ -1,19 +1,60 @@
-"""A draft read against its task, with what earns no credit set aside."""
+"""A draft read against its task, and the faults that a check can report of it."""
 
+import math
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache, wraps
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
+from draftjury.judges.embedded import english
 from draftjury.judges.embedded.english import FUNCTION_WORDS
-from draftjury.judges.embedded.material import PASTED_RUN, Material, Source
+from draftjury.judges.embedded.material import PASTED_RUN, Material, Packet, Source
 from draftjury.judges.embedded.prose import Sentence, parse, share_in, size_of, terms_of
+from draftjury.judges.protocol import Quote
+from draftjury.text.words import Offsets
 
 _PASTED_SHARE = 0.7
 _PLAINLY_PASTED = 3
 _GLUE = frozenset(word for word in FUNCTION_WORDS if len(word) <= 4)
 _LIST_OF_WORDS = 12
 _LIST_OF_SENTENCES = 6
+
+_LONGEST_QUOTE = 400
+
+
+_DETERMINERS = english.ARTICLES | english.POSSESSIVES
+_VERBS = english.FINITE_VERBS | (english.MODALS - {"can", "may", "might", "must", "will"})
+_JOINERS = english.COORDINATORS | {"because", "although", "unless", "which", "if"}
+_NEVER_A_NOUN = frozenset(
+    {"about", "also", "any", "been", "between", "could", "each", "not", "should", "some", "there", "through"}
+    | {"until", "what", "when", "where", "who", "without", "would"}
+)
+_NEVER_BEFORE = [
+    (_DETERMINERS, _DETERMINERS | _VERBS | _JOINERS | english.PREPOSITIONS | english.DEMONSTRATIVES),
+    (_DETERMINERS, english.SUBJECTS | english.OBJECTS | {"you", "it", "his", "her", "in", "on", "as", "be"}),
+    (
+        english.SUBJECTS,
+        _DETERMINERS | english.SUBJECTS | english.OBJECTS | english.PREPOSITIONS | {"it", "his"},
+    ),
+    (english.PREPOSITIONS - {"than", "for"}, english.SUBJECTS | {"of"}),
+    (frozenset({"of", "into", "during"}), english.PREPOSITIONS | _VERBS | english.COORDINATORS),
+    (_DETERMINERS, _NEVER_A_NOUN),
+    (english.FINITE_VERBS - {"has", "had", "does", "did"}, frozenset({"are", "were", "has", "does"})),
+    (english.COORDINATORS, english.COORDINATORS | english.OBJECTS - {"me"}),
+    (english.MODALS - {"will", "might", "can", "may"}, _VERBS | english.PREPOSITIONS),
+]
+_IMPOSSIBLE = frozenset(
+    (left, right) for lefts, rights in _NEVER_BEFORE for left in lefts for right in rights
+) - {("the", "us"), ("a", "us"), ("of", "at"), ("the", "it"), ("an", "it")}  # US, "of at least", IT
+_NEVER_LAST = _DETERMINERS | {"and", "or", "but", "than", "because"}
+# Leaves alone "a euro", "a one-off", "a unit", "an hour" and "an nfl team".
+_WRONG_ARTICLE = re.compile(
+    r" (a (?!eu|ew|one|once)[aeio][a-z]{2,}|an [bcdfgjklmnpqrstvwyz][aeiou][a-z]{2,})"
+)
+_BROKEN_RATE = 0.035
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +146,90 @@ def _digest(body: Sequence[Sentence], task: Material) -> float:
 
 def ramp(value: float, none: float, full: float) -> float:
     return min(1.0, max(0.0, (value - none) / (full - none)))
+
+
+class Fault(NamedTuple):
+    """How far a draft shows one fault, from 0 to about 1, with what to do about it and where."""
+
+    size: float
+    advice: str = ""
+    quotes: tuple[Quote, ...] = ()
+    usual: float = 0.0
+    """The size found in sound drafts too, which is not worth a remark."""
+
+
+Faults = dict[str, Fault]
+NO_FAULT = Fault(0.0)
+
+
+def in_a_digest(check: Callable[[Reading, Packet], Fault]) -> Callable[[Reading], Fault]:
+    """For a fault that counts only so far as the draft is a digest of its packet."""
+
+    @wraps(check)
+    def scaled(reading: Reading) -> Fault:
+        if not reading.digest or not reading.task.packet:
+            return NO_FAULT
+        fault = check(reading, reading.task.packet)
+        return fault._replace(size=fault.size * reading.digest)
+
+    return scaled
+
+
+def quote(span: tuple[int, int], note: str) -> Quote:
+    start, end = span
+    return Quote(start=start, end=min(end, start + _LONGEST_QUOTE), note=note)
+
+
+def levelled(amount: float, scale: float) -> float:
+    """Rises with `amount` towards 1, so that no fault counts without limit in a text unlike those fitted."""
+    return 1 - math.exp(-amount / scale)
+
+
+def listed(words: Iterable[str]) -> str:
+    return ", ".join(f'"{word[:40]}"' for word in words)
+
+
+@lru_cache(maxsize=1)  # Every metric asks.
+def broken(reading: Reading) -> Fault:
+    slips = [(sentence, span) for sentence in reading.body for span in _slips(sentence)]
+    quotes = tuple(
+        quote(one.span, f"{listed([one.text_at(span)])} does not fit here.") for one, span in slips[:3]
+    )
+    size = levelled(len(slips) / (size_of(reading.body) + 30), _BROKEN_RATE)
+    return Fault(size, "Some words seem out of order or missing: reread these sentences.", quotes)
+
+
+def garbled(reading: Reading) -> Fault:
+    """So broken that its words say nothing, however well they match the task."""
+    fault = broken(reading)
+    return Fault(
+        ramp(fault.size, 0.35, 0.7), "Its words do not form sentences, so they earn little.", fault.quotes
+    )
+
+
+def _slips(sentence: Sentence) -> Iterator[Offsets]:
+    for pair in _WRONG_ARTICLE.finditer(sentence.text):
+        if pair[1].split()[1] not in english.FUNCTION_WORDS:
+            yield Offsets(sentence.span.start + pair.start(1), sentence.span.start + pair.end(1))
+    if not _IMPOSSIBLE.isdisjoint(pairwise(sentence.words)):
+        for place, (left, right) in enumerate(pairwise(sentence.tokens)):
+            if (left.word, right.word) in _IMPOSSIBLE and not _excused(sentence, place):
+                yield Offsets(left.start, right.end)
+    if sentence.words[-1] in _NEVER_LAST and sentence.text.endswith((".", "!", "?")):
+        last = sentence.tokens[-1]
+        if sentence.written(last).islower() and not sentence.text.endswith(".."):
+            yield Offsets(last.start, last.end)
+
+
+def _excused(sentence: Sentence, place: int) -> bool:
+    """Punctuation between the two, a letter ("plan A is"), a compound ("the to-do list") or "am I a"."""
+    left, right = sentence.tokens[place : place + 2]
+    before = sentence.text_at((max(sentence.span.start, left.start - 1), left.start))
+    after = sentence.text_at((right.end, right.end + 2))
+    return (
+        not sentence.between(left, right).isspace()
+        or before not in ' \n"“('
+        or (after[:1] in "-./" and after[1:].isalnum())
+        or (place > 0 and sentence.written(left) == "A")
+        or (place > 0 and left.word in english.SUBJECTS and sentence.words[place - 1] in {*_VERBS, "not"})
+    )

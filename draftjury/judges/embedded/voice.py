@@ -3,10 +3,8 @@
 import math
 
 from draftjury.judges.embedded import english
-from draftjury.judges.embedded.faults import Fault, Faults, levelled, quote
-from draftjury.judges.embedded.grammar import broken
-from draftjury.judges.embedded.habits import Habits, habits_of
-from draftjury.judges.embedded.reading import Reading
+from draftjury.judges.embedded.material import Habits, habits_of
+from draftjury.judges.embedded.reading import Fault, Faults, Reading, broken, levelled, quote
 from draftjury.judges.protocol import Quote
 from draftjury.providers.calls import InapplicableError
 

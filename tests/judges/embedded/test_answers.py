@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,11 +11,10 @@ from hypothesis import strategies as st
 
 import draftjury
 from draftjury.errors import InputError
-from draftjury.judges.embedded import judge
+from draftjury.hashing import hash_json
 from draftjury.judges.embedded.judge import EmbeddedJudge
-from draftjury.judges.embedded.model import shipped
 from draftjury.providers.calls import InapplicableError
-from tests.judges.embedded.demo_cases import demo_case, demo_draft, demo_text
+from tests.judges.embedded.demo_cases import DEMO, demo_case, demo_draft, demo_text
 
 JUDGE = EmbeddedJudge()
 SOUND = demo_draft("leap-year")
@@ -158,15 +156,22 @@ for task in TASKS:
     assert one == other
 
 
-def test_the_version_follows_the_coefficients_and_the_code(tmp_path, monkeypatch):
-    changed = shipped().model_copy(update={"order": shipped().order | {"opening": 9.0}})
-    version = EmbeddedJudge().version
-    assert EmbeddedJudge(changed).version != version
-    copy = shutil.copytree(Path(judge.__file__).parent, tmp_path / "embedded")
-    monkeypatch.setattr(judge, "__file__", str(copy / "judge.py"))
-    assert EmbeddedJudge().version == version
-    (copy / "voice.py").write_text("_SURE_AFTER_WORDS = 1")
-    assert EmbeddedJudge().version != version
+def test_no_answer_changes_without_a_new_version():
+    """Add the new version's digest below. Never edit an old one: users have stored its answers."""
+    golden = {"e588f07318778195": "ce370d3a3d087e5c"}
+    drafts = sorted((DEMO / "drafts").rglob("*.md"))
+    answers = [JUDGE.answer(demo_case(each.parts[-3], draft=each.read_text("utf-8"))) for each in drafts]
+    seen = [
+        [
+            name,
+            round(given.raw, 3),
+            given.explanation,
+            [[each.start, each.end, each.note] for each in given.quotes],
+        ]
+        for answer in answers
+        for name, given in answer.items()
+    ]
+    assert (len(seen), hash_json(seen)[:16]) == (180, golden[JUDGE.version])
 
 
 def test_voice_prefers_the_reference_s_own_manner():

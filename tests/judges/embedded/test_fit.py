@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from draftjury.judges.embedded.judge import EmbeddedJudge, find_faults, read_case
-from draftjury.judges.embedded.model import shipped
+from draftjury.judges.embedded.judge import EmbeddedJudge, find_faults, read_case, shipped
 from tests.judges.embedded.demo_cases import demo_case
 from training import corpus, fit, trials
 

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from draftjury.datasets.speech import spoken
+from draftjury.text.speech import spoken
 from tests.judges.embedded.demo_cases import TASKS, demo_case, demo_draft
 from training import corpus, spoilers, trials
 

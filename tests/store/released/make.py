@@ -62,7 +62,9 @@ def add_documents(desk):
     files = {
         "drafts/tide/cy/2.docx": word_file(text(42, "typed")),
         "drafts/tide/cy/3.pdf": pdf_file(text(43, "printed")),
-        "drafts/tide/cy/4.html": "".join(f"<p>{each}</p>" for each in text(44, "posted").split("\n\n")).encode(),
+        "drafts/tide/cy/4.html": "".join(
+            f"<p>{each}</p>" for each in text(44, "posted").split("\n\n")
+        ).encode(),
         "drafts/tide/cy/5.srt": (
             f"1\n00:00:01,000 --> 00:00:03,000\n{first}\n\n2\n00:00:03,000 --> 00:00:06,000\n{last}\n"
         ).encode(),

@@ -1,1 +1,0 @@
-"""From votes to games to a board."""

@@ -1,1 +1,0 @@
-"""How far to trust a board: eight checks, the judges' records, and what to do next."""

@@ -1,1 +1,0 @@
-"""People as the yardstick: a blind sample, agreement with its ratings, and what they imply."""

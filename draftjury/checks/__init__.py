@@ -1,0 +1,1 @@
+"""How far to trust a board: eight checks, the judges' records, and agreement with people."""

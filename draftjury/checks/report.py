@@ -1,0 +1,242 @@
+"""A board's checks and its agreement with people. None is a figure that the data cannot support."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from draftjury.frozen import Frozen
+
+# Raise this with any change to the code that moves a figure or a status.
+CHECKS_VERSION = 1
+
+Rounded = Annotated[float, AfterValidator(lambda value: round(value, 8) + 0.0)]
+"""Rounded, so that the last bits of one machine's arithmetic are not stored."""
+Status = Literal["passed", "warning", "failed", "skipped"]
+
+SourceKind = Literal["panel", "judge", "length", "person"]
+
+
+class Check(Frozen):
+    title: str
+    status: Status
+    sentence: str
+    """What was found and what to do about it, or why the check does not apply."""
+
+
+class Interval(Frozen):
+    """With its interval, at the board's confidence."""
+
+    value: Rounded
+    low: Rounded
+    high: Rounded
+
+
+class Shift(Frozen):
+    """The ranking made another way, against the board."""
+
+    label: str
+    spearman: Rounded | None
+    largest_move: int
+    """In places."""
+    mover: str | None
+    leader: str | None
+    """None where first place is shared."""
+    points: Rounded | None
+    """The largest change of a writer's Writing Score, less the field's median change."""
+    points_writer: str | None
+    overturned: int
+    """Pairs of writers whose intervals do not overlap on the board, and who are now level or reversed."""
+    upset: tuple[str, str] | None
+    """Such a pair, in the board's order. It is given only where too many are overturned for chance."""
+
+
+class Sensitivity(Check):
+    shifts: tuple[Shift, ...] = ()
+    """The most disruptive first."""
+
+
+class LengthBias(Check):
+    per_doubling: Interval | None = None
+    """Judged points that a draft gains over one half as long by the same writer."""
+    by_judge: dict[str, Interval] = Field(default_factory=dict)
+    spearman: Rounded | None = None
+    """Of length and judged score over all drafts, which includes better writers writing more."""
+    controlled: Shift | None = None
+
+
+class Halo(Check):
+    metrics: tuple[str, ...] = ()
+    share: Rounded | None = None
+    """Of the judged metrics' variance that their first principal component explains."""
+    within_writers: Rounded | None = None
+    """The same share, once the differences between writers and between tasks are removed."""
+    by_judge: dict[str, Rounded] = Field(default_factory=dict)
+    """Each judge's own `within_writers`."""
+
+
+class JudgePair(Frozen):
+    first: str
+    second: str
+    drafts: int
+    spearman: Rounded | None
+    within_tasks: Rounded | None
+    """Spearman once each judge's task means are removed."""
+    writer_spearman: Rounded | None
+    mean_gap: Rounded
+    """The first judge's score less the second's."""
+
+
+class Habit(Frozen):
+    """How one judge uses the scale, after calibration."""
+
+    judge: str
+    metric: str | None
+    """None is the weighted mean of the judged metrics."""
+    drafts: int
+    mean: Rounded
+    spread: Rounded | None
+    """The standard deviation."""
+    offset: Rounded | None
+    """Points above the other judges of the same drafts. A strict judge's is negative."""
+
+
+class Agreement(Check):
+    pairs: tuple[JudgePair, ...] = ()
+    habits: tuple[Habit, ...] = ()
+    outlier: str | None = None
+    """The judge whom the sentence singles out."""
+
+
+class Preference(Frozen):
+    judge: str
+    lab: str
+    writers: int
+    """Writers from that lab."""
+    plain: Rounded
+    """The judge's lead over other labs' judges on these writers, less its lead on the rest."""
+    points: Interval
+    """The same, allowing for each judge's spread and for the other judges' own preferences."""
+    reaches_score: Rounded
+    """The points of it that reach these writers' Writing Scores."""
+    flagged: bool
+
+
+class OwnLab(Check):
+    preferences: tuple[Preference, ...] = ()
+    controlled: Shift | None = None
+
+
+class JudgeRecord(Frozen):
+    """What the store knows of one judge's work on this board's drafts."""
+
+    judge: str
+    judgments: int
+    calls: int
+    failed_calls: int
+    given_up: int
+    """Drafts without a score on which this judge's calls failed and gave no judgment."""
+    quotes: int
+    matches: dict[str, Rounded]
+    """The share of quotes that are exact, normalised, elided and near. Empty without quotes."""
+    cost: Rounded | None
+    drift: Rounded | None
+    """The largest gap in points between a calibrated metric's mean and its target's."""
+    drift_metric: str | None
+
+
+class Conduct(Check):
+    records: tuple[JudgeRecord, ...] = ()
+
+
+class Unresolved(Frozen):
+    """Two neighbours whom the board does not separate."""
+
+    ahead: str
+    behind: str
+    score_gap: Rounded
+    remedy: Literal["drafts", "tasks", "neither"]
+    more: int | None
+    """Drafts to add to each cell of these two writers, or tasks to add for every writer."""
+    new_drafts: int | None
+    cost: Rounded | None
+    """US dollars to judge the new drafts, and to write those that models write."""
+
+
+class NextSteps(Frozen):
+    sentence: str
+    unresolved: tuple[Unresolved, ...] = ()
+    """From the top of the board down."""
+
+
+class Checks(Frozen):
+    method: int = CHECKS_VERSION
+    ranked_by: Literal["elo", "games"]
+    """Very large boards are ranked again by games won, which is the order that Elo tends to."""
+    judges_left_out: Sensitivity
+    tasks_left_out: Sensitivity
+    weights: Sensitivity
+    length: LengthBias
+    methods: Sensitivity
+    halo: Halo
+    agreement: Agreement
+    own_lab: OwnLab
+    conduct: Conduct
+    next_steps: NextSteps
+    notes: tuple[str, ...] = ()
+    """What was left out of the checks."""
+
+    @property
+    def all(self) -> tuple[Check, ...]:
+        """The eight checks in order, then the judges' conduct."""
+        return tuple(value for _, value in self if isinstance(value, Check))
+
+
+class Correlation(Frozen):
+    """How closely one source of scores follows the mean human rating."""
+
+    name: str
+    kind: SourceKind
+    """A person is one rating against the mean of the same draft's other ratings."""
+    drafts: int
+    kendall: Rounded | None
+    """Tau-b over drafts."""
+    spearman: Rounded | None
+    writers: int
+    writer_kendall: Rounded | None
+    """Tau-b over the writers' means on those drafts."""
+
+
+class HumanScore(Frozen):
+    """The mean rating that people would give a writer."""
+
+    writer: str
+    rated: int
+    drafts: int
+    powered: Interval | None
+    """From the ratings, corrected by the panel's scores of all the writer's drafts."""
+    ratings_alone: Interval | None
+
+
+class MetricAgreement(Frozen):
+    metric: str
+    on_board: bool
+    """If not, its ratings are compared with whole drafts' scores."""
+    drafts: int
+    alpha: Rounded | None
+    """Krippendorff's, for interval data. None unless some drafts have two ratings."""
+    ordinal_alpha: Rounded | None
+    panel_with_length: Rounded | None
+    """Kendall's tau-b, to set beside that of people with length."""
+    matches: tuple[Correlation, ...]
+    writers: tuple[HumanScore, ...]
+    """Best first."""
+
+
+class People(Check):
+    scale: tuple[float, float]
+    raters: int
+    drafts: int
+    overall: MetricAgreement
+    """On the drafts that were rated on every metric."""
+    metrics: tuple[MetricAgreement, ...]
+    notes: tuple[str, ...]

@@ -1,0 +1,206 @@
+"""Chat Completions, as OpenAI-compatible servers speak it, with the defaults that well-known hosts need."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from urllib.parse import urlsplit
+
+from draftjury.frozen import Json
+from draftjury.providers.calls import UnusableReplyError, Usage
+from draftjury.providers.conversation import ConversationRoute, turns
+from draftjury.providers.openai import OpenAIRoute
+from draftjury.providers.prices import is_context_size, likely_tokens, prompt_text
+from draftjury.providers.replies import answer_start, at, count, is_number, items, joined_text, unfinished
+from draftjury.providers.route import Prompt, Token
+from draftjury.providers.settings import JsonMode, RouteSettings
+
+_OLLAMA_PORT = 11434
+
+_SCHEMA_REQUEST = "\n\nYour reply must be one JSON object that fits this JSON Schema:\n"
+_NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn")
+_LOGPROB_TOKENS = 8
+_ALTERNATIVES = 20
+_SMALLEST_CAP = 256
+
+
+@dataclass(frozen=True)
+class Host:
+    key_variable: str | None = None
+    json_mode: JsonMode = "schema"
+    cap_field: str = "max_tokens"
+    output_cap: int = 16_000
+    efforts: tuple[str, ...] = ()
+    cuts_silently: bool = False
+
+
+# A local server's context is often small, and some refuse a request whose cap would not fit in it.
+UNKNOWN = Host(output_cap=8192)
+OLLAMA = Host(output_cap=8192, cuts_silently=True)
+OPENROUTER = Host("OPENROUTER_API_KEY")
+_BY_NAME = {
+    "openrouter.ai": OPENROUTER,
+    "api.z.ai": Host("ZAI_API_KEY", json_mode="object", output_cap=32_000, efforts=("low", "high", "max")),
+    "generativelanguage.googleapis.com": Host("GEMINI_API_KEY"),
+    "api.openai.com": Host(cap_field="max_completion_tokens"),
+}
+
+
+def host_at(address: str) -> Host:
+    parts = urlsplit(address)
+    # A host's usual key is sent by default only over TLS.
+    if parts.scheme == "https" and parts.hostname in _BY_NAME:
+        return _BY_NAME[parts.hostname]
+    return OLLAMA if parts.port == _OLLAMA_PORT else UNKNOWN
+
+
+class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
+    accepts = ("host", "effort", "temperature", "json_mode", "token_cap_field")
+    answer_field = "choices"
+    path = "/chat/completions"
+    price_table = None
+
+    def __init__(self, settings: RouteSettings, env: Mapping[str, str]) -> None:
+        super().__init__(settings, env)
+        if settings.base_url is None:
+            raise self._mistake('has no "base_url". Add the server\'s, such as "http://127.0.0.1:8080/v1"')
+        self._host = host_at(settings.base_url)
+        self._check_effort(self._host.efforts)
+        self._json_mode = settings.json_mode or self._host.json_mode
+        if self._host is OPENROUTER and settings.host is None:
+            raise self._mistake(
+                'has no "host", and OpenRouter\'s hosts serve one model differently. '
+                'Pin one from the model\'s page, such as host = "deepinfra"'
+            )
+        self._routed = settings.host is not None
+        self.key_variable = self._host.key_variable
+        self.cap_field: str = settings.token_cap_field or self._host.cap_field
+        self.usual_cap = self._host.output_cap
+
+    @property
+    def additions(self) -> Json:
+        wording = {} if self._json_mode == "schema" else {"schema_request": _SCHEMA_REQUEST}
+        return {"json_mode": self._json_mode, **wording}
+
+    def body(self, prompt: Prompt) -> Json:
+        system = prompt.system
+        if prompt.schema and self._json_mode != "schema":
+            system += _SCHEMA_REQUEST + json.dumps(prompt.schema)
+        messages = [{"role": "system", "content": system}] * bool(system) + turns(prompt, "text", {})
+        return self._with_extras(
+            {
+                "model": self.model,
+                "messages": messages,
+                self.cap_field: self._cap(prompt, messages),
+                "temperature": self.settings.temperature,
+                "response_format": prompt.schema and self._response_format(prompt.schema),
+                **({"logprobs": True, "top_logprobs": _ALTERNATIVES} if prompt.logprobs else {}),
+                **(self._routing() if self._routed else {"reasoning_effort": self.effort}),
+            }
+        )
+
+    def tokens(self, reply: str) -> Sequence[Token]:
+        choice = self._choice(self._envelope(reply), ends=(*_NORMAL_ENDS, "length"))
+        tokens = [_token(each) for each in items(choice, "logprobs", "content")]
+        if not tokens:
+            raise UnusableReplyError(
+                "the reply has no log-probabilities; this server or model may not give them"
+            )
+        texts = [token.text for token in tokens]
+        start = answer_start("".join(texts))
+        # A server that moves the thinking to a field of its own may still list those tokens first.
+        if not start and any(at(choice, "message", name) for name in ("reasoning", "reasoning_content")):
+            answer = at(choice, "message", "content")
+            if not isinstance(answer, str) or "".join(texts).strip() != answer.strip() or not answer.strip():
+                raise UnusableReplyError("the model thought before it answered. Turn its thinking off")
+        return [token for token, end in zip(tokens, accumulate(map(len, texts)), strict=True) if end > start]
+
+    def _cap(self, prompt: Prompt, messages: list[Json]) -> int:
+        if self.settings.max_output_tokens is not None:
+            return self.settings.max_output_tokens
+        if prompt.logprobs:
+            return _LOGPROB_TOKENS
+        if self.settings.context_tokens is None:
+            return self._output_cap()
+        used = likely_tokens(prompt_text({"messages": messages})) * 5 // 4
+        return max(_SMALLEST_CAP, min(self._output_cap(), self.settings.context_tokens - used))
+
+    def _response_format(self, schema: Json) -> Json | None:
+        return {
+            "schema": {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            },
+            "object": {"type": "json_object"},
+        }.get(self._json_mode)  # type: ignore[return-value]
+
+    def _routing(self) -> Json:
+        """Left alone, OpenRouter changes host, drops parameters and trims the middle of a long prompt."""
+        return {
+            "provider": {"only": [self.settings.host], "allow_fallbacks": False, "require_parameters": True},
+            "transforms": [],
+            "reasoning": self.effort and {"effort": self.effort},
+        }
+
+    def _answer(self, reply: Json) -> str:
+        content = at(self._choice(reply, ends=_NORMAL_ENDS), "message", "content")
+        return content if isinstance(content, str) else joined_text(items(content), "text")
+
+    def _choice(self, reply: Json, *, ends: Sequence[str]) -> object:
+        choice = at(reply, "choices", 0)
+        if refusal := at(choice, "message", "refusal"):
+            raise unfinished("refusal", refusal)
+        if at(choice, "finish_reason") not in ends:
+            raise unfinished(at(choice, "finish_reason"))
+        return choice
+
+    def _error_in(self, reply: Json) -> object:
+        ending = at(reply, "choices", 0, "finish_reason")
+        broke = (
+            {"message": f"generation ended with {ending}"} if ending in ("error", "network_error") else None
+        )
+        return reply.get("error") or at(reply, "choices", 0, "error") or broke
+
+    def _usage(self, reply: Json) -> Usage:
+        usage = reply.get("usage")
+        given, read = count(usage, "prompt_tokens"), count(usage, "prompt_tokens_details", "cached_tokens")
+        # Some servers leave thinking out of the completion, and some leave cached tokens out of the prompt.
+        output = max(count(usage, "completion_tokens"), count(usage, "total_tokens") - given)
+        read = read or count(reply, "timings", "cache_n")
+        given += read if read > given else 0
+        written = min(given - read, count(usage, "prompt_tokens_details", "cache_write_tokens"))
+        return Usage(
+            input_tokens=given, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
+        )
+
+    def _cost(self, reply: Json, usage: Usage, batched: bool) -> float | None:
+        charged = at(reply, "usage", "cost")
+        # OpenRouter's price depends on the host, so its own figure is better than a table's.
+        if self._routed and self.settings.price is None and is_number(charged) and 0 < charged < math.inf:
+            return float(charged)
+        return self.price(usage, batched=batched)
+
+    def _was_cut(self, text: str, counted: int) -> bool:
+        return (self._host.cuts_silently and is_context_size(counted)) or super()._was_cut(text, counted)
+
+    def _schema(self, body: Json) -> object:
+        return at(body, "response_format", "json_schema", "schema")
+
+
+def _token(listed: object) -> Token:
+    text = at(listed, "token")
+    if not isinstance(text, str):
+        raise UnusableReplyError("the reply's log-probabilities are malformed")
+    alternatives = [(at(each, "token"), at(each, "logprob")) for each in items(listed, "top_logprobs")]
+    if not alternatives:
+        raise UnusableReplyError(
+            "the reply lists no alternatives to its tokens; this server may not give them"
+        )
+    if text not in (each for each, _ in alternatives):
+        alternatives.append((text, at(listed, "logprob")))
+    # JSON has no minus infinity, so a token of no chance comes as null.
+    possible = [(each, logprob) for each, logprob in alternatives if logprob is not None]
+    if not all(isinstance(each, str) and is_number(logprob) and logprob < 0.01 for each, logprob in possible):
+        raise UnusableReplyError("a log-probability is positive or not a number")
+    return Token(text, possible)

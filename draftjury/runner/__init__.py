@@ -1,0 +1,1 @@
+"""Getting jobs done: retries, limits, the budget and batches."""

@@ -1,0 +1,215 @@
+"""The tasks and drafts that a board is made from, and what one version asks of them."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import Field, TypeAdapter
+
+from draftjury.datasets.model import DraftId, Task, natural_order
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen
+from draftjury.judges.protocol import Answers, Case
+from draftjury.metrics.format_rules import FormatResult, TaskFormat, check_format, has_rules, task_format
+from draftjury.metrics.measurements import WordRange, word_range
+from draftjury.metrics.rubric import Metric, Question
+from draftjury.store.database import Database
+from draftjury.store.tables import EntryRow
+from draftjury.store.texts import Texts, load_text
+from draftjury.versions import keys
+from draftjury.versions.version import Seat, Version
+
+_INPUT_NAMES = {"brief": "brief", "research": "research packet", "reference": "reference"}
+
+
+class StoredTask(Frozen):
+    """A task with its texts replaced by their hashes, so that it can be shown without them."""
+
+    id: str
+    brief: str | None
+    research: str | None
+    reference: str | None
+    word_range: WordRange | None
+    category: str | None
+    format: TaskFormat | None = None
+
+    @property
+    def hashes(self) -> keys.TaskHashes:
+        return self.brief, self.research, self.reference
+
+
+@dataclass(frozen=True)
+class Assignment:
+    version: Version
+    task: StoredTask
+    metrics: tuple[Metric, ...]
+    """Those that apply to this task."""
+    left_out: Mapping[str, str]
+    """The others, each with its reason."""
+    questions: tuple[Question, ...]
+    context: str
+    """A hash of all that a judge sees, apart from the draft."""
+
+    @property
+    def panel(self) -> tuple[Seat, ...]:
+        """Nobody, where code scores every metric."""
+        return self.version.panel if self.questions else ()
+
+    def paid_key(self, seat: Seat, text: str) -> str:
+        return keys.judgment_key(seat.hash, self.context, text)
+
+    def reading_keys(self, text: str, judges: Collection[str] | None = None) -> dict[str, str]:
+        """By judge: for the whole panel, or for those named."""
+        seats = [seat for seat in self.panel if judges is None or seat.name in judges]
+        return {seat.name: keys.reading_key(self.paid_key(seat, text), seat.reader) for seat in seats}
+
+    def paid_keys(self, text: str, judges: Collection[str] | None = None) -> dict[str, str]:
+        return {judge: keys.paid_key(key) for judge, key in self.reading_keys(text, judges).items()}
+
+    def measurement_key(self, text: str) -> str:
+        return keys.measurement_key(self.version.measures, self.task.reference, text)
+
+
+def assign(version: Version, task: StoredTask) -> Assignment:
+    left_out = {metric.name: why for metric in version.rubric.metrics if (why := _lacking(metric, task))}
+    metrics = tuple(metric for metric in version.rubric.metrics if metric.name not in left_out)
+    if not any(metric.weight for metric in metrics):
+        reasons = " ".join(f"{name}: {why}" for name, why in left_out.items())
+        raise InputError(f'No weighted metric applies to the task "{task.id}". {reasons} Add what it lacks.')
+    questions = tuple(metric.question for metric in metrics if metric.scored_by != "code")
+    context = keys.scoring_context(questions, version.style_guide, task.hashes)
+    return Assignment(version, task, metrics, left_out, questions, context)
+
+
+def assign_all(version: Version, tasks: Mapping[str, StoredTask]) -> dict[str, Assignment]:
+    return {name: assign(version, task) for name, task in tasks.items()}
+
+
+def _lacking(metric: Metric, task: StoredTask) -> str | None:
+    if metric.name == "length" and metric.scored_by != "judges" and task.word_range is None:
+        return "The task has no length target."
+    absent = [_INPUT_NAMES[name] for name in metric.needs if getattr(task, name) is None]
+    return f"The task has no {' or '.join(absent)}." if absent else None
+
+
+@dataclass(frozen=True, slots=True)
+class DraftScore:
+    score: float
+    metrics: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A draft on its way to a board. When it gets there it has a score or a failure."""
+
+    id: DraftId
+    text: str | None
+    """A hash. None for a draft that was never written."""
+    generated_by: str | None = None
+    """The key of the job that was to write it."""
+    failure: str | None = None
+    scored: DraftScore | None = None
+
+    @classmethod
+    def from_row(cls, row: EntryRow) -> "Entry":
+        scored = None if row.score is None else DraftScore(row.score, json.loads(row.metrics or "{}"))
+        return cls(DraftId(row.task, row.writer, row.draft), row.text, row.generated_by, row.failure, scored)
+
+    def to_row(self, board: int) -> EntryRow:
+        return EntryRow(
+            board=board,
+            **self.id._asdict(),
+            text=self.text,
+            generated_by=self.generated_by,
+            failure=self.failure,
+            score=self.scored.score if self.scored else None,
+            metrics=json.dumps(self.scored.metrics) if self.scored else None,
+        )
+
+
+class Inputs(Frozen):
+    """All that a board depends on, apart from its version and its entries."""
+
+    tasks: dict[str, StoredTask]
+    barred: dict[str, str] = Field(default_factory=dict)
+    """Writers who get no rank whatever their scores, with the reason."""
+    retired: tuple[str, ...] = ()
+    """Barred writers for whom nothing more is paid."""
+    writer_labs: dict[str, str] = Field(default_factory=dict)
+    judge_labs: dict[str, str] = Field(default_factory=dict)
+
+
+def entry_order(entry: Entry) -> tuple[Any, ...]:
+    return entry.id.task, entry.id.writer, natural_order(entry.id.draft)
+
+
+def store_task(task: Task, texts: Texts) -> StoredTask:
+    brief, research, reference = (
+        texts.add(text) if text else None for text in (task.brief, task.research, task.reference)
+    )
+    return StoredTask(
+        id=task.id,
+        brief=brief,
+        research=research,
+        reference=reference,
+        word_range=word_range(task),
+        category=task.category,
+        format=task_format(task),
+    )
+
+
+@cache
+def _adapter() -> TypeAdapter[Answers]:
+    return TypeAdapter(Answers)
+
+
+def merged(parts: Iterable[Answers]) -> Answers:
+    return {metric: answer for part in parts for metric, answer in part.items()}
+
+
+def dump_answers(answers: Answers) -> str:
+    return _adapter().dump_json(answers).decode()
+
+
+def load_answers(stored: str) -> Answers:
+    return _adapter().validate_json(stored)
+
+
+def dump_scores(answers: Answers) -> str:
+    return json.dumps({metric: answer.raw for metric, answer in answers.items()})
+
+
+def case_for(assignment: Assignment, draft: str, text_of: Callable[[str], str | None]) -> Case:
+    task = assignment.task
+    brief, research, reference = (
+        text_of(name) if name else None for name in (task.brief, task.research, task.reference)
+    )
+    return Case(assignment.questions, assignment.version.style_guide, brief or "", research, reference, draft)
+
+
+def format_results(version: Version, task: StoredTask, draft: str) -> tuple[FormatResult, ...]:
+    return check_format(draft, version.rubric.format, task.format, task.word_range)
+
+
+def format_passes(
+    database: Database, version: Version, inputs: Inputs, entries: Sequence[Entry]
+) -> dict[DraftId, bool]:
+    """For each entry that has rules to meet and has not failed."""
+    rules = version.rubric.format
+    ruled = {
+        name: task for name, task in inputs.tasks.items() if has_rules(rules, task.format, task.word_range)
+    }
+    return {
+        entry.id: all(
+            result.passed
+            for result in format_results(version, ruled[entry.id.task], load_text(database, entry.text))
+        )
+        for entry in entries
+        if entry.id.task in ruled and entry.text and not entry.failure
+    }
+
+
+def data_hash(inputs: Inputs, entries: Sequence[Entry]) -> str:
+    return keys.data_hash(inputs, ((entry.id, entry.text, entry.failure) for entry in entries))

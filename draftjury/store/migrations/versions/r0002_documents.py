@@ -1,0 +1,38 @@
+"""Remember what each converted file gave."""
+
+import json
+
+import sqlalchemy as sa
+from alembic import op
+
+from draftjury.hashing import hash_text
+from draftjury.versions.keys import wording_key
+
+revision = "0002"
+down_revision = "0001"
+
+_KEEP = "INSERT INTO {} VALUES (:key, :value) ON CONFLICT DO NOTHING"
+_READ_FROM_FILES = """
+    SELECT hash, body FROM texts WHERE body IS NOT NULL AND hash IN (
+        SELECT hash FROM texts EXCEPT SELECT request FROM attempts EXCEPT SELECT reply FROM attempts
+    )
+"""
+
+
+def upgrade() -> None:
+    op.create_table(
+        "documents",
+        sa.Column("key", sa.String, primary_key=True),
+        sa.Column("text", sa.String, nullable=False),
+    )
+    _index_wordings(op.get_bind())
+
+
+def _index_wordings(connection: sa.Connection) -> None:
+    """Format 0001 did not record which file a text came from, so its files are known again by their words."""
+    for content in connection.scalars(sa.text("SELECT content FROM versions")).all():
+        if guide := json.loads(content)["style_guide"]:
+            connection.execute(sa.text(_KEEP.format("texts")), {"key": hash_text(guide), "value": guide})
+    texts = connection.execute(sa.text(_READ_FROM_FILES))
+    if rows := [{"key": wording_key(body), "value": name} for name, body in texts]:
+        connection.execute(sa.text(_KEEP.format("documents")), rows)

@@ -1,0 +1,1 @@
+"""The one reading of a text: its markup, speech and cues, sentences and words, all as offsets."""

@@ -1,0 +1,232 @@
+"""Words, sentences and tokens, as offsets into a text."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from itertools import filterfalse
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Chinese and Japanese count a word for each character, as word processors do.
+IDEOGRAPHS = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+# Thai, Lao, Burmese and Khmer need a dictionary to find their words, which average about four letters.
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+# Accents and vowel signs, which `\w` leaves out.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
+_DIVIDERS = "\\s\u200b—–―…|、。，！？；："
+
+_SPACED_WORD = re.compile(rf"[^\W_](?:[^{_DIVIDERS}]*[\w{_MARKS}])?")
+_ANY_UNSPACED = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
+_MIXED_WORD = re.compile(
+    rf"[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
+    rf"|[^\W_](?:[^{_DIVIDERS}{IDEOGRAPHS}{_UNSPACED}]*(?![{IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
+)
+_LETTER, _DIVIDER, _UNSPACED_LETTER = 1, 2, 3
+_WORTH_AN_ARRAY = 150
+_BREAK = re.compile(
+    r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)"""
+    r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
+)
+_NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")
+_LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
+_HAS_WORD = re.compile(r"[^\W_]")
+_CAPITALISED_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘]{0,4}+[A-ZÀ-Þ]")
+_WRAP_WIDTHS = range(55, 125)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
+_ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
+_SAMPLE_WORDS = 80
+
+
+TOKEN = r"\w++(?:'\w++)*+"
+# "İ" is the one letter that would grow, and so shift every later offset, in lower case.
+FOLDS = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "İ": "i"}
+
+
+class Offsets(NamedTuple):
+    start: int
+    end: int
+
+
+def words(text: str) -> list[Offsets]:
+    """Each word, without the punctuation around it. "Don't", "3.5" and "well-known" are one word each."""
+    return [Offsets(*word.span()) for word in _word_pattern(text).finditer(_divided(text))]
+
+
+def count_words(text: str) -> int:
+    if len(text) < _WORTH_AN_ARRAY:
+        return len(words(text))
+    kinds = _character_kinds().take(code_points(_divided(text)))
+    if kinds.max() == _UNSPACED_LETTER:
+        return len(_MIXED_WORD.findall(_divided(text)))
+    # With punctuation out of the way, a word starts wherever a letter does not follow a letter.
+    is_letter = kinds.compress(kinds > 0) == _LETTER
+    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]) + is_letter[:1].sum())
+
+
+def has_words(text: str) -> bool:
+    return _HAS_WORD.search(text) is not None
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+@cache
+def letters() -> NDArray[np.bool_]:
+    """By code point: whether it is a letter or a digit."""
+    return np.strings.isalnum(np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1"))
+
+
+@cache
+def _character_kinds() -> NDArray[np.uint8]:
+    kinds = letters() * np.uint8(_LETTER)
+    first_plane = "".join(map(chr, range(0x10000)))
+    for divider in re.findall(f"[{_DIVIDERS}]", first_plane):
+        kinds[ord(divider)] = _DIVIDER
+    for first, last in re.findall("(.)(?:-(.))?", IDEOGRAPHS + _UNSPACED):
+        kinds[ord(first) : ord(last or first) + 1] = _UNSPACED_LETTER
+    return kinds
+
+
+def _word_pattern(text: str) -> re.Pattern[str]:
+    return _MIXED_WORD if not text.isascii() and _ANY_UNSPACED.search(text) else _SPACED_WORD
+
+
+def _divided(text: str) -> str:
+    """A typed dash or ellipsis divides words as a real one does."""
+    return text.replace("--", "  ").replace("..", "  ")
+
+
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_TITLES = _set("mr mrs ms dr prof st mt sen rep gov gen col lt sgt capt rev hon vs e.g i.e cf approx")
+_ABBREVIATIONS = _set(
+    "etc inc ltd co corp jr sr no fig vol dept ave ft jan feb aug sep sept oct nov dec al est ph.d"
+)
+_OPENERS = _set("the a an he she it they we i you this that but and then there so in what when his her")
+_UNFINISHED = _set(
+    "the a an of to in on at by for from with and or but as than "
+    "that is are was were my your our their called"
+)
+
+
+def sentences(text: str) -> list[Offsets]:
+    """Each sentence that holds a word, without the space around it."""
+    found, start = [], 0
+    for end in (*_sentence_ends(text), len(text)):
+        piece = text[start:end]
+        if has_words(piece):
+            found.append(Offsets(end - len(piece.lstrip()), start + len(piece.rstrip())))
+        start = end
+    return found
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    cased = _CAPITALISED_START.search(text) is not None
+    for mark in _BREAK.finditer(text):
+        ahead = _NEXT_WORD.match(text, mark.end())
+        following = ahead[1] if ahead else ""
+        before = text[max(0, mark.start() - 200) : mark.start()]
+        if mark["stop"]:
+            ends = _stop_ends(before, mark[0], following, cased)
+        else:
+            ends = bool(mark["wide"]) or _line_ends(before, mark[0], following)
+        if ends:
+            yield mark.end()
+
+
+def _stop_ends(before: str, stop: str, following: str, cased: bool) -> bool:
+    if before.endswith(" ") and stop[0] != "…" and ".." not in stop and not before.endswith(". "):
+        return True  # Tokenised text sets a full stop apart, and an abbreviation's never.
+    runs_on = cased and following[:1].islower()
+    if stop != ".":
+        return not runs_on
+    last = _LAST_WORD.search(before[-16:])
+    word = last[0].lower() if last else ""
+    if word in _TITLES:
+        return False
+    if word == "no":
+        return not following[:1].isdigit()
+    initial = len(word) == 1 and word.isalpha() and word != "i" and before[-2:-1] not in ("'", "’")
+    if initial or word in _ABBREVIATIONS or (word[-2:-1] == "." and word[-1].isalpha()):
+        return not runs_on and following.lower() in _OPENERS and following[:1].isupper()
+    return not (word.isdigit() and before.rpartition("\n")[2].strip() == word and len(word) < 3)
+
+
+def _line_ends(before: str, gap: str, following: str) -> bool:
+    """Whether a line with no full stop ends its sentence, unlike a wrapped line or a caption fragment."""
+    line = before.rpartition("\n")[2].strip()
+    if not line or line[-1] in ",;" or following[:1].islower():
+        return False
+    wrapped = gap == "\n" and len(line) in _WRAP_WIDTHS and line[-1] != ":"
+    return not wrapped and line.rpartition(" ")[2] not in _UNFINISHED
+
+
+_ENGLISH = _set(
+    "the of and to that it with for you this are be have from not they we his her she he at by but or "
+    "what which there their would your our been were has had is was will can my about if when how who"
+)
+# Common words of other languages in the Latin alphabet, less those that English also uses.
+_FOREIGN = _set(
+    "el la los las una uno que de del en por para con como pero más es está su sus se lo le les des du un "
+    "une et est pas pour dans sur qui nous vous il elle ce cette au avec ne je der die das und ist nicht ein "
+    "eine einen mit von zu den dem sich auf für auch ich sie wir "
+    "aber wie im di che non della sono gli è anche "
+    "não uma um os da em com mais você ao het een van dat niet zijn voor op te ook och att det är som på för "
+    "med inte og er ikke til af jeg się nie na jest że w z jak jsou ve bir bu için ile çok yang dan untuk "
+    "dengan tidak ini itu dari ja että ei ole az és hogy nem egy și în cu să este và của là không có một "
+    "những ang ng mga sa ya wa kwa ni"
+)
+
+
+def is_english(text: str) -> bool:
+    """False only on good evidence of another language, so short texts and jargon pass."""
+    found = _sample_words(text)
+    spelled = "".join(found)
+    if not spelled.isascii() and len(_NON_LATIN.findall(spelled)) > max(7, 0.3 * len(spelled)):
+        return False
+    english = sum(map(_ENGLISH.__contains__, map(str.lower, found)))
+    # Capitalised words are no evidence, as names are at home in any language.
+    foreign = [word for word in found if word in _FOREIGN or (not word.isascii() and word.islower())]
+    return len(set(foreign)) < 3 or len(foreign) <= max(2.5 * english, 0.1 * len(found))
+
+
+def _sample_words(text: str) -> list[str]:
+    """From the start, the middle and the end, without addresses and code."""
+    tokens = text.split()
+    if len(tokens) > 3 * _SAMPLE_WORDS:
+        starts = (0, (len(tokens) - _SAMPLE_WORDS) // 2, len(tokens) - _SAMPLE_WORDS)
+        tokens = [token for start in starts for token in tokens[start : start + _SAMPLE_WORDS]]
+    others = filterfalse(_ADDRESS_OR_CODE.search, filterfalse(str.isalpha, tokens))
+    return [*filter(str.isalpha, tokens), *_LETTERS.findall(" ".join(others))]
+
+
+class Tokens(NamedTuple):
+    """`text` is the speech in lower case and with plain quotation marks, at the same offsets."""
+
+    text: str
+    words: list[str]
+    starts: NDArray[np.intp]
+
+
+def tokenise(speech: str, *, english: bool) -> Tokens:
+    for mark, plain in FOLDS.items():
+        speech = speech.replace(mark, plain)
+    text = speech.lower()
+    if not english:
+        # The word counter knows the scripts that are written without spaces.
+        spans = words(text)
+        starts = np.array([start for start, _ in spans], np.intp)
+        return Tokens(text, [text[start:end] for start, end in spans], starts)
+    # The matches of TOKEN, found five times as fast.
+    points = code_points(f" {text}")
+    inside = letters().take(points) | (points == ord("_"))
+    inside[1:-1] |= (points[1:-1] == ord("'")) & inside[:-2] & inside[2:]
+    spaced = np.where(inside, points, ord(" ")).tobytes().decode("utf-32-le")
+    return Tokens(text, spaced.split(), np.flatnonzero(inside[1:] > inside[:-1]))

@@ -1,0 +1,1 @@
+"""Each table and sentence, defined once for the terminal and the pages."""

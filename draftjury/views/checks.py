@@ -1,0 +1,254 @@
+"""A board's checks, and its agreement with people: the verdicts first, then the figures behind them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from draftjury.views.blocks import (
+    BLANK,
+    NOTHING,
+    Cell,
+    Heading,
+    Table,
+    View,
+    paragraph,
+    paragraphs,
+    table,
+    titled,
+    writer_cell,
+)
+from draftjury.wording import counted, dollars, number, percent, signed
+
+if TYPE_CHECKING:
+    from draftjury.api.checks import CheckReport
+    from draftjury.checks.report import (
+        Agreement,
+        Check,
+        Checks,
+        Conduct,
+        Halo,
+        Interval,
+        LengthBias,
+        MetricAgreement,
+        OwnLab,
+        People,
+        Shift,
+        Unresolved,
+    )
+
+_STYLES = {"passed": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
+_SHIFTS_SHOWN = 4
+_ROWS_SHOWN = 12
+
+
+def checks_view(report: "CheckReport") -> View:
+    for check in report.all:
+        yield paragraph((f"{check.status:<9}", _STYLES[check.status]), (check.title, "bold"))
+        yield paragraph(check.sentence, indent=9)
+    yield from paragraphs(report.notes)
+    yield Heading("What to do next")
+    yield paragraph(report.next_steps.sentence)
+    yield from filter(None, [unresolved_table(report)])
+    for _, tables in check_figures(report):
+        yield from titled(*tables)
+    yield from paragraphs(ranking_note(report))
+    if report.people:
+        yield from people_view(report.people)
+
+
+def check_figures(checks: "Checks") -> list[tuple["Check", list[Table]]]:
+    """Each check, with the tables behind it."""
+    reranked = (checks.judges_left_out, checks.tasks_left_out, checks.weights)
+    length, own_lab = checks.length, checks.own_lab
+    found: list[tuple[Check, list[Table]]] = [
+        *((each, [_shifts(each, each.shifts)]) for each in reranked),
+        (length, [_length(length), _shifts(length, [length.controlled])]),
+        (checks.methods, [_shifts(checks.methods, checks.methods.shifts)]),
+        (checks.halo, [_halo(checks.halo)]),
+        (checks.agreement, [_judge_pairs(checks.agreement), _habits(checks.agreement)]),
+        (own_lab, [_preferences(own_lab), _shifts(own_lab, [own_lab.controlled])]),
+        (checks.conduct, [_records(checks.conduct)]),
+    ]
+    return [(check, list(filter(None, tables))) for check, tables in found]
+
+
+def ranking_note(checks: "Checks") -> list[str]:
+    note = "On a board this large, these rankings count games won, and so does the one they are set against."
+    return [note] * (checks.ranked_by == "games")
+
+
+def unresolved_table(checks: "Checks") -> Table:
+    return table(
+        "Writers who are too close to call",
+        checks.next_steps.unresolved,
+        {
+            "Ahead": lambda pair: writer_cell(pair.ahead),
+            "Behind": lambda pair: writer_cell(pair.behind),
+            ">Score gap": lambda pair: signed(pair.score_gap),
+            "What would settle it": _remedy,
+            ">New drafts": lambda pair: number(pair.new_drafts, 0),
+            ">Cost": lambda pair: NOTHING if pair.cost is None else dollars(pair.cost),
+        },
+        _ROWS_SHOWN,
+    )
+
+
+def _remedy(pair: "Unresolved") -> str:
+    if pair.more is None:
+        return "Nothing within reach"
+    if pair.remedy == "drafts":
+        return f"{counted(pair.more, 'more draft')} a task from each"
+    return counted(pair.more, "more task")
+
+
+def _shifts(check: "Check", shifts: Iterable["Shift | None"]) -> Table:
+    return table(
+        f"{check.title}: the ranking made again",
+        filter(None, shifts),
+        {
+            "Ranking": lambda each: each.label,
+            ">Spearman": lambda each: number(each.spearman, 3),
+            ">Largest move": lambda each: counted(each.largest_move, "place"),
+            "By": lambda each: each.mover or NOTHING,
+            ">Leads lost": lambda each: str(each.overturned),
+            "First": lambda each: each.leader or "shared",
+        },
+        _SHIFTS_SHOWN,
+    )
+
+
+def _length(length: "LengthBias") -> Table:
+    gains = [("The panel", length.per_doubling), *length.by_judge.items()] if length.per_doubling else []
+    return table(
+        "Points gained by a draft twice as long",
+        gains,
+        {"Judge": lambda each: each[0], ">Points": lambda each: _interval(each[1], 1)},
+        _ROWS_SHOWN,
+    )
+
+
+def _halo(halo: "Halo") -> Table:
+    shares = {"All drafts": halo.share, "Apart from writer and task": halo.within_writers}
+    shares |= {f"{judge} alone": share for judge, share in halo.by_judge.items()}
+    return table(
+        "How much of the scores one overall impression explains",
+        [name for name, share in shares.items() if share is not None],
+        {"Scores": str, ">Share": lambda name: percent(shares[name])},
+        _ROWS_SHOWN,
+    )
+
+
+def _judge_pairs(agreement: "Agreement") -> Table:
+    return table(
+        "Pairs of judges (Spearman)",
+        agreement.pairs,
+        {
+            "Judge": lambda each: each.first,
+            "And": lambda each: each.second,
+            ">Drafts": lambda each: f"{each.drafts:,}",
+            ">On drafts": lambda each: number(each.spearman, 2),
+            ">Within tasks": lambda each: number(each.within_tasks, 2),
+            ">On writers": lambda each: number(each.writer_spearman, 2),
+            ">Gap in points": lambda each: signed(each.mean_gap),
+        },
+        _ROWS_SHOWN,
+    )
+
+
+def _habits(agreement: "Agreement") -> Table:
+    return table(
+        "Strictness and spread: how each judge uses the scale",
+        sorted(agreement.habits, key=lambda each: each.metric is not None),
+        {
+            "Judge": lambda each: each.judge,
+            "Metric": lambda each: each.metric or "All metrics",
+            ">Mean": lambda each: number(each.mean),
+            ">Standard deviation": lambda each: number(each.spread),
+            ">Against the others": lambda each: signed(each.offset),
+        },
+        2 * _ROWS_SHOWN,
+    )
+
+
+def _preferences(own_lab: "OwnLab") -> Table:
+    return table(
+        "Own-lab preference, in points",
+        own_lab.preferences,
+        {
+            "Judge": lambda each: each.judge,
+            "Lab": lambda each: each.lab,
+            ">Its lab's writers": lambda each: str(each.writers),
+            ">Plain": lambda each: signed(each.plain),
+            ">Adjusted": lambda each: Cell(_interval(each.points, 1), tone="worse" if each.flagged else ""),
+            ">Reaches the score": lambda each: signed(each.reaches_score, 2),
+        },
+        _ROWS_SHOWN,
+    )
+
+
+def _records(conduct: "Conduct") -> Table:
+    return table(
+        "Calls, quotes and drift",
+        conduct.records,
+        {
+            "Judge": lambda each: each.judge,
+            ">Judgments": lambda each: f"{each.judgments:,}",
+            ">Calls": lambda each: f"{each.calls:,}",
+            ">Failed": lambda each: f"{each.failed_calls:,}",
+            ">Given up": lambda each: f"{each.given_up:,}",
+            ">Quotes": lambda each: f"{each.quotes:,}",
+            ">Exact": lambda each: percent(each.matches.get("exact")),
+            ">Reworded": lambda each: percent(each.matches.get("near")),
+            ">Drift": lambda each: Cell(
+                signed(each.drift), f"on {each.drift_metric}" * bool(each.drift_metric)
+            ),
+            ">Cost": lambda each: dollars(each.cost),
+        },
+        _ROWS_SHOWN,
+    )
+
+
+def people_view(people: "People") -> View:
+    metrics = [people.overall, *people.metrics] if len(people.metrics) > 1 else [people.overall]
+    title = f"Against {counted(people.raters, 'rater')} of {counted(people.drafts, 'draft')}"
+    sources = dict.fromkeys((match.kind, match.name) for each in metrics for match in each.matches)
+    yield Heading(title)
+    yield paragraph(
+        "Kendall's tau with the mean rating, over drafts / over writers. Alpha is the raters' own agreement."
+    )
+    columns: Mapping[str, Callable[[MetricAgreement], str]] = {
+        "Metric": lambda each: each.metric,
+        ">Drafts": lambda each: f"{each.drafts:,}",
+        ">Alpha": lambda each: number(each.alpha, 2),
+        **{f">{name}|{kind}": partial(_taus, kind, name) for kind, name in sources},
+    }
+    yield table(title, metrics, columns)
+    low, high = people.scale
+    digits = 2 if high - low <= 10 else 1
+    yield from titled(
+        table(
+            f"Each writer's human score ({people.overall.metric}, {low:g} to {high:g})",
+            people.overall.writers,
+            {
+                "Writer": lambda each: each.writer,
+                ">Rated": lambda each: f"{each.rated:,} of {each.drafts:,}",
+                ">With the panel's help": lambda each: _interval(each.powered, digits),
+                ">From the ratings alone": lambda each: _interval(each.ratings_alone, digits),
+            },
+        )
+    )
+    yield BLANK
+    yield from paragraphs(people.notes)
+
+
+def _taus(kind: str, name: str, metric: "MetricAgreement") -> str:
+    for match in metric.matches:
+        if (match.kind, match.name) == (kind, name):
+            return number(match.kendall, 2) + f" / {number(match.writer_kendall, 2)}" * bool(match.writers)
+    return NOTHING
+
+
+def _interval(figure: "Interval | None", digits: int) -> str:
+    if figure is None:
+        return NOTHING
+    return f"{figure.value:z.{digits}f} ({figure.low:z.{digits}f} to {figure.high:z.{digits}f})"

@@ -1,0 +1,246 @@
+"""One draft's scorecard, and a draft beside its revision."""
+
+import re
+from collections.abc import Sequence
+from operator import methodcaller
+from typing import TYPE_CHECKING
+
+from draftjury.views.blocks import BLANK, NOTHING, Heading, Styled, View, paragraph, paragraphs, table
+from draftjury.wording import counted, number, percent, signed
+
+if TYPE_CHECKING:
+    from draftjury.scoring.comparison import Comparison
+    from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard
+
+_HITS_SHOWN = 12
+
+_CONTEXT = 40
+_WORTH_EXPLAINING = 1.0
+
+
+def scorecards_view(cards: Sequence["Scorecard"]) -> View:
+    for card in cards:
+        yield from scorecard_view(card)
+        yield BLANK
+    yield table(
+        "Drafts",
+        cards,
+        {
+            "Draft": lambda card: card.name,
+            ">Score": lambda card: number(card.score),
+            ">Spoken words": lambda card: f"{card.spoken_words:,}",
+        },
+    )
+
+
+def scorecard_view(card: "Scorecard", *, in_full: bool = False) -> View:
+    """`in_full` adds the arithmetic and each quote's context, for an auditor."""
+    yield paragraph(
+        (f"{card.name}: {score_label(card)} {card.score:.1f}", "bold"),
+        f" ({card.rubric}",
+        f", version {card.version})" if card.version else ")",
+    )
+    yield paragraph(length_sentence(card))
+    yield from _metrics_view(card)
+    for name, metric in card.metrics.items():
+        if metric.judges or in_full:
+            yield Heading(f"{name} {metric.score:.1f}")
+        if in_full:
+            yield paragraph(arithmetic(metric), indent=2)
+        for judge, given in metric.judges.items():
+            yield from judge_view(judge, given, in_full)
+    if card.slop:
+        yield from _passages_view(
+            f"Stock phrases and patterns: {card.slop_rate:.1f} in 1,000 words", card.slop, in_full
+        )
+    if card.copied:
+        yield from _passages_view(
+            f"Possibly copied from the reference: {percent(card.copied_share)} of the words",
+            card.copied,
+            in_full,
+        )
+    if card.format:
+        yield Heading("Format rules")
+    for rule in card.format:
+        yield paragraph(("pass  ", "green") if rule.passed else ("FAIL  ", "red"), rule.finding, indent=2)
+    yield BLANK
+    yield from paragraphs(card_notes(card))
+    if not in_full:
+        yield from _next_steps_view(card)
+
+
+def card_notes(card: "Scorecard") -> list[str]:
+    left_out = [
+        f"Left out, with the other weights rescaled: {name}. {why}" for name, why in card.left_out.items()
+    ]
+    return [*left_out, *card.notes]
+
+
+def score_label(card: "Scorecard") -> str:
+    return "provisional score" if card.provisional else "Writing Score"
+
+
+def length_sentence(card: "Scorecard") -> str:
+    target = f"; the target is {card.word_range}" * bool(card.word_range)
+    return f"{counted(card.spoken_words, 'spoken word')}{target}."
+
+
+def levels_sentence(given: "JudgeScore") -> str:
+    return f"raw = 25 x expected level ({given.source}) = {given.raw:.2f}"
+
+
+def calibration_sentence(given: "JudgeScore") -> str:
+    if not (line := given.line):
+        return ""
+    return f"calibrated = {line.slope:.4f} x {given.raw:.2f} {line.intercept:+.2f} = {given.calibrated:.2f}"
+
+
+def spoken_view(card: "Scorecard") -> View:
+    yield paragraph((f"{card.name}: the {card.spoken_words:,} words that count as spoken", "bold"))
+    for line in card.spoken_text().splitlines():
+        if line.strip():
+            yield paragraph(" ".join(line.split()), indent=2)
+    yield BLANK
+
+
+def _next_steps_view(card: "Scorecard") -> View:
+    if card.number:
+        yield paragraph(
+            (f"Kept as score {card.number}. For its arithmetic: draftjury trace --score {card.number}", "dim")
+        )
+    if card.advice:
+        yield Heading("What would gain most")
+    for place, advice in enumerate(card.advice, 1):
+        yield paragraph(
+            (f"{place}. {advice.metric}, up to {advice.points:.1f} points. ", "cyan"), advice.change, indent=2
+        )
+        if advice.reason:
+            yield paragraph(advice.reason, indent=5)
+        if advice.quote:
+            yield from _passage_view(advice.quote, False, indent=5)
+    if among := card.standing:
+        yield BLANK
+        yield paragraph(
+            f"At {card.score:.1f}, it is above {among.lower:,} and below {among.higher:,} of the "
+            f"{among.drafts:,} drafts for {card.task} on board {among.board} "
+            f"(median {among.median:.1f}, best {among.best:.1f})."
+        )
+
+
+def _metrics_view(card: "Scorecard") -> View:
+    judges = dict.fromkeys(judge for metric in card.metrics.values() for judge in metric.judges)
+    rows = [
+        {"Metric": name, ">Score": number(each.score), ">Weight": percent(each.share)}
+        | {">Points": number(each.score * each.share, 2)}
+        | {f">{judge}|": number(given.calibrated) for judge, given in each.judges.items()}
+        for name, each in card.metrics.items()
+    ]
+    total = {"Metric": "total", ">Weight": "100%", ">Points": number(card.score, 2)}
+    headings = [
+        "Metric",
+        ">Score",
+        ">Weight",
+        ">Points",
+        *(f">{judge}|" for judge in judges if len(judges) > 1),
+    ]
+    yield BLANK
+    yield table("Metrics", [*rows, total], {name: methodcaller("get", name, "") for name in headings})
+
+
+def arithmetic(metric: "MetricScore") -> str:
+    values = [f"{given.calibrated:.2f}" for given in metric.judges.values()]
+    judged = f"({' + '.join(values)}) / {len(values)}" if len(values) > 1 else "".join(values)
+    if metric.code is None:
+        steps = f"judges {judged}" if len(values) > 1 else "the judge's score"
+    else:
+        steps = f"(judges {judged} + code {metric.code:.2f}) / 2" if values else "code's score"
+    held = ", held to 0-100" if metric.score in (0, 100) and not 0 <= (metric.judged or 0) <= 100 else ""
+    return (
+        f"{steps} = {metric.score:.2f}{held}; x {metric.share:.4f} = {metric.score * metric.share:.2f} points"
+    )
+
+
+def judge_view(name: str, given: "JudgeScore", in_full: bool = False) -> View:
+    yield paragraph((f"{name} {given.calibrated:.1f}", "cyan"), f"  {given.explanation}", indent=2)
+    if given.probabilities and in_full:
+        chances = "  ".join(f"{level}: {chance:.3f}" for level, chance in enumerate(given.probabilities))
+        yield paragraph(f"levels  {chances}; {levels_sentence(given)}", indent=4)
+    if given.line and in_full:
+        yield paragraph(calibration_sentence(given), indent=4)
+    for quote in given.quotes:
+        yield from _passage_view(quote, in_full, indent=4)
+
+
+def _passages_view(title: str, passages: Sequence["Passage"], in_full: bool) -> View:
+    yield Heading(title)
+    shown = passages if in_full else passages[:_HITS_SHOWN]
+    for passage in shown:
+        yield from _passage_view(passage, in_full, indent=2)
+    if len(shown) < len(passages):
+        yield paragraph(f"and {len(passages) - len(shown)} more", indent=2)
+
+
+def _passage_view(passage: "Passage", in_full: bool, *, indent: int) -> View:
+    before, text, after = (
+        re.sub(r"\s+", " ", part) for part in (passage.before, passage.text, passage.after)
+    )
+    note = (f"  {passage.note}", "dim")
+    if in_full:
+        place = (f"[{passage.start}:{passage.end}] {passage.match}  ", "dim")
+        yield paragraph(
+            place,
+            (before, "dim"),
+            (f"«{text}»", "yellow"),
+            (after, "dim"),
+            (f"  ({passage.note})" if passage.note else ""),
+            indent=indent,
+        )
+    else:
+        yield paragraph((f"“{text}”", "yellow"), note, indent=indent)
+
+
+def comparison_view(comparison: "Comparison") -> View:
+    old, new = comparison.old, comparison.new
+    yield paragraph(
+        (f"{old.name} to {new.name}", "bold"), f": {old.spoken_words:,} to {new.spoken_words:,} spoken words"
+    )
+    yield from _text_view(comparison)
+    for name, change in comparison.metrics.items():
+        if change.judges and abs(change.change) >= _WORTH_EXPLAINING:
+            yield Heading(f"{name} {change.change:+.1f}")
+            for judge in change.judges:
+                yield from judge_view(f"before, {judge}", old.metrics[name].judges[judge])
+                yield from judge_view(f"after, {judge}", new.metrics[name].judges[judge])
+    yield BLANK
+    yield table(
+        "Changes",
+        [*comparison.metrics.items(), (score_label(new), comparison.score)],
+        {
+            "Metric": lambda each: each[0],
+            ">Before": lambda each: number(each[1].old),
+            ">After": lambda each: number(each[1].new),
+            ">Change": lambda each: signed(each[1].change),
+            ">Disagreement": lambda each: NOTHING if each[1].margin is None else f"±{each[1].margin:.1f}",
+            "Verdict": lambda each: each[1].verdict,
+        },
+    )
+    yield BLANK
+    yield paragraph((comparison.summary, "bold"))
+    yield from paragraphs(card_notes(new))
+
+
+def _text_view(comparison: "Comparison") -> View:
+    parts = comparison.text
+    yield Heading("Changes to the text" if any(part.changed for part in parts) else "The words are the same.")
+    for place, part in enumerate(parts):
+        if part.changed:
+            before = "".join(each.new[-_CONTEXT:] for each in parts[max(0, place - 1) : place])
+            after = "".join(each.new[:_CONTEXT] for each in parts[place + 1 : place + 2])
+            shown: list[Styled] = [(f"…{_one_line(before)} " if before else "", "dim")]
+            shown += [(f"[-{_one_line(part.old)}-] ", "red")] if part.old else []
+            shown += [(f"{{+{_one_line(part.new)}+}} ", "green")] if part.new else []
+            yield paragraph(*shown, (f"{_one_line(after)}…" if after else "", "dim"), indent=2)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

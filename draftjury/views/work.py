@@ -1,0 +1,166 @@
+"""What work will cost, what it did, and the versions that it is done under."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from draftjury.views.blocks import BLANK, NOTHING, Cell, Heading, Table, View, paragraph, table
+from draftjury.wording import counted, dollars, number, signed
+
+if TYPE_CHECKING:
+    from draftjury.api.arena import ArenaResult
+    from draftjury.api.records import PendingChanges, RunResult, VersionComparison, VersionSummary
+    from draftjury.audit.movement import Move
+    from draftjury.runner.jobs import Estimate, RunReport
+
+_FAILURES_SHOWN = 5
+
+
+def estimate_view(estimate: "Estimate") -> View:
+    yield table(
+        "Estimate",
+        estimate.lanes,
+        {
+            "Name": lambda lane: lane.name,
+            ">Calls": lambda lane: f"{lane.calls:,}",
+            ">Tokens in": lambda lane: f"{lane.input_tokens:,}",
+            ">Tokens out": lambda lane: f"{lane.output_tokens:,}",
+            ">Likely cost": lambda lane: dollars(lane.cost),
+            ">At most": lambda lane: dollars(lane.max_cost),
+        },
+    )
+    yield paragraph(
+        f"{counted(estimate.calls, 'call')}; likely cost {dollars(estimate.cost)}, "
+        f"and at most {dollars(estimate.max_cost)} before any retry."
+    )
+    for lane in estimate.lanes:
+        if lane.cost is None:
+            yield paragraph(f'The price of "{lane.name}" is unknown. Give it as `price` in draftjury.toml.')
+        if lane.too_long:
+            yield paragraph(f'{counted(lane.too_long, "prompt")} would fail as too long for "{lane.name}".')
+
+
+def run_summary(result: "RunResult | ArenaResult") -> str:
+    from draftjury.runner.jobs import uncounted_cost
+
+    if not result.is_new:
+        return "Nothing has changed since this board was published."
+    lanes = [
+        f"{lane.name}: {counted(lane.done, 'new judgment')}, cost {dollars(lane.cost)}"
+        for lane in result.report.lanes
+        if lane.total
+    ]
+    upgrade = [f"This is version {result.board.version}. {result.upgrade}"] if result.upgrade else []
+    return "\n".join([*upgrade, *(lanes or ["Every judgment was reused."]), *uncounted_cost(result.report)])
+
+
+def generation_view(report: "RunReport") -> View:
+    from draftjury.runner.jobs import uncounted_cost
+
+    yield table(
+        "Generation",
+        report.lanes,
+        {
+            "Writer": lambda lane: lane.name,
+            ">Were missing": lambda lane: f"{lane.total:,}",
+            ">Written": lambda lane: f"{lane.done:,}",
+            ">Failed": lambda lane: f"{lane.failed:,}",
+            ">Cost": lambda lane: dollars(lane.cost),
+        },
+    )
+    for lane in report.lanes:
+        for failure in lane.failures[:_FAILURES_SHOWN]:
+            yield paragraph(f"The {failure.label} failed: {failure.reason}")
+    for warning in uncounted_cost(report):
+        yield paragraph(warning)
+    if any(lane.done < lane.total for lane in report.lanes):
+        yield paragraph(
+            "A writer with a missing draft is not ranked. `draftjury generate` tries only those again."
+        )
+    else:
+        yield paragraph("Every draft is written. Next: draftjury run")
+
+
+def history_view(versions: Sequence["VersionSummary"]) -> View:
+    if not versions:
+        yield paragraph("There is no version yet. The first `draftjury run` makes version 1.")
+    for version in versions:
+        yield paragraph(
+            (f"Version {version.number}", "bold"),
+            f"  {version.hash[:12]}  {version.created[:10]}  {version.note}",
+        )
+        boards = ", ".join(map(str, version.boards)) or "none yet"
+        yield paragraph(
+            f"Rubric: {version.rubric}. Judges: {', '.join(version.judges)}. Boards: {boards}.", indent=2
+        )
+        for change in version.changes:
+            yield paragraph(change.what, indent=2)
+
+
+def bump_view(version: "VersionSummary") -> View:
+    yield from history_view([version])
+    yield paragraph("`draftjury run` publishes its board. Until then the last board stays current.")
+
+
+def pending_view(pending: "PendingChanges") -> View:
+    if pending.version is None:
+        yield paragraph("There is no version yet. The first `draftjury run` makes version 1.")
+    elif not pending.changes:
+        yield paragraph(f"The settings are those of version {pending.version}.")
+    else:
+        yield paragraph((f"Changes since version {pending.version}", "bold"))
+        yield table(
+            "Changes", pending.changes, {"Change": lambda each: each.what, "Redone": lambda each: each.redoes}
+        )
+    yield Heading(f"Judging: {counted(pending.reused, 'judgment')} will be reused")
+    yield from estimate_view(pending.judging)
+    if pending.generation.calls:
+        yield Heading("Generation")
+        yield from estimate_view(pending.generation)
+        yield paragraph(
+            "The judging above includes these drafts. An arena's pairs can be priced once they are written."
+        )
+    if pending.arena:
+        yield Heading("The arena")
+        yield from estimate_view(pending.arena)
+    if pending.changes:
+        yield BLANK
+        yield paragraph('To go ahead: draftjury version bump -m "why"')
+
+
+def version_comparison_view(comparison: "VersionComparison") -> View:
+    yield paragraph((f"From version {comparison.old} to version {comparison.new}", "bold"))
+    for what in [change.what for change in comparison.changes] or ["The settings are the same."]:
+        yield paragraph(what, indent=2)
+    yield BLANK
+    if comparison.moves is None:
+        yield paragraph("One of the two has no board, so there are no ranks to compare.")
+        return
+    yield moves_table(comparison.moves)
+    yield paragraph("Elo is relative to its own board, so it is not compared.")
+
+
+def moves_table(moves: Sequence["Move"]) -> Table:
+    return table(
+        "Who moved, and why",
+        moves,
+        {
+            "Writer": lambda move: move.writer,
+            ">Rank": _rank_move,
+            ">Writing Score": lambda move: f"{number(move.old_score)} → {number(move.new_score)}",
+            "What moved the score": _causes,
+        },
+    )
+
+
+def _rank_move(move: "Move") -> Cell:
+    old, new = move.old_rank, move.new_rank
+    text = f"{old or NOTHING} → {new or NOTHING}"
+    return Cell(text, tone="better" if new < old else "worse") if old and new and old != new else Cell(text)
+
+
+def _causes(move: "Move") -> str:
+    if move.old_rank is None or move.new_rank is None:
+        return "ranked on only one of the boards"
+    if not move.causes and move.old_rank != move.new_rank:
+        return "nothing: other writers or the rating settings moved the rank"
+    return ", ".join(f"{cause} {signed(points, 2)}" for cause, points in move.causes.items())
