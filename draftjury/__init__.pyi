@@ -19,7 +19,6 @@ from .api.briefs import waiting_briefs as waiting_briefs
 from .api.checks import CheckReport as CheckReport
 from .api.checks import check_board as check_board
 from .api.checks import check_table as check_table
-from .api.checks import rank as rank
 from .api.checks import sample as sample
 from .api.project import Project as Project
 from .api.project import open_project as open_project
@@ -34,6 +33,7 @@ from .api.scores import score as score
 from .api.starters import NewProject as NewProject
 from .api.starters import demo as demo
 from .api.starters import init as init
+from .api.tables import rank as rank
 from .api.votes import rank_arena as rank_arena
 from .arena.board import ArenaBoard as ArenaBoard
 from .arena.reviewers import Invitation as Invitation

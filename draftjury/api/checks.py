@@ -1,16 +1,11 @@
-"""Ranking anyone's score table, and how far to trust a board: its checks and its agreement with people."""
+"""How far to trust a board: its checks, its agreement with people, and the blind sample for them to rate."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from draftjury.checks.report import Checks, People
-from draftjury.datasets.files import read_toml
-from draftjury.elo.standings import RatingSettings
 from draftjury.errors import IncompleteError, InputError
-from draftjury.frozen import validated
-from draftjury.scoring.board import Board
-from draftjury.versions.config import CONFIG_FILE
 
 if TYPE_CHECKING:
     from draftjury.api.records import Records
@@ -81,6 +76,7 @@ def check_table(
     """Check the board that `rank` makes of a score table. People's ratings share its scale by default."""
     import numpy as np
 
+    from draftjury.api.tables import rating_settings
     from draftjury.checks.next_steps import Prices
     from draftjury.checks.panel import weighted
     from draftjury.checks.suite import NO_RECORDS, check_panel
@@ -175,30 +171,3 @@ def _table_people(
     except InputError as error:
         # Beside a score table, --scale is that table's.
         raise InputError(str(error).replace("--scale", "--human-scale")) from None
-
-
-def rank(
-    table: Path | str,
-    *,
-    scale: tuple[float, float] | None = None,
-    seed: int | None = None,
-    project: Path | str | None = None,
-) -> Board:
-    """Rank a score table's writers. `scale` is its lowest and highest score; `project` lends its [rating]."""
-    from draftjury.datasets.scores import read_scores
-    from draftjury.scoring.ranking import draft_scores, rank_drafts
-
-    settings = rating_settings(seed, project)
-    drafts = draft_scores(read_scores(Path(table), scale))
-    reasons = {
-        draft: f"Draft {draft.draft} of {draft.task} has {reason}."
-        for draft, reason in drafts.incomplete.items()
-    }
-    return rank_drafts(drafts.scores, reasons, settings, barred={}, notes=drafts.notes)
-
-
-def rating_settings(seed: int | None, project: Path | str | None) -> RatingSettings:
-    settings = RatingSettings()
-    if project is not None and (config := Path(project, CONFIG_FILE)).is_file():
-        settings = validated(RatingSettings, read_toml(config).get("rating", {}), f"{config}, [rating]")
-    return settings if seed is None else validated(RatingSettings, dict(settings, seed=seed), "--seed")

@@ -22,7 +22,6 @@ from draftjury.scoring.cohort import (
     gather,
     gather_for_board,
     opened,
-    project_tasks,
     save_tasks,
 )
 from draftjury.scoring.combine import check_calibratable
@@ -41,6 +40,7 @@ from draftjury.scoring.history import (
 from draftjury.scoring.inputs import data_hash, format_passes
 from draftjury.scoring.judging import judge_drafts, plan_judging, with_unwritten
 from draftjury.scoring.results import compute
+from draftjury.scoring.tasks import project_tasks
 from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import complete
 from draftjury.store import queries

@@ -14,13 +14,14 @@ from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import validated
 from draftjury.runner.jobs import Estimate
 from draftjury.runner.run import estimate_lanes
-from draftjury.scoring.cohort import opened, project_tasks
+from draftjury.scoring.cohort import opened
 from draftjury.scoring.comparison import Comparison, compare_cards
 from draftjury.scoring.evidence import ScoredDraft, single_score, single_scorecard
 from draftjury.scoring.inputs import StoredTask
 from draftjury.scoring.judging import plan_judging
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.scoring.single import NewDraft, keep, score_drafts, submit
+from draftjury.scoring.tasks import project_tasks
 from draftjury.scoring.work import Spending as Spending
 from draftjury.store import queries
 from draftjury.store.database import connect

@@ -69,7 +69,7 @@ def measured(version: Version, task: StoredTask, draft: DraftId, name: str, text
 
     # A draft with no speech, such as a silent ad, can still be quoted, and so can be judged.
     results = format_results(version, task, text) if has_words(text) else (_EMPTY,)
-    return Contender(id=draft, text=name, words=spoken(text).words, format=results)
+    return Contender(id=draft, text=name, words=spoken(text, task.layout).words, format=results)
 
 
 def schedule(drafts: Sequence[DraftId], rules: ArenaRules, met: Container[Meeting]) -> Iterator[Meeting]:

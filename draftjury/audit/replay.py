@@ -65,7 +65,7 @@ def _close(stored: object, recomputed: object) -> bool:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Scoring:
     """That these judges scored this text, and code measured it."""
 
     name: str
@@ -122,7 +122,7 @@ class Replay:
             raise MismatchError(problem)
         self.unread.add(key)
 
-    def check(self, claims: Sequence[Claim]) -> None:
+    def check(self, claims: Sequence[Scoring]) -> None:
         fresh = [
             claim
             for claim in claims
@@ -133,11 +133,11 @@ class Replay:
             for judgment, problem in step:
                 self.excuse(JudgmentRow, judgment.key, seats[judgment.settings.name], problem)
 
-    def _unchecked(self, claim: Claim) -> dict[str, str]:
+    def _unchecked(self, claim: Scoring) -> dict[str, str]:
         readings = claim.assignment.reading_keys(claim.text, claim.judges)
         return {judge: key for judge, key in readings.items() if key not in self.judgments}
 
-    def _steps(self, claims: Sequence[Claim]) -> Iterator[list[_Evidence]]:
+    def _steps(self, claims: Sequence[Scoring]) -> Iterator[list[_Evidence]]:
         task_text = lru_cache(maxsize=64)(partial(text_or_none, self.database))
         for start in range(0, len(claims), _DRAFTS_PER_STEP):
             step = claims[start : start + _DRAFTS_PER_STEP]
@@ -158,7 +158,7 @@ class Replay:
                 for claim in step
             ]
 
-    def _measurement(self, claim: Claim, stored: "_Stored") -> str | None:
+    def _measurement(self, claim: Scoring, stored: "_Stored") -> str | None:
         if (key := _measurement_key(claim)) not in stored.measurements:
             raise MismatchError(f"The measurement of {claim.name} is missing.")
         is_due = key not in self.measurements and claim.assignment.version.measures == current_measures()
@@ -166,7 +166,7 @@ class Replay:
         return stored.measurements[key] if is_due else None
 
     def _judgment(
-        self, claim: Claim, seat: Seat, settings: JudgeSettings, key: str, stored: "_Stored"
+        self, claim: Scoring, seat: Seat, settings: JudgeSettings, key: str, stored: "_Stored"
     ) -> _Judgment:
         what = f'The judgment of {claim.name} by "{seat.name}"'
         row, names = stored.judgment(key, what)
@@ -186,7 +186,7 @@ class _Stored:
     texts: Mapping[str, str]
 
     @classmethod
-    def load(cls, database: Database, claims: Sequence[Claim], jobs: Sequence[str]) -> "_Stored":
+    def load(cls, database: Database, claims: Sequence[Scoring], jobs: Sequence[str]) -> "_Stored":
         judgments = {row.job: row for row in queries.rows_among(database, JudgmentRow, "job", jobs)}
         accepted = [seq for row in judgments.values() for seq in json.loads(row.attempts)]
         attempts = {row.seq: row for row in queries.rows_among(database, AttemptRow, "seq", accepted)}
@@ -214,7 +214,7 @@ class _Stored:
         return self.texts[name]
 
 
-def _measurement_key(claim: Claim) -> str:
+def _measurement_key(claim: Scoring) -> str:
     return claim.assignment.measurement_key(claim.text)
 
 
@@ -235,7 +235,7 @@ def _check_all(step: Sequence[_Evidence]) -> list[tuple[_Judgment, str]]:
 
 
 def _check_measurement(name: str, case: Case, was: Measurements) -> None:
-    now = measure(case.draft, case.reference)
+    now = measure(case.draft, case.reference, case.layout, case.allowed_text)
     if case.reference is None:
         # Copying moves no score, and cannot be found again where a bundle withholds the reference.
         now = now.model_copy(update={"copied": was.copied})

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import Field
 
 from draftjury.audit.replay import (
-    Claim,
     MismatchError,
     Replay,
+    Scoring,
     expect_hashes,
     expect_same,
     has_current_format,
@@ -110,7 +110,7 @@ def _check_board(replay: Replay, number: int) -> str:
     entries = board_entries(database, number)
     assignments = assign_all(stored.version, stored.inputs.tasks)
     scored = [entry for entry in entries if not entry.failure]
-    replay.check([Claim(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
+    replay.check([Scoring(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
     # The lines that this board froze are fitted again, unless another release fitted them.
     is_refitted = stored.version.calibration_method == CALIBRATION_VERSION
     frozen = frozen_lines(database, stored.version, before_board=number if is_refitted else number + 1)
@@ -165,7 +165,7 @@ def _check_single_score(replay: Replay, number: int) -> None:
         # Someone scored a reference or a packet.
         replay.unread.update(assignment.reading_keys(draft.text, draft.judges).values())
     else:
-        replay.check([Claim(draft.name, assignment, draft.text, draft.judges)])
+        replay.check([Scoring(draft.name, assignment, draft.text, draft.judges)])
     if not set(draft.lines) <= set(frozen_lines(database, assignment.version)):
         raise MismatchError(f"{what}: its calibration is not the frozen one.")
     entry = Entry(DraftId(draft.task.id, draft.name, ""), draft.text)

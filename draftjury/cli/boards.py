@@ -17,7 +17,6 @@ from draftjury.cli.options import (
     Bundle,
     DryRun,
     Folder,
-    ScaleOption,
     VersionOption,
 )
 from draftjury.cli.terminal import progress, say, show, show_all, tell
@@ -128,20 +127,6 @@ def board(
 ) -> None:
     """Show a published board."""
     show(options.records(project, bundle).board(version=version, board=number), as_json, board_view)
-
-
-@commands.command()
-def rank(
-    table: Annotated[
-        Path, Argument(metavar="SCORES.csv", help="Columns: task, writer, draft, judge, metric, score.")
-    ],
-    scale: ScaleOption = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Fixes the game orders and resamples.")] = None,
-    project: Annotated[Path | None, Option(metavar="DIR", help="Use this project's rating settings.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Make a board from anyone's score table. It needs no project."""
-    show(draftjury.rank(table, scale=scale, seed=seed, project=project), as_json, board_view)
 
 
 @version_commands.command("list")

@@ -1,7 +1,7 @@
 """A project's tasks and drafts, from folders or from JSON Lines files."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
@@ -24,7 +24,9 @@ _MEANT_FOR_US = re.compile(
 _ASSET_FOLDERS = ("images", "_files", ".fld", ".assets")
 
 
-def read_tasks(path: Path, read: Reader = read_document) -> dict[str, Task]:
+def read_tasks(
+    path: Path, read: Reader = read_document, columns: Mapping[str, str] | None = None
+) -> dict[str, Task]:
     """The tasks by id, in natural order."""
     tasks: dict[str, Task] = {}
     places: dict[str, str] = {}
@@ -110,7 +112,9 @@ def _settings(path: Path) -> Json:
     return settings
 
 
-def read_drafts(path: Path, tasks: Collection[str], read: Reader = read_document) -> Iterator[Draft]:
+def read_drafts(
+    path: Path, tasks: Collection[str], read: Reader = read_document, columns: Mapping[str, str] | None = None
+) -> Iterator[Draft]:
     """Every draft, empty ones included. A fault in a later line or file is raised when it is reached."""
     seen = _Seen(frozenset(tasks))
     return _drafts_in_folders(path, seen, read) if path.is_dir() else _drafts_in_lines(path, seen)

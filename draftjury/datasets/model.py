@@ -46,6 +46,11 @@ class Task(Frozen):
     max_sentences: _Sentences | None = None
     required_text: _Phrases = ()
     banned_text: _Phrases = ()
+    allowed_text: _Phrases = ()
+    """The team's own names and phrases, which are never slop, copying or unsupported."""
+    layout: str | None = None
+    """How its drafts are laid out, where that is not to be guessed."""
+    reference_sets_length: bool = True
 
     @model_validator(mode="after")
     def _lengths_agree(self) -> Self:

@@ -66,7 +66,9 @@ class InProcessJudge:
 
     def _reply(self, body: Json) -> str | Awaitable[str]:
         questions = tuple(Question(**question) for question in json.loads(body["questions"]))
-        answers = self.scorer.answer(Case(**{**body, "questions": questions}))
+        answers = self.scorer.answer(
+            Case(**{**body, "questions": questions, "allowed_text": tuple(body["allowed_text"])})
+        )
         return _awaited_json(answers) if inspect.isawaitable(answers) else to_json(answers).decode()
 
 

@@ -45,6 +45,9 @@ class Case:
     research: str | None
     reference: str | None
     draft: str
+    layout: str | None = None
+    allowed_text: tuple[str, ...] = ()
+    """Like `layout`, it is for judges that run in process. No model is sent either."""
 
 
 class Quote(Frozen):
@@ -55,6 +58,18 @@ class Quote(Frozen):
     match: QuoteMatch = "exact"
     note: str = ""
     """Why the passage matters, where the judge says so for each one."""
+
+
+class Claim(Frozen):
+    """A checkable sentence, `draft[start:end]`, against the research packet."""
+
+    start: int
+    end: int
+    text: str
+    verdict: Literal["supported", "contradicted", "unsupported"]
+    source: str | None
+    """The packet's passage that bears on it, which is as private as the packet."""
+    note: str = ""
 
 
 class EvidenceAnswer(Frozen):
@@ -135,6 +150,8 @@ class JudgeSettings(RouteSettings):
     """None only for a plugin, which states its own kind."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """A plugin's own settings."""
+    meaning: bool = False
+    """Has the embedded judge check claims with an entailment model."""
 
     @model_validator(mode="before")
     @classmethod

@@ -22,7 +22,7 @@ def make_judge(settings: JudgeSettings, questions: Sequence[Question], env: Mapp
             raise InputError(f'Judge "{settings.name}" has options, which only plugins take. Remove them.')
     if settings.provider in _MODEL_PROVIDERS:
         return _model_judge(settings, env)
-    scorer = _embedded() if settings.provider == "embedded" else load_plugin(settings, env)
+    scorer = _embedded(settings) if settings.provider == "embedded" else load_plugin(settings, env)
     _check_kind(settings, [scorer.kind])
     _check_metrics(settings, scorer, questions)
     return InProcessJudge(settings, scorer)
@@ -54,10 +54,10 @@ def _model_judge(settings: JudgeSettings, env: Mapping[str, str]) -> Judge:
     return LogprobJudge(chat_route(settings, env))
 
 
-def _embedded() -> Scorer:
+def _embedded(settings: JudgeSettings) -> Scorer:
     from draftjury.judges.embedded.judge import EmbeddedJudge
 
-    return EmbeddedJudge()
+    return EmbeddedJudge(meaning=settings.meaning)
 
 
 def _check_kind(settings: JudgeSettings, kinds: Sequence[Kind]) -> None:

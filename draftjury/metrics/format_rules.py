@@ -84,11 +84,15 @@ def in_force(rules: FormatRules, task: TaskFormat | None) -> TaskFormat:
 
 
 def check_format(
-    draft: str, rules: FormatRules, task: TaskFormat | None, word_range: WordRange | None
+    draft: str,
+    rules: FormatRules,
+    task: TaskFormat | None,
+    word_range: WordRange | None,
+    layout: str | None = None,
 ) -> tuple[FormatResult, ...]:
     """A result for each rule that applies. Counts are of speech; phrases are also sought in the cues."""
     task = in_force(rules, task)
-    return (*_counts(draft, rules, task, word_range), *_phrases(draft, task))
+    return (*_counts(draft, rules, task, word_range, layout), *_phrases(draft, task))
 
 
 def has_rules(rules: FormatRules, task: TaskFormat | None, word_range: WordRange | None) -> bool:
@@ -96,12 +100,12 @@ def has_rules(rules: FormatRules, task: TaskFormat | None, word_range: WordRange
 
 
 def _counts(
-    draft: str, rules: FormatRules, task: TaskFormat, word_range: WordRange | None
+    draft: str, rules: FormatRules, task: TaskFormat, word_range: WordRange | None, layout: str | None
 ) -> Iterator[FormatResult]:
     from draftjury.text.speech import spoken
     from draftjury.text.words import sentences
 
-    speech = cache(lambda: spoken(draft))
+    speech = cache(lambda: spoken(draft, layout))
     if word_range and rules.word_tolerance_percent is not None:
         slack = rules.word_tolerance_percent / 100
         low, high = (word_range.low or 0) * (1 - slack), word_range.high and word_range.high * (1 + slack)

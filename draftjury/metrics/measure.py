@@ -1,5 +1,7 @@
 """All that code measures in a draft."""
 
+from collections.abc import Sequence
+
 from draftjury.metrics import overlap, slop
 from draftjury.metrics.measurements import Measurements
 from draftjury.text.speech import spoken
@@ -9,8 +11,10 @@ from draftjury.text.words import is_english, tokenise
 METRICS_VERSION = 1
 
 
-def measure(text: str, reference: str | None) -> Measurements:
-    speech = spoken(text)
+def measure(
+    text: str, reference: str | None, layout: str | None = None, allowed_text: Sequence[str] = ()
+) -> Measurements:
+    speech = spoken(text, layout)
     english = is_english(speech.text)
     said = tokenise(speech.text, english=english)
     return Measurements(

@@ -49,12 +49,22 @@ PlainName = Annotated[str, AfterValidator(_plain_name)]
 Levels = Annotated[tuple[Filled, ...], AfterValidator(_five_and_distinct)]
 
 
+class Example(Frozen):
+    """A passage that shows judges what a level means."""
+
+    passage: Filled
+    level: Annotated[int, Field(ge=1, le=5, strict=True)]
+    """From 1, the worst, to 5."""
+    why: Filled
+
+
 class Question(Frozen):
     """All that a judge sees of a metric. `levels` run from worst to best."""
 
     name: str
     rewards: str
     levels: Levels
+    examples: tuple[Example, ...] = ()
 
 
 class Metric(Frozen):
@@ -65,6 +75,7 @@ class Metric(Frozen):
     scored_by: Literal["judges", "code", "both"] = "judges"
     """Code scores the metrics named `length` and `slop`; "both" is half judges and half code."""
     needs: Needs = ()
+    examples: tuple[Example, ...] = ()
 
     @model_validator(mode="after")
     def _code_can_score_it(self) -> Self:
@@ -75,7 +86,7 @@ class Metric(Frozen):
 
     @property
     def question(self) -> Question:
-        return Question(name=self.name, rewards=self.rewards, levels=self.levels)
+        return Question(name=self.name, rewards=self.rewards, levels=self.levels, examples=self.examples)
 
 
 class Gate(Frozen):

@@ -8,11 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from draftjury.datasets.documents import read_document
-from draftjury.datasets.folders import read_drafts, read_tasks
+from draftjury.datasets.folders import read_drafts
 from draftjury.datasets.model import Task
 from draftjury.errors import IncompleteError, InputError
 from draftjury.scoring.generation import NOT_GENERATED, generated_entries
 from draftjury.scoring.inputs import Entry, Inputs, StoredTask, entry_order, store_task
+from draftjury.scoring.tasks import project_tasks
 from draftjury.store import queries
 from draftjury.store.database import Database, connect
 from draftjury.store.texts import Texts, keep_inputs, remembered_text
@@ -38,10 +39,6 @@ def opened(folder: Path, location: Path | str) -> Iterator[tuple[Database, Setup
 
 def project_setup(database: Database, folder: Path) -> Setup:
     return read_setup(folder, partial(read_document, remember=partial(remembered_text, database)))
-
-
-def project_tasks(setup: Setup) -> dict[str, Task]:
-    return read_tasks(setup.data_path("tasks", setup.config.data.tasks), setup.read)
 
 
 def save_tasks(database: Database, tasks: Mapping[str, Task]) -> dict[str, StoredTask]:
@@ -92,7 +89,7 @@ def _file_entries(database: Database, setup: Setup, tasks: Collection[str]) -> I
     path = setup.data_path("drafts", setup.config.data.drafts)
     if setup.config.writers and setup.config.data.drafts is None and not path.exists():
         return
-    drafts = read_drafts(path, tasks, setup.read)
+    drafts = read_drafts(path, tasks, setup.read, setup.config.data.columns)
     while chunk := list(islice(drafts, _DRAFTS_PER_COMMIT)):
         texts = Texts()
         for draft in chunk:

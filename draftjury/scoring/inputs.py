@@ -34,6 +34,8 @@ class StoredTask(Frozen):
     word_range: WordRange | None
     category: str | None
     format: TaskFormat | None = None
+    layout: str | None = None
+    allowed_text: tuple[str, ...] = ()
 
     @property
     def hashes(self) -> keys.TaskHashes:
@@ -58,7 +60,9 @@ class Assignment:
         return self.version.panel if self.questions else ()
 
     def paid_key(self, seat: Seat, text: str) -> str:
-        return keys.judgment_key(seat.hash, self.context, text)
+        read_as = self.task.layout, self.task.allowed_text
+        context = self.context if seat.is_model else keys.with_reading_rules(self.context, *read_as)
+        return keys.judgment_key(seat.hash, context, text)
 
     def reading_keys(self, text: str, judges: Collection[str] | None = None) -> dict[str, str]:
         """By judge: for the whole panel, or for those named."""
@@ -69,7 +73,8 @@ class Assignment:
         return {judge: keys.paid_key(key) for judge, key in self.reading_keys(text, judges).items()}
 
     def measurement_key(self, text: str) -> str:
-        return keys.measurement_key(self.version.measures, self.task.reference, text)
+        measures = keys.with_reading_rules(self.version.measures, self.task.layout, self.task.allowed_text)
+        return keys.measurement_key(measures, self.task.reference, text)
 
 
 def assign(version: Version, task: StoredTask) -> Assignment:
@@ -157,6 +162,8 @@ def store_task(task: Task, texts: Texts) -> StoredTask:
         word_range=word_range(task),
         category=task.category,
         format=task_format(task),
+        layout=task.layout,
+        allowed_text=task.allowed_text,
     )
 
 
@@ -186,11 +193,20 @@ def case_for(assignment: Assignment, draft: str, text_of: Callable[[str], str | 
     brief, research, reference = (
         text_of(name) if name else None for name in (task.brief, task.research, task.reference)
     )
-    return Case(assignment.questions, assignment.version.style_guide, brief or "", research, reference, draft)
+    return Case(
+        assignment.questions,
+        assignment.version.style_guide,
+        brief or "",
+        research,
+        reference,
+        draft,
+        task.layout,
+        task.allowed_text,
+    )
 
 
 def format_results(version: Version, task: StoredTask, draft: str) -> tuple[FormatResult, ...]:
-    return check_format(draft, version.rubric.format, task.format, task.word_range)
+    return check_format(draft, version.rubric.format, task.format, task.word_range, task.layout)
 
 
 def format_passes(

@@ -55,8 +55,9 @@ def measure_new(
         rows = {}
         for key in new[start : start + _PER_STEP]:
             draft, text = wanted[key]
-            reference = assignments[draft.task].task.reference
-            content = measure(text_of(text), reference and text_of(reference)).model_dump_json()
+            task = assignments[draft.task].task
+            reference = task.reference and text_of(task.reference)
+            content = measure(text_of(text), reference, task.layout, task.allowed_text).model_dump_json()
             rows[key] = (f"measurement of {draft}", MeasurementRow(key=key, content=content))
         with database.writing():
             append(database, [rows[key] for key in queries.absent(database, MeasurementRow, "key", rows)])

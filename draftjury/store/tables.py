@@ -233,6 +233,35 @@ class ChoiceRow(Record, table=True):
     created: str
 
 
+class RevisionRow(Record, table=True):
+    """A kept score, as the next revision of a named piece."""
+
+    __tablename__ = "revisions"
+    piece: str = Field(index=True)
+    score: int = Field(index=True)
+    created: str
+    content: str
+
+
+class EditsRow(Record, table=True):
+    """The edits that a model proposed for a draft. They quote its packet, so they are a text."""
+
+    __tablename__ = "edits"
+    job: str = Field(unique=True)
+    attempts: str
+    text: str
+
+
+class RatingRow(Record, table=True):
+    """A person's blind rating of a draft. Its marks and notes are a text, so that a bundle withholds them."""
+
+    __tablename__ = "ratings"
+    reviewer: int = Field(index=True)
+    draft: str = Field(index=True)
+    created: str
+    text: str
+
+
 RECORDS: dict[str, type[Record]] = {str(table.__tablename__): table for table in Record.__subclasses__()}
 
 

@@ -187,7 +187,7 @@ class Speech:
     words: int
 
 
-def spoken(text: str) -> Speech:
+def spoken(text: str, layout: str | None = None) -> Speech:
     lines = markup.without_blocks(layouts.marp_notes(text) or text).split("\n")
     if captions := layouts.captions(lines):
         speech = markup.without_links("\n".join(captions))

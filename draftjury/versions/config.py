@@ -111,6 +111,13 @@ class ArenaMethod(Frozen):
 class DataPaths(Frozen):
     tasks: str | None = None
     drafts: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    """For tables: our name for a column, and the heading that the file gives it."""
+
+
+class HouseSettings(Frozen):
+    catalogue: str
+    """The folder of the team's published scripts."""
 
 
 class GivenUp(Frozen):
@@ -130,7 +137,9 @@ class Config(Frozen):
     rubric: str = "offline"
     style_guide: str | None = None
     database: Annotated[str | None, Field(repr=False)] = None
+    layout: str | None = None
     data: DataPaths = DataPaths()
+    house: HouseSettings | None = None
     weights: dict[str, Annotated[float, Field(strict=True)]] = Field(default_factory=dict)
     format: Json = Field(default_factory=dict)
     judges: Annotated[tuple[JudgeSettings, ...], Field(min_length=1)]

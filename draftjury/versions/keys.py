@@ -30,13 +30,14 @@ def _fields(names: str, **inner: Fields) -> Fields:
 
 
 MODEL = _fields("provider model? base_url? host? effort? temperature? json_mode? long_context? extra_body?")
-QUESTION = _fields("name rewards levels")
+_EXAMPLE = _fields("passage level why")
+QUESTION = _fields("name rewards levels examples?", examples=_EXAMPLE)
 VERSION = _fields(
     "rubric style_guide panel measures length_zero rating rating_method generation prompt_layout "
     "format_method arena arena_method calibration_method?",
     rubric=_fields(
         "metrics gates format",
-        metrics=_fields("name weight rewards levels scored_by needs"),
+        metrics=_fields("name weight rewards levels scored_by needs examples?", examples=_EXAMPLE),
         gates=_fields("name rule needs"),
         format=_fields(
             "min_sentences max_sentences required_text banned_text word_tolerance_percent "
@@ -56,7 +57,7 @@ VERSION = _fields(
 INPUTS = _fields(
     "tasks barred? retired? writer_labs? judge_labs?",
     tasks=_fields(
-        "id brief research reference word_range category format?",
+        "id brief research reference word_range category format? layout? allowed_text?",
         word_range=_fields("low? high?"),
         format=_fields("min_sentences? max_sentences? required_text? banned_text? video_seconds?"),
     ),
@@ -204,6 +205,14 @@ def briefs_key(route: Route, request: Json) -> str:
     return f"briefs {hash_json([model_identity(route), request])}"
 
 
+def edits_key(route: Route, prompt: Prompt) -> str:
+    return f"edits {hash_json([model_identity(route), prompt_key(prompt)])}"
+
+
+def edits_lane(route: Route) -> str:
+    return hash_json(["edits", model_identity(route)])
+
+
 def writing_lane(route: Route) -> str:
     """A lane's key is what its open batches are kept under. A judge's is its `judge_key`."""
     return hash_json(["writer", route.settings.name, model_identity(route)])
@@ -231,6 +240,11 @@ def paid_key(reading: str) -> str:
 def measures_key(speech: int, metrics: int, slop_list: Json) -> str:
     # A list, because the order of the labels settles which of two hits at one place is kept.
     return _name_of([speech, metrics, list(slop_list["phrases"].items()), slop_list["shorthand"]])
+
+
+def with_reading_rules(key: str, layout: str | None, allowed_text: Sequence[str]) -> str:
+    """For code that reads a draft itself. No model is told of these."""
+    return hash_json([key, layout, sorted(allowed_text)]) if layout or allowed_text else key
 
 
 def measurement_key(measures: str, reference: str | None, text: str) -> str:

@@ -15,9 +15,10 @@ from draftjury.api.project import Project
 from draftjury.errors import InputError
 from draftjury.web import json_api
 from draftjury.web.guard import Access, Guard, explain_errors
-from draftjury.web.pages import editor_routes, reviewer_routes, voting_routes
+from draftjury.web.pages import editor_routes
 from draftjury.web.rendering import STATIC
 from draftjury.web.state import AppState
+from draftjury.web.voting import reviewer_routes, voting_routes
 
 USUAL_PORT = 8710
 

@@ -5,7 +5,7 @@ import pytest
 from draftjury import IncompleteError, InputError
 from draftjury.api import briefs
 from draftjury.api.arena import run_arena
-from draftjury.scoring.cohort import project_tasks
+from draftjury.scoring.tasks import project_tasks
 from draftjury.versions.setup import read_setup
 from tests.arena import kit
 

@@ -60,7 +60,7 @@ def test_the_documented_plugin_runs_and_its_replies_outlive_it(install, monkeypa
     (quote,) = judgment.answers["hook"].quotes
     assert judgment.scores == {"hook": 50, "clarity": 50}
     assert CASE.draft[quote.start : quote.end] == "Nobody had planned for 2,000 pairs of feet."
-    assert all(isinstance(text, str) for text in judgment.attempts[0].request.values())
+    assert isinstance(judgment.attempts[0].request["questions"], str)
 
     monkeypatch.undo()
     with pytest.raises(InputError, match="unknown"):

@@ -11,7 +11,8 @@ from draftjury.api.arena_voting import invite
 from draftjury.errors import InputError
 from draftjury.web import json_api
 from draftjury.web.app import Server
-from draftjury.web.pages import editor_routes, reviewer_routes
+from draftjury.web.pages import editor_routes
+from draftjury.web.voting import reviewer_routes
 from tests.web.kit import serving
 
 

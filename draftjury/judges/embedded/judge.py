@@ -84,8 +84,8 @@ class EmbeddedJudge:
     version = "e588f07318778195"
     """Change it whenever an answer would change. The golden answers in the tests fail until you do."""
 
-    def __init__(self, coefficients: Coefficients | None = None) -> None:
-        self._given = coefficients
+    def __init__(self, coefficients: Coefficients | None = None, *, meaning: bool = False) -> None:
+        self._given, self._meaning = coefficients, meaning
 
     @cached_property
     def _coefficients(self) -> Coefficients:

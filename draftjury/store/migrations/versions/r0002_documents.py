@@ -1,9 +1,11 @@
-"""Remember what each converted file gave."""
+"""Converted files, pieces' revisions, proposed edits and people's ratings."""
 
 import json
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.types import TypeEngine
 
 from draftjury.hashing import hash_text
 from draftjury.versions.keys import wording_key
@@ -26,6 +28,37 @@ def upgrade() -> None:
         sa.Column("text", sa.String, nullable=False),
     )
     _index_wordings(op.get_bind())
+    _record_table(
+        "revisions",
+        ["piece", "score"],
+        piece=sa.String,
+        score=sa.Integer,
+        created=sa.String,
+        content=sa.String,
+    )
+    _record_table("edits", [], sa.UniqueConstraint("job"), job=sa.String, attempts=sa.String, text=sa.String)
+    _record_table(
+        "ratings",
+        ["reviewer", "draft"],
+        reviewer=sa.Integer,
+        draft=sa.String,
+        created=sa.String,
+        text=sa.String,
+    )
+
+
+def _record_table(
+    name: str, indexed: list[str], *constraints: sa.Constraint, **columns: type[TypeEngine[Any]]
+) -> None:
+    op.create_table(
+        name,
+        sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
+        *(
+            sa.Column(column, kind, nullable=False, index=column in indexed)
+            for column, kind in columns.items()
+        ),
+        *constraints,
+    )
 
 
 def _index_wordings(connection: sa.Connection) -> None:
