@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from draftjury.frozen import Json
-from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, fenced
-from draftjury.judges.protocol import POINTS_PER_LEVEL, Answers, Case, EvidenceAnswer, Kind, Quote
+from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, examples, fenced
+from draftjury.judges.protocol import LEVELS, POINTS_PER_LEVEL, Answers, Case, EvidenceAnswer, Kind, Quote
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import InapplicableError, Rejection, UnusableReplyError, storable
 from draftjury.providers.route import ChatRoute, Prompt
@@ -30,6 +30,8 @@ Score each metric by its own description alone. Length earns nothing by itself.
 Answer with one JSON object that has a key for each metric, and nothing else."""
 _REQUEST = "JSON:"
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote exactly from the draft."
+
+_MARKS = [f"a score of {level * POINTS_PER_LEVEL}" for level in range(LEVELS)]
 
 MOST_QUOTES = 20
 
@@ -80,7 +82,7 @@ def _rubric(questions: Sequence[Question]) -> str:
 
 def _metric(question: Question) -> str:
     levels = (f"  {level * POINTS_PER_LEVEL}: {text}" for level, text in enumerate(question.levels))
-    return "\n".join([f"{question.name}: {question.rewards}", *levels])
+    return "\n".join([f"{question.name}: {question.rewards}", *levels]) + examples(question, _MARKS)
 
 
 def verdict_schema(questions: Sequence[Question]) -> Json:

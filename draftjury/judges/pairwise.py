@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from draftjury.datasets.model import Winner
 from draftjury.frozen import Frozen, Json
 from draftjury.judges.evidence import closed_object, fit_to_keep, located, parse_object
-from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, fenced
+from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, examples, fenced
 from draftjury.judges.protocol import Case, Quote
 from draftjury.metrics.rubric import Gate
 from draftjury.providers.calls import Rejection, UnusableReplyError
@@ -31,6 +31,7 @@ character from that draft and from no other text.
 Answer with one JSON object, and nothing else."""
 _REQUEST = "JSON:"
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote exactly from its own draft."
+_MARKS = [f"{word} work" for word in ("very poor", "weak", "middling", "good", "excellent")]
 _WINNERS: dict[str, Winner] = {"a": "a", "b": "b", "tie": "tie", "neither": "neither"}
 
 _GATE_SYSTEM = f"""You check one draft against rules that it must meet. You do not rate how good it is.
@@ -112,7 +113,7 @@ def _reasons(given: object, names: Sequence[str]) -> tuple[str, ...]:
 
 
 def _prompt(case: Case, second: str, rejected: Sequence[Turn]) -> Prompt:
-    criteria = "\n\n".join(f"{question.name}: {question.rewards}" for question in case.questions)
+    criteria = "\n\n".join(f"{each.name}: {each.rewards}{examples(each, _MARKS)}" for each in case.questions)
     names = [question.name for question in case.questions]
     return Prompt(
         system=_SYSTEM,

@@ -15,6 +15,7 @@ from draftjury.judges.prompts import (
     background,
     background_parts,
     corrections,
+    examples,
     fenced,
 )
 from draftjury.judges.protocol import (
@@ -82,7 +83,8 @@ def _questions(case: Case) -> list[ScoredQuestion]:
     return [
         ScoredQuestion(
             question.name,
-            f"Rate `draft` on one quality, {question.name}: {question.rewards}\n{roles} {_DRAFT_RULE}",
+            f"Rate `draft` on one quality, {question.name}: {question.rewards}\n{roles} {_DRAFT_RULE}"
+            + examples(question, [f'the level "{text}"' for text in question.levels]),
             question.levels,
         )
         for question in case.questions
@@ -111,6 +113,7 @@ class _LogprobCall:
     def prompt(self, rejected: Sequence[Rejection]) -> Prompt:
         # The question comes last, so that a server reads the draft once for all of them.
         levels = "\n".join(f"{level}: {text}" for level, text in enumerate(self.question.levels))
+        levels += examples(self.question, [f"level {level}" for level in range(LEVELS)])
         request = f"Rate the draft on {self.question.name}: {self.question.rewards}\n{levels}\n\n{_REQUEST}"
         return Prompt(
             system=_SYSTEM,

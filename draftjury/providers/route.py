@@ -5,12 +5,23 @@ Only `open`, `send`, `close` and the methods of `Batches` need a key, a network 
 
 import asyncio
 import inspect
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from draftjury.frozen import Json
-from draftjury.providers.calls import CallError, Remedy, UnusableReplyError, Usage, crash_reason, storable
+from draftjury.providers.calls import (
+    CallError,
+    Remedy,
+    Result,
+    UnusableReplyError,
+    Usage,
+    crash_reason,
+    storable,
+)
 from draftjury.providers.settings import RouteSettings
 
 
@@ -208,7 +219,7 @@ class LocalRoute:
 
     async def send(self, body: Json) -> str:
         try:
-            reply = await asyncio.to_thread(self.answer, body)
+            reply = await _in_thread(partial(self.answer, body))
             return storable(await reply if inspect.isawaitable(reply) else reply)
         except UnusableReplyError:
             raise
@@ -232,3 +243,18 @@ class LocalRoute:
 
     def check(self, body: Json, receipt: Billing) -> None:
         pass
+
+
+async def _in_thread(work: Callable[[], Result]) -> Result:
+    """An executor would wait for its threads, so one judge that hung would outlast Cancel and Ctrl-C."""
+    future: Future[Result] = Future()
+
+    def serve() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=serve, daemon=True).start()
+    return await asyncio.wrap_future(future)

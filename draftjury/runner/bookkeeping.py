@@ -204,6 +204,10 @@ class LaneWork(Generic[Result]):
         facts = (receipt.model, receipt.usage, receipt.cost, started, seconds, batched)
         return Attempt(0, sending.body, text, failure, *facts), problem
 
+    def drop(self, sending: Sending) -> None:
+        """Give up a call in flight, for which the provider may still charge."""
+        self._lost += self.route.price(sending.forecast.most, batched=False) != 0
+
     def conclude(
         self,
         queued: QueuedJob[Result],

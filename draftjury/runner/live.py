@@ -145,6 +145,9 @@ class Live(Generic[Result]):
             reply = await self._route.send(afforded.body)
         except (CallError, UnusableReplyError) as error:
             reply = error
+        except asyncio.CancelledError:
+            self._work.drop(afforded)
+            raise
         return self._work.attempt(afforded, reply, started, time.monotonic() - clock)
 
     async def _wait_for_turn(self) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import threading
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
@@ -27,6 +28,8 @@ from draftjury.runner.live import Live
 
 __all__ = ["Estimate", "Lane", "LaneProgress", "RunReport", "estimate_lanes", "run_lanes"]
 
+_SECONDS_TO_NOTICE = 0.05
+
 
 def run_lanes(
     lanes: Sequence[Lane[Any]],
@@ -34,16 +37,19 @@ def run_lanes(
     budget: float | None = None,
     batch: bool = False,
     on_progress: Callable[[LaneProgress], None] | None = None,
+    cancel: threading.Event | None = None,
 ) -> RunReport:
     """Do each lane's jobs, recording every attempt in its ledger as it arrives.
 
     A missing key, or a budget with an unknown price, is an `InputError` before any call. Any other reason
     to stop is in the report. Inside a running event loop the ledgers are called from another thread.
+    Any thread may set `cancel`, which drops the calls in flight.
     """
     _open([lane for lane in lanes if lane.jobs], budget)
     run = Run(budget, on_progress)
     works = [LaneWork(lane, run) for lane in lanes]
-    _complete(_run([work for work in works if work.lane.jobs], batch))
+    working = _run([work for work in works if work.lane.jobs], batch)
+    _complete(working if cancel is None else _until(cancel, working, run))
     reports = tuple(work.report() for work in works)
     stopped = run.stopped or _left_in_batches(works)
     return RunReport(lanes=reports, cost=total(each.cost for each in reports), stopped=stopped)
@@ -80,6 +86,19 @@ async def _run(works: Sequence[LaneWork[Any]], batch: bool) -> None:
             await _together(_drain(*each, batch) for each in zip(works, senders, strict=True))
         except ExceptionGroup as group:
             raise _first(group) from None
+
+
+async def _until(cancel: threading.Event, work: Coroutine[None, None, None], run: Run) -> None:
+    task = asyncio.create_task(work)
+    try:
+        while not task.done() and not cancel.is_set():
+            await asyncio.wait([task], timeout=_SECONDS_TO_NOTICE)
+    finally:
+        if task.cancel():
+            run.stop("The work was cancelled.")
+            await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
 
 
 async def _together(coroutines: Iterable[Coroutine[None, None, None]]) -> None:

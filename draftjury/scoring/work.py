@@ -1,5 +1,6 @@
 """Getting what is missing done, for a scored board and for an arena alike."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
@@ -17,9 +18,13 @@ class Spending:
     budget: float | None = None
     batch: bool = False
     on_progress: OnProgress = None
+    cancel: threading.Event | None = None
+    """Any thread may set it. Calls in flight are then dropped, and what has arrived is kept."""
 
     def run(self, lanes: Sequence[Lane[Any]]) -> RunReport:
-        return run_lanes(lanes, budget=self.budget, batch=self.batch, on_progress=self.on_progress)
+        return run_lanes(
+            lanes, budget=self.budget, batch=self.batch, on_progress=self.on_progress, cancel=self.cancel
+        )
 
     def left_after(self, report: RunReport) -> "Spending":
         if self.budget is None or not report.lanes:

@@ -1,6 +1,7 @@
 """The runner's limits, order, waits and reasons to stop."""
 
 import asyncio
+import threading
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ import pytest
 
 from draftjury.errors import InputError
 from draftjury.providers.calls import CallError, InapplicableError, Remedy
+from draftjury.providers.route import LocalRoute
 from draftjury.runner.bookkeeping import LaneWork, Run
 from draftjury.runner.jobs import Job
 from draftjury.runner.run import run_lanes
@@ -176,6 +178,26 @@ def test_ctrl_c_loses_only_the_calls_in_flight(server, press_ctrl_c):
     run_lanes([lane_to(server, "chat", lane.ledger, each=30)])
     assert len(lane.ledger.done) == 30
     assert len(server.calls) <= 30 + 3
+
+
+def test_cancelling_drops_the_calls_in_flight_and_keeps_the_answers(server):
+    cancel = threading.Event()
+    server.fail("timeout", when=lambda seen: len(server.calls) > 2 and not cancel.set())
+    lane = lane_to(server, "messages", each=9, concurrency=1)
+    report = run_lanes([lane], cancel=cancel)
+    assert (report.stopped, len(lane.ledger.done), len(server.calls)) == ("The work was cancelled.", 2, 3)
+    assert report.lanes[0].lost_calls == 1
+    server.requests.clear()
+    assert run_lanes([lane], cancel=cancel).stopped
+    assert server.requests == []
+
+
+def test_cancelling_does_not_wait_for_a_plugin_that_hangs(server):
+    cancel, freed = threading.Event(), threading.Event()
+    lane = lane_to(server, "chat")
+    hanging = LocalRoute(lane.route.settings, lambda body: cancel.set() or freed.wait())
+    assert run_lanes([replace(lane, route=hanging)], cancel=cancel).stopped
+    freed.set()
 
 
 def test_progress_counts_answers_failures_and_cost(server):
