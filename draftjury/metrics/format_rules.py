@@ -13,7 +13,7 @@ from draftjury.frozen import Frozen
 from draftjury.metrics.measurements import Span, WordRange
 
 # Raise this with any change to the code, the sentence splitter included, that can turn a pass into a failure.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _Phrases = Annotated[
     tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],

@@ -1,14 +1,15 @@
 """All that code measures in a draft."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from draftjury.metrics import overlap, slop
 from draftjury.metrics.measurements import Measurements
 from draftjury.text.speech import spoken
-from draftjury.text.words import is_english, tokenise
+from draftjury.text.words import Tokens, is_english, tokenise
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
-METRICS_VERSION = 1
+METRICS_VERSION = 2
 
 
 def measure(
@@ -16,9 +17,32 @@ def measure(
 ) -> Measurements:
     speech = spoken(text, layout)
     english = is_english(speech.text)
-    said = tokenise(speech.text, english=english)
+    said = _without(tokenise(speech.text, english=english), tuple(allowed_text), english)
     return Measurements(
         spoken_words=speech.words,
         slop=slop.measure_slop(said, speech.words) if english and speech.words else None,
         copied=overlap.measure_overlap(said, speech.words, reference, english=english) if reference else None,
     )
+
+
+def _without(tokens: Tokens, phrases: tuple[str, ...], english: bool) -> Tokens:
+    """The tokens with each word of these phrases masked, so that nothing matches it or runs through it."""
+    if not phrases:
+        return tokens
+    by_opening, words, letters = _by_opening(phrases, english), list(tokens.words), list(tokens.text)
+    for first, word in enumerate(tokens.words):
+        for phrase in by_opening.get(word, ()):
+            if tokens.words[first : first + len(phrase)] == phrase:
+                for index, part in enumerate(phrase, first):
+                    start = int(tokens.starts[index])
+                    letters[start : start + len(part)] = words[index] = "." * len(part)
+    return Tokens("".join(letters), words, tokens.starts)
+
+
+@lru_cache(maxsize=8)
+def _by_opening(phrases: tuple[str, ...], english: bool) -> dict[str, list[list[str]]]:
+    found: dict[str, list[list[str]]] = {}
+    for phrase in phrases:
+        if words := tokenise(phrase, english=english).words:
+            found.setdefault(words[0], []).append(words)
+    return found

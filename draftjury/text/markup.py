@@ -64,6 +64,32 @@ def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
     return "".join(pieces) + text[position:]
 
 
+_THINKING = re.compile(r"\s*+(?:<(think|thinking|reasoning)>.*?</\1>|\[THINK\].*?\[/THINK\])", re.DOTALL)
+_PICTURE_DATA = re.compile(r"data:image/[\w.+-]++;base64,[A-Za-z0-9+/=]++")
+
+
+def hidden_spans(text: str) -> list[tuple[int, int]]:
+    """What no reader of the draft sees: front matter, comments, picture data and a model's thinking."""
+    spans = [found.span() for pattern in (_FRONT_MATTER, _THINKING) if (found := pattern.match(text))]
+    spans += [span for span in _blocks(text) if text.startswith(("<!--", "%%"), span[0])]
+    spans += [data.span() for data in _PICTURE_DATA.finditer(text)]
+    apart: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if not apart or start >= apart[-1][1]:
+            apart.append((start, end))
+    return apart
+
+
+def without_hidden(text: str) -> str:
+    edges = [0, *(edge for span in hidden_spans(text) for edge in span), len(text)]
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def blank_hidden(text: str) -> str:
+    """The same length, so that offsets hold. Line breaks stay."""
+    return blank_spans(text, hidden_spans(text))
+
+
 def without_blocks(text: str) -> str:
     """Blank front matter, struck-out words, comments, styles and code listings."""
     for space in "\ufeff\r\xa0\u202f":

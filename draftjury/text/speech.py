@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from draftjury.errors import InputError
 from draftjury.text import cues, layouts, markup
 from draftjury.text.layouts import count_cues, without_asides, without_cues, without_sure_cues
 from draftjury.text.lines import (
@@ -33,7 +34,7 @@ _CLOSED = re.compile(r"[.!?|\"”)\]] ")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>")
 
 # Part of every scoring version: raise it whenever a text's spoken words can change.
-SPEECH_VERSION = 1
+SPEECH_VERSION = 2
 
 
 def script_speech(text: str, *, is_script: bool = False) -> str:
@@ -179,27 +180,46 @@ def _speech_openings(texts: list[str], lines: list[ScriptLine]) -> Iterator[int]
             yield index
 
 
+LAYOUTS = ("prose", "article", "script", "table", "slides", "screenplay", "captions")
+
+
 @dataclass(frozen=True)
 class Speech:
     """`text` is as long as the draft, with all that is not spoken blanked to spaces. Line breaks stay."""
 
     text: str
     words: int
+    layout: str
+    draft: str
+
+    @property
+    def total_words(self) -> int:
+        """All the words that a reader sees, spoken or not."""
+        return max(self.words, count_words(markup.blank_hidden(self.draft)))
+
+
+def check_layout(layout: str | None) -> str | None:
+    if layout is not None and layout not in LAYOUTS:
+        raise InputError(f'There is no layout "{layout}". Choose one of: {", ".join(LAYOUTS)}.')
+    return layout
 
 
 def spoken(text: str, layout: str | None = None) -> Speech:
-    lines = markup.without_blocks(layouts.marp_notes(text) or text).split("\n")
-    if captions := layouts.captions(lines):
-        speech = markup.without_links("\n".join(captions))
+    lines = markup.without_blocks(layouts.marp_notes(text) or markup.blank_hidden(text)).split("\n")
+    if check_layout(layout) == "prose":
+        layout, speech = "prose", markup.without_links("\n".join(lines))
+    elif captions := layouts.captions(lines):
+        layout, speech = "captions", markup.without_links("\n".join(captions))
     else:
-        speech = _laid_out_speech(lines)
+        layout, speech = _laid_out_speech(lines)
     speech = markup.without_marks(speech)
-    return Speech(speech, count_words(speech))
+    return Speech(speech, count_words(speech), layout, text)
 
 
-def _laid_out_speech(lines: list[str]) -> str:
+def _laid_out_speech(lines: list[str]) -> tuple[str, str]:
     if audio := layouts.audio_columns(lines):
-        return script_speech("\n".join(audio), is_script=True)
+        return "table", script_speech("\n".join(audio), is_script=True)
     if dialogue := layouts.screenplay(lines):
-        return without_asides(markup.without_links("\n".join(dialogue)))
-    return script_speech("\n".join(layouts.slides(lines) or lines))
+        return "screenplay", without_asides(markup.without_links("\n".join(dialogue)))
+    notes = layouts.slides(lines)
+    return "slides" if notes else "script", script_speech("\n".join(notes or lines))
