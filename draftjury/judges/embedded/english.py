@@ -1,6 +1,9 @@
 """The little English that the judge knows: closed classes of words, and how to strip an ending."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from Stemmer import Stemmer
 
 
 def _listed(words: str) -> frozenset[str]:
@@ -120,32 +123,21 @@ NUMBER_WORDS = {
     ]
 }
 
-_ENDINGS = (
-    "ations",
-    "ation",
-    "ingly",
-    "ings",
-    "ing",
-    "edly",
-    "ies",
-    "ied",
-    "ers",
-    "er",
-    "ed",
-    "es",
-    "ly",
-    "s",
-)
-_STEM_LENGTH = 6
-
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """A key that the forms of one word share. It is only ever compared, never shown."""
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
-            word = word.removesuffix(ending)
-            break
-    if len(word) > 3 and (word[-1] in "ey" or word[-1] == word[-2]):
-        word = word[:-1]
-    return word[:_STEM_LENGTH]
+    # A stemmer must not be shared among threads, and costs little to make.
+    found: str = Stemmer("english", 0).stemWord(word)
+    return found
+
+
+@cache
+def opposites() -> dict[str, set[str]]:
+    """By stem, from WordNet."""
+    found: dict[str, set[str]] = {}
+    for line in (files(__package__) / "opposites.txt").read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#") and len(pair := {*map(stem, line.split())}) == 2:
+            for one in pair:
+                found.setdefault(one, set()).update(pair - {one})
+    return found

@@ -81,7 +81,7 @@ _WORDING = {
 class EmbeddedJudge:
     kind: Final = "typed"
     metrics: Final = tuple(_WORDING)
-    version = "e588f07318778195"
+    version = "2"
     """Change it whenever an answer would change. The golden answers in the tests fail until you do."""
 
     def __init__(self, coefficients: Coefficients | None = None, *, meaning: bool = False) -> None:
@@ -114,7 +114,7 @@ class EmbeddedJudge:
 
 
 def read_case(case: Case) -> Reading:
-    speech = spoken(case.draft).text
+    speech = spoken(case.draft, case.layout).text
     if not words.is_english(speech):
         raise InapplicableError(f"The draft is not in {_ONLY_ENGLISH}")
     task = material_for(case.brief, case.research, case.reference)
@@ -157,10 +157,12 @@ def _answer(metric: str, reading: Reading, faults: Faults, scale: MetricModel) -
     costliest = sorted(lost, key=lost.__getitem__, reverse=True)[:_MOST_REMARKS]
     named = [faults[name] for name in costliest if lost[name] >= _WORTH_SAYING]
     quotes = _merged([quote for fault in named for quote in fault.quotes])
+    if named and not quotes:
+        quotes = [_WORDING[metric].example(reading)]
     return TypedAnswer(
         probabilities=scale.probabilities({name: fault.size for name, fault in faults.items()}),
         source="embedded",
-        quotes=tuple(quotes[:_MOST_QUOTES]) or (_WORDING[metric].example(reading),),
+        quotes=tuple(quotes[:_MOST_QUOTES]),
         explanation=" ".join(fault.advice for fault in named) or _WORDING[metric].all_clear,
     )
 
