@@ -140,9 +140,9 @@ def _phrases(draft: str, task: TaskFormat) -> Iterator[FormatResult]:
 
 def _find(phrase: str, draft: str) -> tuple[Span, ...]:
     """Whole words, whatever their case, quotation marks, hyphens, emphasis and line wraps."""
-    from draftjury.text.words import FOLDS
+    from draftjury.text.words import fold
 
-    phrase, draft = (text.translate(str.maketrans(FOLDS)) for text in (phrase, draft))
+    phrase, draft = fold(phrase), fold(draft)
     pattern = _GAP.join(map(re.escape, re.split(r"(?<=\w)-(?=\w)|\s+", phrase)))
     before = r"(?<![^\W_])" if _IS_SPACED.match(phrase[0]) else ""
     after = r"(?![^\W_])" if _IS_SPACED.match(phrase[-1]) else ""

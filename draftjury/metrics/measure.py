@@ -16,20 +16,19 @@ def measure(
     text: str, reference: str | None, layout: str | None = None, allowed_text: Sequence[str] = ()
 ) -> Measurements:
     speech = spoken(text, layout)
-    english = is_english(speech.text)
-    said = _without(tokenise(speech.text, english=english), tuple(allowed_text), english)
+    said = _without(tokenise(speech.text), tuple(allowed_text))
     return Measurements(
         spoken_words=speech.words,
-        slop=slop.measure_slop(said, speech.words) if english and speech.words else None,
-        copied=overlap.measure_overlap(said, speech.words, reference, english=english) if reference else None,
+        slop=slop.measure_slop(said, speech.words) if speech.words and is_english(speech.text) else None,
+        copied=overlap.measure_overlap(said, speech.words, reference, layout) if reference else None,
     )
 
 
-def _without(tokens: Tokens, phrases: tuple[str, ...], english: bool) -> Tokens:
+def _without(tokens: Tokens, phrases: tuple[str, ...]) -> Tokens:
     """The tokens with each word of these phrases masked, so that nothing matches it or runs through it."""
     if not phrases:
         return tokens
-    by_opening, words, letters = _by_opening(phrases, english), list(tokens.words), list(tokens.text)
+    by_opening, words, letters = _by_opening(phrases), list(tokens.words), list(tokens.text)
     for first, word in enumerate(tokens.words):
         for phrase in by_opening.get(word, ()):
             if tokens.words[first : first + len(phrase)] == phrase:
@@ -40,9 +39,9 @@ def _without(tokens: Tokens, phrases: tuple[str, ...], english: bool) -> Tokens:
 
 
 @lru_cache(maxsize=8)
-def _by_opening(phrases: tuple[str, ...], english: bool) -> dict[str, list[list[str]]]:
+def _by_opening(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
     found: dict[str, list[list[str]]] = {}
     for phrase in phrases:
-        if words := tokenise(phrase, english=english).words:
+        if words := tokenise(phrase).words:
             found.setdefault(words[0], []).append(words)
     return found

@@ -1,14 +1,13 @@
 """Long runs of shared words: a draft that copies its reference, or a model that echoes a private text."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import compress, count, groupby
 
 from draftjury.metrics.measurements import Copied, Span
 from draftjury.text.speech import spoken
-from draftjury.text.words import IDEOGRAPHS, Tokens, count_words, tokenise
+from draftjury.text.words import TOKEN, Tokens, count_words, fold, tokenise
 
 RUN_WORDS = 8
 # Every run holds a piece that starts at a multiple of the stride, so only those pieces are looked up.
@@ -18,14 +17,13 @@ Runs = frozenset[tuple[str, ...]]
 
 
 WITHHELD = "[private text]"
-_WORD = re.compile(rf"[^\W_{IDEOGRAPHS}]+|[{IDEOGRAPHS}]")
 WordRun = tuple[str, ...]
 
 
-def measure_overlap(tokens: Tokens, spoken_words: int, reference: str, *, english: bool) -> Copied:
+def measure_overlap(tokens: Tokens, spoken_words: int, reference: str, layout: str | None) -> Copied:
     spans = tuple(
         Span(start=int(tokens.starts[first]), end=int(tokens.starts[last]) + len(tokens.words[last]))
-        for first, last in _joined(_shared_run_starts(tokens.words, *_reference_runs(reference, english)))
+        for first, last in _joined(_shared_run_starts(tokens.words, *_reference_runs(reference, layout)))
     )
     copied_words = sum(count_words(tokens.text[span.start : span.end]) for span in spans)
     # Two spans can share a hyphenated word, which would count twice.
@@ -40,8 +38,8 @@ def _shared_run_starts(words: list[str], pieces: Runs, runs: Runs) -> Iterator[i
 
 
 @lru_cache(maxsize=64)
-def _reference_runs(reference: str, english: bool) -> tuple[Runs, Runs]:
-    words = tokenise(spoken(reference).text, english=english).words
+def _reference_runs(reference: str, layout: str | None) -> tuple[Runs, Runs]:
+    words = tokenise(spoken(reference, layout).text).words
     return frozenset(_runs(words, _PIECE_WORDS)), frozenset(_runs(words, RUN_WORDS))
 
 
@@ -60,9 +58,7 @@ def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
 
 def runs(text: str) -> Iterator[WordRun]:
     """Each run of words that is as long as those that count as copying."""
-    # "İ" is the one letter that grows in lower case, into two that would part a word.
-    said = _WORD.findall(text.replace("İ", "i").lower())
-    return zip(*(said[shift:] for shift in range(RUN_WORDS)), strict=False)
+    return _runs(tokenise(text).words, RUN_WORDS)
 
 
 @lru_cache(maxsize=256)
@@ -77,7 +73,7 @@ def without_echoes(said: str, private: Iterable[str | None], *, public: str = ""
     echoed = {run for text in private if text for run in _private_runs(text).intersection(hashes)}
     if not echoed or not (echoed := echoed.difference(map(hash, runs(public)))):
         return said
-    spans = [word.span() for word in _WORD.finditer(said)]
+    spans = [word.span() for word in TOKEN.finditer(fold(said))]
     hidden = {first + step for first, run in enumerate(hashes) if run in echoed for step in range(RUN_WORDS)}
     for is_hidden, places in groupby(reversed(range(len(spans))), key=hidden.__contains__):
         if is_hidden:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftjury.metrics.measurements import Slop, SlopHit
-from draftjury.text.words import TOKEN, Tokens
+from draftjury.text.words import Tokens
 
 # Every repeat is possessive or bounded, so that an attempt to match never reads more than a few words.
 WORD_END = r"(?!'?\w)"
 JOIN = r"""[\s,"'-]++"""
 MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
-WILDCARDS = {"*": f"{JOIN}{TOKEN}", "*?": f"(?:{JOIN}{TOKEN})??", "...": rf"(?:[^\w.!?…]++{TOKEN}){{0,8}}?"}
+SKIPPED = r"\w++(?:'\w++)*+"
+WILDCARDS = {"*": JOIN + SKIPPED, "*?": f"(?:{JOIN}{SKIPPED})??", "...": rf"(?:[^\w.!?…]++{SKIPPED}){{0,8}}?"}
 SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
 _ANY_WORD = "*"
 

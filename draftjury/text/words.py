@@ -18,14 +18,16 @@ _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 _DIVIDERS = "\\s\u200b—–―…|、。，！？；："
 
-_SPACED_WORD = re.compile(rf"[^\W_](?:[^{_DIVIDERS}]*[\w{_MARKS}])?")
-_ANY_UNSPACED = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
-_MIXED_WORD = re.compile(
-    rf"[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
-    rf"|[^\W_](?:[^{_DIVIDERS}{IDEOGRAPHS}{_UNSPACED}]*(?![{IDEOGRAPHS}{_UNSPACED}])[\w{_MARKS}])?"
+_LETTER_RUN = rf"[^\W_{IDEOGRAPHS}{_UNSPACED}]"
+# The one tokeniser. "Don't" and "1,000.5" are a token each, and "well-known" is two.
+TOKEN = re.compile(
+    rf"{_LETTER_RUN}++(?:(?:['’]|(?<=[0-9])[.,](?=[0-9])){_LETTER_RUN}++|[{_MARKS}]++{_LETTER_RUN}*+)*+"
+    rf"|[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
 )
-_LETTER, _DIVIDER, _UNSPACED_LETTER = 1, 2, 3
-_WORTH_AN_ARRAY = 150
+_UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
+# Tokens make one word unless something here stands between them.
+_DIVIDER = re.compile(rf"[{_DIVIDERS}]|--|\.\.")
+_IS_LETTER, _IS_DIVIDER, _IS_SPECIAL = 1, 2, 3
 _BREAK = re.compile(
     r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)"""
     r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
@@ -35,15 +37,14 @@ _LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
 _HAS_WORD = re.compile(r"[^\W_]")
 _CAPITALISED_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘]{0,4}+[A-ZÀ-Þ]")
 _WRAP_WIDTHS = range(55, 125)
-_LETTERS = re.compile(r"[^\W\d_]+")
 _NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
 _ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
+_APOSTROPHE_OR_DIGIT = re.compile(r"['’\d]")
 _SAMPLE_WORDS = 80
 
 
-TOKEN = r"\w++(?:'\w++)*+"
 # "İ" is the one letter that would grow, and so shift every later offset, in lower case.
-FOLDS = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "İ": "i"}
+_FOLDS = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", "İ": "i"}
 
 
 class Offsets(NamedTuple):
@@ -51,54 +52,76 @@ class Offsets(NamedTuple):
     end: int
 
 
+class Tokens(NamedTuple):
+    """`text` is the folded text, and `words` are its tokens."""
+
+    text: str
+    words: list[str]
+    starts: NDArray[np.intp]
+
+
+def fold(text: str) -> str:
+    """In lower case and with plain quotation marks, at the same offsets."""
+    if not text.isascii():
+        for mark, plain in _FOLDS.items():
+            text = text.replace(mark, plain)
+    return text.lower()
+
+
+def tokenise(text: str) -> Tokens:
+    text = fold(text)
+    points = _code_points(f" {text} ")
+    kinds = _character_kinds().take(points)
+    if kinds.max() == _IS_SPECIAL:
+        found = list(TOKEN.finditer(text))
+        return Tokens(text, [each[0] for each in found], np.array([each.start() for each in found], np.intp))
+    # The matches of TOKEN, found five times as fast.
+    inside, digit, mark = kinds == _IS_LETTER, points - ord("0") < 10, points[1:-1]
+    in_number = ((mark == ord(".")) | (mark == ord(","))) & digit[:-2] & digit[2:]
+    inside[1:-1] |= in_number | ((mark == ord("'")) & inside[:-2] & inside[2:])
+    spaced = np.where(inside, points, ord(" ")).tobytes().decode("utf-32-le")
+    return Tokens(text, spaced.split(), np.flatnonzero(inside[1:] > inside[:-1]))
+
+
 def words(text: str) -> list[Offsets]:
-    """Each word, without the punctuation around it. "Don't", "3.5" and "well-known" are one word each."""
-    return [Offsets(*word.span()) for word in _word_pattern(text).finditer(_divided(text))]
+    """Words as a word processor counts them: "well-known" and "f**k" are one each."""
+    found: list[Offsets] = []
+    joins = False
+    for token in TOKEN.finditer(text):
+        start, is_spaced = token.start(), not _UNSPACED_LETTER.match(token[0])
+        if joins and is_spaced and not _DIVIDER.search(text, found[-1].end, start):
+            start = found.pop().start
+        found.append(Offsets(start, token.end()))
+        joins = is_spaced
+    return found
 
 
 def count_words(text: str) -> int:
-    if len(text) < _WORTH_AN_ARRAY:
+    kinds = _character_kinds().take(_code_points(" " + text.replace("--", " ").replace("..", " ")))
+    if kinds.max() == _IS_SPECIAL:
         return len(words(text))
-    kinds = _character_kinds().take(code_points(_divided(text)))
-    if kinds.max() == _UNSPACED_LETTER:
-        return len(_MIXED_WORD.findall(_divided(text)))
     # With punctuation out of the way, a word starts wherever a letter does not follow a letter.
-    is_letter = kinds.compress(kinds > 0) == _LETTER
-    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]) + is_letter[:1].sum())
+    is_letter = kinds.compress(kinds > 0) == _IS_LETTER
+    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]))
 
 
 def has_words(text: str) -> bool:
     return _HAS_WORD.search(text) is not None
 
 
-def code_points(text: str) -> NDArray[np.uint32]:
+def _code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @cache
-def letters() -> NDArray[np.bool_]:
-    """By code point: whether it is a letter or a digit."""
-    return np.strings.isalnum(np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1"))
-
-
-@cache
 def _character_kinds() -> NDArray[np.uint8]:
-    kinds = letters() * np.uint8(_LETTER)
-    first_plane = "".join(map(chr, range(0x10000)))
-    for divider in re.findall(f"[{_DIVIDERS}]", first_plane):
-        kinds[ord(divider)] = _DIVIDER
-    for first, last in re.findall("(.)(?:-(.))?", IDEOGRAPHS + _UNSPACED):
-        kinds[ord(first) : ord(last or first) + 1] = _UNSPACED_LETTER
+    points = np.arange(sys.maxunicode + 1, dtype=np.uint32)
+    kinds = np.strings.isalnum(points.view("U1")) * np.uint8(_IS_LETTER)
+    for divider in _DIVIDER.findall("".join(map(chr, range(0x10000)))):
+        kinds[ord(divider)] = _IS_DIVIDER
+    for first, last in re.findall("(.)(?:-(.))?", IDEOGRAPHS + _UNSPACED + _MARKS):
+        kinds[ord(first) : ord(last or first) + 1] = _IS_SPECIAL
     return kinds
-
-
-def _word_pattern(text: str) -> re.Pattern[str]:
-    return _MIXED_WORD if not text.isascii() and _ANY_UNSPACED.search(text) else _SPACED_WORD
-
-
-def _divided(text: str) -> str:
-    """A typed dash or ellipsis divides words as a real one does."""
-    return text.replace("--", "  ").replace("..", "  ")
 
 
 def _set(listed: str) -> frozenset[str]:
@@ -204,29 +227,7 @@ def _sample_words(text: str) -> list[str]:
         starts = (0, (len(tokens) - _SAMPLE_WORDS) // 2, len(tokens) - _SAMPLE_WORDS)
         tokens = [token for start in starts for token in tokens[start : start + _SAMPLE_WORDS]]
     others = filterfalse(_ADDRESS_OR_CODE.search, filterfalse(str.isalpha, tokens))
-    return [*filter(str.isalpha, tokens), *_LETTERS.findall(" ".join(others))]
-
-
-class Tokens(NamedTuple):
-    """`text` is the speech in lower case and with plain quotation marks, at the same offsets."""
-
-    text: str
-    words: list[str]
-    starts: NDArray[np.intp]
-
-
-def tokenise(speech: str, *, english: bool) -> Tokens:
-    for mark, plain in FOLDS.items():
-        speech = speech.replace(mark, plain)
-    text = speech.lower()
-    if not english:
-        # The word counter knows the scripts that are written without spaces.
-        spans = words(text)
-        starts = np.array([start for start, _ in spans], np.intp)
-        return Tokens(text, [text[start:end] for start, end in spans], starts)
-    # The matches of TOKEN, found five times as fast.
-    points = code_points(f" {text}")
-    inside = letters().take(points) | (points == ord("_"))
-    inside[1:-1] |= (points[1:-1] == ord("'")) & inside[:-2] & inside[2:]
-    spaced = np.where(inside, points, ord(" ")).tobytes().decode("utf-32-le")
-    return Tokens(text, spaced.split(), np.flatnonzero(inside[1:] > inside[:-1]))
+    return [
+        *filter(str.isalpha, tokens),
+        *filter(str.isalpha, TOKEN.findall(" ".join(others).replace("'", " "))),
+    ]

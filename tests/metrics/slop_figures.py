@@ -62,9 +62,9 @@ def print_speed(stories):
     speech = spoken(draft)
 
     def slop_and_overlap():
-        tokens = tokenise(speech.text, english=True)
+        tokens = tokenise(speech.text)
         measure_slop(tokens, speech.words)
-        measure_overlap(tokens, speech.words, reference, english=True)
+        measure_overlap(tokens, speech.words, reference)
 
     print(f"\n{speech.words} words, CPU ms: slop and overlap {milliseconds(slop_and_overlap):.1f}", end=", ")
     print(f"with the spoken words and language {milliseconds(lambda: measure(draft, reference)):.1f}")

@@ -1,4 +1,3 @@
-import re
 from itertools import pairwise
 from statistics import mean
 
@@ -74,7 +73,7 @@ def test_every_listed_phrase_can_match(choice):
         for name, words in SLOP_LIST["shorthand"].items():
             spelled_out = spelled_out.replace(f"${name}", words)
         slots = [samples.get(slot, slot.rstrip("?").split("|")[choice]) for slot in spelled_out.split()]
-        tokens = tokenise(" ".join(slots).replace("_", " "), english=True)
+        tokens = tokenise(" ".join(slots).replace("_", " "))
         finder = PhraseFinder({label: [phrase]}, SLOP_LIST["shorthand"])
         assert [hit.label for hit in finder.find(tokens)] == [label], phrase
 
@@ -86,10 +85,10 @@ def test_hits_are_in_order_and_apart(text):
     assert all(one.start < one.end <= other.start for one, other in pairwise(hits))
 
 
-@given(st.text("ab'’_- .\n9éİ字\0") | st.text())
+@given(st.text("ab'’_- .,\n9éİ字\0") | st.text())
 def test_tokens_are_the_matches_of_their_pattern(text):
-    tokens = tokenise(text, english=True)
-    expected = [(token[0], token.start()) for token in re.finditer(TOKEN, tokens.text)]
+    tokens = tokenise(text)
+    expected = [(token[0], token.start()) for token in TOKEN.finditer(tokens.text)]
     assert list(zip(tokens.words, tokens.starts, strict=True)) == expected
 
 
@@ -119,7 +118,7 @@ def test_no_english_speech_gives_no_slop_score(text):
 )
 def test_unfinished_patterns_find_nothing_however_often_they_repeat(unit):
     finder = PhraseFinder({"x": ["no|not|a * ... , just|but a"]}, {})
-    assert list(finder.find(tokenise(unit * (100_000 // len(unit)), english=True))) == []
+    assert list(finder.find(tokenise(unit * (100_000 // len(unit))))) == []
 
 
 def test_human_scripts_score_well(public_data):
