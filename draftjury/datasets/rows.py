@@ -1,4 +1,4 @@
-"""Flat rows, read from JSON Lines and written as JSON Lines or CSV."""
+"""Flat rows: read from JSON Lines, and written as CSV, JSON Lines, Excel, Parquet or a data frame."""
 
 import csv
 import io
@@ -6,8 +6,10 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, Literal, TextIO
 
 from draftjury.datasets.files import MAX_TEXT_BYTES, check_size, opening
 from draftjury.datasets.names import field_name, spreadsheet_safe
@@ -18,6 +20,10 @@ from draftjury.frozen import Json
 _MAX_LINE = 12 * MAX_TEXT_BYTES
 _REMARKS = ("#", "//", "```")
 _ONE_A_LINE = "Write one JSON object a line, as in a .jsonl file."
+
+FORMS = ("csv", "jsonl", "xlsx", "parquet")
+_EXCEL_ROWS = 1_048_576
+_EXCEL_CELL = 32_767
 
 
 def read_records(path: Path) -> Iterator[tuple[int, Json]]:
@@ -70,13 +76,83 @@ class _Pairs(list[tuple[str, object]]):
 _DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False)
 
 
+def write_rows(rows: Iterable[Json], path: Path, form: str | None = None) -> None:
+    """Write one of `FORMS`, by default the one that the ending names. The first row names the columns."""
+    form = form or path.suffix.lower().removeprefix(".")
+    if form not in FORMS:
+        endings = ", ".join(f".{each}" for each in FORMS)
+        raise InputError(
+            f"{path}: rows cannot be written in this format. End the name with one of: {endings}."
+        )
+    if form == "xlsx":
+        _write_workbook(rows, path)
+    elif form == "parquet":
+        from pyarrow import parquet, table
+
+        parquet.write_table(table(_columns(rows)), path)
+    else:
+        with path.open("w", encoding="utf-8", newline="") as out:
+            (write_csv if form == "csv" else write_jsonl)(rows, out)
+
+
 def write_csv(rows: Iterable[Json], out: TextIO) -> None:
-    writer = csv.writer(out, lineterminator="\n")
-    for place, row in enumerate(rows):
-        if not place:
-            writer.writerow(row)
-        writer.writerow([spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row.values()])
+    csv.writer(out, lineterminator="\n").writerows(
+        [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in _grid(rows)
+    )
 
 
 def write_jsonl(rows: Iterable[Json], out: TextIO) -> None:
     out.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def _write_workbook(rows: Iterable[Json], path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    # Checked whole before the file is opened, because Excel would cut what is too long without a word.
+    grid = list(islice(_grid(rows), _EXCEL_ROWS + 1))
+    remedy = "Write it as .csv, .jsonl or .parquet."
+    if len(grid) > _EXCEL_ROWS:
+        raise InputError(f"{path}: a sheet holds at most {_EXCEL_ROWS:,} rows, and this has more. {remedy}")
+    for number, row in enumerate(grid, start=1):
+        for heading, cell in zip(grid[0], row, strict=True):
+            if isinstance(cell, str) and len(cell.encode("utf-16-le")) > 2 * _EXCEL_CELL:
+                raise InputError(
+                    f'{path}: "{heading}" in row {number} is over the {_EXCEL_CELL:,} characters '
+                    f"that an Excel cell holds. {remedy}"
+                )
+    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(grid):
+            for column, cell in enumerate(row):
+                # Left to choose, it would turn some text into a formula or a link.
+                (sheet.write_string if isinstance(cell, str) else sheet.write)(number, column, cell)
+
+
+def _grid(rows: Iterable[Json]) -> Iterator[list[object]]:
+    """The headings, then each row's cells. A list or an object becomes its JSON."""
+    headings: Json = {}
+    for row in rows:
+        if not headings:
+            headings = dict.fromkeys(row)
+            yield list(headings)
+        if extra := row.keys() - headings.keys():
+            raise ValueError(f"The first row has no column for {sorted(extra)}.")
+        yield [
+            json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | tuple | dict) else cell
+            for cell in map(row.get, headings)
+        ]
+
+
+def _columns(rows: Iterable[Json]) -> dict[str, list[Any]]:
+    listed = list(rows)
+    return {key: [row.get(key) for row in listed] for key in dict.fromkeys(chain.from_iterable(listed))}
+
+
+def as_frame(rows: Iterable[Json], library: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
+    """The rows as a data frame of that library's own type."""
+    import narwhals
+
+    if find_spec(library) is None:
+        raise InputError(f"A {library} frame needs that library. Install it: pip install {library}")
+    return narwhals.from_dict(_columns(rows), backend=library).to_native()
