@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from draftjury.api.checks import checks_for
+from draftjury.api.checks import check_report, checks_for
 from draftjury.checks.next_steps import Prices
 from draftjury.checks.panel import Panel
 from draftjury.checks.suite import NO_RECORDS, check_panel
@@ -49,12 +49,14 @@ class World:
     per_doubling: float = 0
     halo: float = 0
     own_lab: float = 0
+    skills: tuple = ()
+    """Each writer's true points above the middle. By default they run evenly from 10 to -10."""
 
     def marks(self, seed):
         """Scores as [writer, task, draft, metric, judge], and lengths as [writer, task, draft]."""
         noise = np.random.default_rng(seed).normal
         w, t, d, m, j = self.writers, self.tasks, self.drafts, self.metrics, self.judges
-        skill = np.linspace(10, -10, w).reshape(w, 1, 1, 1, 1)
+        skill = np.array(self.skills or np.linspace(10, -10, w), float).reshape(w, 1, 1, 1, 1)
         doublings = skill / 20 + noise(0, 0.3, (w, t, d, 1, 1))
         quality = skill * (np.arange(t).reshape(t, 1, 1, 1) == 0) * 2 if self.decisive_task else skill
         quality = quality + noise(0, 3, (t, 1, 1, 1)) + noise(0, 2, (w, t, d, 1, 1))
@@ -114,6 +116,28 @@ def board_of(panel, settings=QUICK):
 
 def checks_of(panel, settings=QUICK):
     return check_panel(panel, board_of(panel, settings), settings, NO_RECORDS, Prices())
+
+
+def report_of(panel, settings=QUICK):
+    board = board_of(panel, settings)
+    return check_report(check_panel(panel, board, settings, NO_RECORDS, Prices()), board.rows, settings)
+
+
+APART = World(writers=4, tasks=8, drafts=5, skills=(24, 8, -8, -24))
+BOARDS = {
+    "well separated": (APART, "trust"),
+    "equal writers": (World(writers=6, skills=(0,) * 6), "too little data"),
+    "single drafts": (World(writers=4, tasks=2, drafts=1), "too little data"),
+    "backwards judge": (replace(APART, rogue="backwards"), "do not trust"),
+}
+
+
+def verdicts(seeds):
+    print(f"Verdicts on {seeds} boards")
+    many = {"30 equal writers": (World(writers=30, tasks=4, drafts=3, skills=(0,) * 30), "too little data")}
+    for name, (world, right) in (BOARDS | many).items():
+        found = Counter(report_of(world.panel(seed)).verdict.status for seed in range(seeds))
+        print(f"{name:18} should be {right!r}: {dict(found)}")
 
 
 def fires(check):
@@ -195,7 +219,7 @@ def stored_results(database, folder, shape):
             judge: dict(zip(names, scores[at][:, j].tolist(), strict=False)) for j, judge in enumerate(judges)
         }
         marks[draft] = Marks(assignments[draft.task], int(words[at]), {"length": 90, "slop": 80}, raw)
-        for job in assignments[draft.task].judgment_keys(str(draft)).values():
+        for job in assignments[draft.task].paid_keys(str(draft)).values():
             attempts.append(call | {"job": job})
             judgments.append({"job": job, "attempts": "[]", "scores": "{}", "answers": answers})
     with database.writing():
@@ -224,6 +248,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=60)
     parser.add_argument("--small", action="store_true", help="Time only the smallest board.")
     given = parser.parse_args()
+    verdicts(given.seeds)
     false_alarms(given.seeds)
     planted(given.seeds // 2)
     advice(given.seeds // 2)

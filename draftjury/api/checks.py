@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from draftjury.checks.report import Checks, People
+from draftjury.checks.report import BoardVerdict, Checks, People
 from draftjury.errors import IncompleteError, InputError
 
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from draftjury.checks.panel import Panel
     from draftjury.checks.sheet import Sheet
     from draftjury.datasets.scores import ScoreTable
+    from draftjury.elo.standings import RatingSettings, Standing
     from draftjury.scoring.history import StoredBoard
     from draftjury.scoring.results import Results
     from draftjury.store.database import Database
@@ -22,6 +23,7 @@ Files = Path | str | Sequence[Path | str]
 class CheckReport(Checks):
     """What `check` prints."""
 
+    verdict: BoardVerdict
     people: People | None = None
 
     def holds(self, *, strict: bool = False) -> bool:
@@ -36,12 +38,33 @@ def checks_for(database: "Database", results: "Results") -> str:
     return check_results(database, results).model_dump_json()
 
 
-def read_checks(records: "Records", *, version: int | None = None, board: int | None = None) -> Checks:
-    """The checks that were stored with a board."""
-    from draftjury.scoring.history import board_row
+def read_checks(records: "Records", *, version: int | None = None, board: int | None = None) -> CheckReport:
+    return check_board(records, version=version, board=board)
 
-    with records.reading() as database:
-        return Checks.model_validate_json(str(board_row(database, version=version, number=board).checks))
+
+def board_report(database: "Database", stored: "StoredBoard", people: People | None = None) -> CheckReport:
+    """A stored board's checks and its verdict, whichever release published it."""
+    from draftjury.scoring.history import board_entries, board_row
+
+    checks = Checks.model_validate_json(str(board_row(database, number=stored.number).checks))
+    if "evidence" not in checks.model_fields_set:
+        from draftjury.checks.evidence import evidence_check
+
+        found = evidence_check(
+            database, stored.version, stored.inputs, board_entries(database, stored.number)
+        )
+        checks = checks.model_copy(update={"evidence": found})
+    return check_report(checks, stored.board.rows, stored.version.rating, people)
+
+
+def check_report(
+    checks: Checks, rows: Sequence["Standing"], settings: "RatingSettings", people: People | None = None
+) -> CheckReport:
+    from draftjury.checks.verdict import board_verdict, with_doubts
+
+    checks = with_doubts(checks, rows, settings)
+    verdict = board_verdict(rows, settings.confidence, checks, list(filter(None, [people])))
+    return CheckReport(**dict(checks), verdict=verdict, people=people)
 
 
 def check_board(
@@ -58,7 +81,7 @@ def check_board(
     with records.reading() as database:
         stored = read_board(database, board_row(database, version=version, number=board))
         people = _board_people(database, stored, _paths(human), scale) if human else None
-    return CheckReport(**dict(read_checks(records, board=stored.number)), people=people)
+        return board_report(database, stored, people)
 
 
 def check_table(
@@ -94,7 +117,8 @@ def check_table(
     except IncompleteError:
         board = None  # The checks of a ranking will say that there is none. The judges can still be examined.
     complete = panel.only(np.array([each in drafts.scores for each in panel.ids]))
-    return CheckReport(**dict(check_panel(complete, board, settings, NO_RECORDS, Prices())), people=people)
+    checks = check_panel(complete, board, settings, NO_RECORDS, Prices())
+    return check_report(checks, board.rows if board else (), settings, people)
 
 
 def sample(
@@ -148,7 +172,11 @@ def _board_people(
     ratings = read_ratings(
         files, scale, {code: draft for draft, code in draft_codes(results.entries).items()}
     )
-    return against_people(project_panel(results), ratings, stored.version.rating.confidence)
+    return against_people(
+        project_panel(results.version, results.inputs, results.marks, results.lines),
+        ratings,
+        stored.version.rating.confidence,
+    )
 
 
 def _table_panel(

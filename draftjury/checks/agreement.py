@@ -15,7 +15,11 @@ from draftjury.elo.arrays import Floats
 
 _LEAST_FREEDOM = 10
 _AGREEING = 0.3
+_AGREEING_WELL = 0.5
 _HARDLY = 0.2
+# Standard errors on each side of a 95% interval.
+_REACH = 1.96
+_SCALE = "(1 is the same order, 0 is chance, -1 is the reverse)"
 # Points between a rotating rater and the rest, from which the luck of the draw matters.
 _UNEVEN = 5.0
 
@@ -107,7 +111,7 @@ def _outlier(links: Sequence[_Link]) -> _Finding | None:
     if not found:
         return None
     _, name, own, rest = min(found)
-    finding = f"{name} agrees with the other judges at {own:z.2f}, while they agree at {rest:.2f}"
+    finding = f"{name} agrees with the other judges at {own:z.2f}, while they agree at {rest:.2f} {_SCALE}"
     if own < rest / 4:
         return "failed", f"{finding}: read its reasons, then repair or replace that judge.", name
     return "warning", f"{finding}: read its reasons to see whether it notices more, or less.", name
@@ -141,14 +145,17 @@ def _overall(panel: Panel, links: Sequence[_Link]) -> _Finding:
     if sum(link.freedom for link in links) < _LEAST_FREEDOM:
         return "skipped", "Too few differing drafts on a task share two judges; add drafts.", None
     mean, freedom = _pooled(links)
-    found = f"On drafts for the same task, two judges agree at {mean:z.2f} on average"
+    found = f"On drafts for the same task, two judges agree at {mean:z.2f} on average {_SCALE}"
+    reach = _REACH / math.sqrt(freedom)
     if mean < -_HARDLY and beyond_chance(_fisher(mean), 1 / math.sqrt(freedom)):
         return (
             "failed",
             f"{found}, so they pull opposite ways: see whether one reads the scale backwards.",
             None,
         )
-    if mean < _HARDLY:
+    if _fisher(mean) - reach <= 0 and _fisher(mean) + reach >= _fisher(_AGREEING_WELL):
+        return "skipped", f"{found}, but on too few drafts to tell that from chance; add drafts.", None
+    if mean < _HARDLY or _fisher(mean) - reach <= 0:
         return (
             "warning",
             f"{found}, so one draft's score says little: sharpen the rubric or add judges.",
@@ -196,7 +203,7 @@ def halo(panel: Panel) -> Halo:
     }
     judges = {name: fit for name, fit in fits.items() if fit}
     culprit = max(judges, key=lambda name: round(judges[name][1], 8), default=None)
-    found = f"One factor explains {overall[0]:.0%} of the judged metrics"
+    found = f"One overall impression (a halo) explains {overall[0]:.0%} of the judged metrics"
     check = Halo(
         title=_TITLE,
         status="warning",

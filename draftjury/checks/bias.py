@@ -57,7 +57,9 @@ def length_bias(panel: Panel, ranker: Reranker | None, confidence: float) -> Len
             f"check with people whether the {'longer' if slope > 0 else 'shorter'} drafts are really better."
         )
     else:
-        sentence = f"Twice the length goes with {size} for the same writer, which shows no bias to correct."
+        sentence = (
+            f"Twice the length goes with {size} for the same writer, so there is no large bias to correct."
+        )
     fits = {name: _slope(panel, doublings, scores) for name, scores in panel.by_judge.items()}
     return LengthBias(
         title=_LENGTH_TITLE,
@@ -145,7 +147,7 @@ def own_lab(panel: Panel, ranker: Reranker | None, confidence: float) -> OwnLab:
         )
     controlled = ranker.corrected("without own-lab preference", _without(panel, bonus)) if ranker else None
     worst = max(range(len(tested)), key=lambda at: (preferences[at].flagged, preferences[at].points.value))
-    status, sentence = _verdict(preferences[worst], bool(fit.entangled[worst]), controlled)
+    status, sentence = _finding(preferences[worst], bool(fit.entangled[worst]), controlled)
     return OwnLab(
         title=_LAB_TITLE,
         status=status,
@@ -215,7 +217,7 @@ def _regress(scores: Floats, own: Mask, tested: Integers, least_freedom: int, gi
     return _Fit(points, np.sqrt(variances.clip(0)), float(freedom), np.diag(inverse @ information) < 1 - 1e-6)
 
 
-def _verdict(worst: Preference, entangled: bool, controlled: Shift | None) -> tuple[Status, str]:
+def _finding(worst: Preference, entangled: bool, controlled: Shift | None) -> tuple[Status, str]:
     points = worst.points
     size = f"{points.value:+z.1f} points ({points.low:+z.1f} to {points.high:+z.1f})"
     if not worst.flagged:

@@ -9,6 +9,7 @@ import numpy as np
 
 from draftjury.checks.report import NextSteps, Unresolved
 from draftjury.checks.sensitivity import Reranker
+from draftjury.checks.verdict import settling
 from draftjury.elo.arrays import ROUNDING, Floats
 from draftjury.elo.welch import t_quantile
 
@@ -44,7 +45,9 @@ def next_steps(ranker: Reranker | None, prices: Prices) -> NextSteps:
         )
     rows = ranker.board.rows
     if ranker.board.primary_interval is None:
-        return NextSteps(sentence="The board has no intervals, so no order is settled: add tasks and drafts.")
+        return NextSteps(
+            sentence="Add tasks, or a second draft from each writer, so that luck can be measured."
+        )
     place = {writer: index for index, writer in enumerate(ranker.grid.writers)}
     means, variances = ranker.grid.moments(ranker.grid.scores)
     unresolved = tuple(
@@ -52,7 +55,9 @@ def next_steps(ranker: Reranker | None, prices: Prices) -> NextSteps:
         for ahead, behind in pairwise(rows)
         if not ahead.separated
     )
-    return NextSteps(sentence=_sentence(unresolved, len(rows) - 1), unresolved=unresolved)
+    return NextSteps(
+        sentence=settling(unresolved, len(rows) - 1, ranker.settings.floor), unresolved=unresolved
+    )
 
 
 def _plan(ranker: Reranker, prices: Prices, pair: list[int], means: Floats, variances: Floats) -> Unresolved:
@@ -95,21 +100,4 @@ def _plan(ranker: Reranker, prices: Prices, pair: list[int], means: Floats, vari
         more=more,
         new_drafts=sum(drafts.values()),
         cost=prices.of(drafts),
-    )
-
-
-def _sentence(unresolved: tuple[Unresolved, ...], neighbours: int) -> str:
-    if not unresolved:
-        return "Every writer is separated from the next, so the order needs no more data."
-    count = len(unresolved)
-    found = f"{count:,} of {neighbours:,} pairs of neighbours {'is' if count == 1 else 'are'} unresolved"
-    first = next((each for each in unresolved if each.more), None)
-    if first is None:
-        return f"{found}, and too close to settle at a fair cost: treat each as a tie."
-    plural = "s" * (first.more != 1)
-    what = f"draft{plural} from each on every task" if first.remedy == "drafts" else f"task{plural}"
-    cost = f", about ${max(first.cost, 0.01):,.2f}" if first.cost else ""
-    return (
-        f"{found}; if the gap between {first.ahead} and {first.behind} is real, about {first.more:,} more "
-        f"{what} should settle it ({first.new_drafts:,} new drafts{cost})."
     )

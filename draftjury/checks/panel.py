@@ -17,8 +17,9 @@ from draftjury.datasets.scores import SCORE_HEADER, Marked, ScoreTable, read_num
 from draftjury.datasets.tables import Header, InputTable, read_table
 from draftjury.elo.arrays import Cells, Floats, Integers
 from draftjury.errors import InputError, unknown_name
-from draftjury.scoring.combine import calibrated
-from draftjury.scoring.results import Results
+from draftjury.scoring.combine import Lines, Marks, calibrated
+from draftjury.scoring.inputs import Inputs
+from draftjury.versions.version import Version
 
 # A crowd of raters would give thousands of pairs, each with a handful of drafts in common.
 MOST_JUDGES = 30
@@ -171,15 +172,15 @@ def _codes(values: list[str], names: tuple[str, ...]) -> Integers:
     return np.array([code[value] for value in values], dtype=np.int64)
 
 
-def project_panel(results: Results) -> Panel:
-    ids = tuple(sorted(results.marks))
-    metrics = {metric.name: code for code, metric in enumerate(results.version.rubric.metrics)}
-    judges = {seat.name: code for code, seat in enumerate(results.version.panel)}
+def project_panel(version: Version, inputs: Inputs, scored: Mapping[DraftId, Marks], lines: Lines) -> Panel:
+    ids = tuple(sorted(scored))
+    metrics = {metric.name: code for code, metric in enumerate(version.rubric.metrics)}
+    judges = {seat.name: code for code, seat in enumerate(version.panel)}
     marks, mark, judge, score = array("d"), array("q"), array("q"), array("d")
     for draft, name in enumerate(ids):
-        own = results.marks[name]
+        own = scored[name]
         for metric in own.metrics:
-            ratings = calibrated(metric, own, results.lines)
+            ratings = calibrated(metric, own, lines)
             mark.extend([len(marks) // 4] * len(ratings))
             judge.extend(map(judges.__getitem__, ratings))
             score.extend(ratings.values())
@@ -189,7 +190,7 @@ def project_panel(results: Results) -> Panel:
         ids=ids,
         judges=tuple(judges),
         metrics=tuple(metrics),
-        words=np.array([results.marks[name].words for name in ids], dtype=float),
+        words=np.array([scored[name].words for name in ids], dtype=float),
         draft=drafts.astype(np.int64),
         metric=codes.astype(np.int64),
         weight=weight,
@@ -197,8 +198,8 @@ def project_panel(results: Results) -> Panel:
         mark=np.array(mark),
         judge=np.array(judge),
         score=np.array(score),
-        writer_labs=results.inputs.writer_labs,
-        judge_labs=results.inputs.writer_labs | results.inputs.judge_labs,
+        writer_labs=inputs.writer_labs,
+        judge_labs=inputs.writer_labs | inputs.judge_labs,
     )
 
 

@@ -7,11 +7,12 @@ from pydantic import AfterValidator, Field
 from draftjury.frozen import Frozen
 
 # Raise this with any change to the code that moves a figure or a status.
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 
 Rounded = Annotated[float, AfterValidator(lambda value: round(value, 8) + 0.0)]
 """Rounded, so that the last bits of one machine's arithmetic are not stored."""
 Status = Literal["passed", "warning", "failed", "skipped"]
+"""A check is skipped where it does not apply, and where the data are too few for it to tell."""
 
 SourceKind = Literal["panel", "judge", "length", "person"]
 
@@ -45,7 +46,7 @@ class Shift(Frozen):
     """The largest change of a writer's Writing Score, less the field's median change."""
     points_writer: str | None
     overturned: int
-    """Pairs of writers whose intervals do not overlap on the board, and who are now level or reversed."""
+    """Clear leads on the board whose two writers are now level or reversed."""
     upset: tuple[str, str] | None
     """Such a pair, in the board's order. It is given only where too many are overturned for chance."""
 
@@ -148,6 +149,26 @@ class Conduct(Check):
     records: tuple[JudgeRecord, ...] = ()
 
 
+class EvidenceHabits(Frozen):
+    """Shares of one judge's answers. None where too few could show the habit."""
+
+    judge: str
+    drafts: int
+    across_metrics: Rounded | None
+    """Those that quote only what the judge also quotes for most of the draft's metrics."""
+    across_drafts: Rounded | None
+    """Those that quote only words that the judge also quotes from several other drafts."""
+    stock: Rounded | None
+    """Those whose explanation is nearly all wording that the judge uses of several other drafts."""
+
+
+class EvidenceCheck(Check):
+    title: str = "Evidence for the scores"
+    status: Status = "skipped"
+    sentence: str = "No judge's quotes and explanations are stored for these scores."
+    judges: tuple[EvidenceHabits, ...] = ()
+
+
 class Unresolved(Frozen):
     """Two neighbours whom the board does not separate."""
 
@@ -171,7 +192,7 @@ class NextSteps(Frozen):
 class Checks(Frozen):
     method: int = CHECKS_VERSION
     ranked_by: Literal["elo", "games"]
-    """Very large boards are ranked again by games won, which is the order that Elo tends to."""
+    """All but small boards are ranked again by games won, which is the order that Elo tends to."""
     judges_left_out: Sensitivity
     tasks_left_out: Sensitivity
     weights: Sensitivity
@@ -181,14 +202,31 @@ class Checks(Frozen):
     agreement: Agreement
     own_lab: OwnLab
     conduct: Conduct
+    evidence: EvidenceCheck = EvidenceCheck()
     next_steps: NextSteps
     notes: tuple[str, ...] = ()
     """What was left out of the checks."""
 
     @property
     def all(self) -> tuple[Check, ...]:
-        """The eight checks in order, then the judges' conduct."""
         return tuple(value for _, value in self if isinstance(value, Check))
+
+
+class BoardVerdict(Frozen):
+    """How far a board can be trusted."""
+
+    status: Literal["trust", "partly", "too little data", "do not trust"]
+    sentence: str
+    tiers: tuple[tuple[str, ...], ...]
+    """Best first. Each writer is clearly ahead of every writer in a lower tier."""
+    clear_from: int | None
+    """Within a tier, every lead of this many places or more is clear. None where there is no such number."""
+    worst: Check | None
+    """The finding that matters most."""
+    next_step: str
+    """What would settle the rest."""
+    skipped: tuple[str, ...]
+    """The titles of the checks that could not tell."""
 
 
 class Correlation(Frozen):

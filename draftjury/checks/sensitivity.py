@@ -8,16 +8,17 @@ from typing import Literal
 
 import numpy as np
 
-from draftjury.checks.maths import Mask, spearman
+from draftjury.checks.maths import Mask, known, spearman
 from draftjury.checks.panel import Panel
 from draftjury.checks.report import Sensitivity, Shift
+from draftjury.checks.verdict import clear_leads
 from draftjury.elo.arrays import ROUNDING, Floats, Grid, places
 from draftjury.elo.ranking import point_ratings
 from draftjury.elo.standings import RatingSettings, Standing
 from draftjury.elo.welch import Outcomes, pairs, play
 from draftjury.scoring.board import Board
 
-# Past either limit, playing every variant through Elo would take minutes.
+# Games times orders. Past this, playing every variant through Elo would cost more than the board did.
 _MOST_ELO_GAMES = 250_000
 _MOST_ELO_TASKS = 60
 # A writer on a long board has so many clear rivals that noise alone can carry it past one or two.
@@ -58,7 +59,13 @@ class Reranker:
 
     @cached_property
     def grid(self) -> Grid:
-        return Grid.of(self.panel.cells(self.panel.scores))
+        return self._grid(self.panel.scores)
+
+    def _grid(self, scores: Floats) -> Grid:
+        panel, scored = self.panel, known(scores)
+        cell, scores = panel.cell[scored], scores[scored]
+        sizes = np.bincount(cell).reshape(len(panel.writers), len(panel.tasks))
+        return Grid(panel.writers, panel.tasks, sizes, scores[np.lexsort((scores, cell))])
 
     @cached_property
     def scores(self) -> Floats:
@@ -71,16 +78,16 @@ class Reranker:
     @cached_property
     def ranked_by(self) -> Literal["elo", "games"]:
         tasks = len(self.panel.tasks)
-        small = tasks <= _MOST_ELO_TASKS and tasks * math.comb(len(self.rows), 2) <= _MOST_ELO_GAMES
-        return "elo" if small else "games"
+        games = tasks * math.comb(len(self.rows), 2) * self.settings.orders
+        return "elo" if tasks <= _MOST_ELO_TASKS and games <= _MOST_ELO_GAMES else "games"
 
     def rescored(self, variants: Mapping[str, Floats]) -> tuple[Shift, ...]:
         """Each variant has a score for every cell."""
-        boards = map(self.panel.cells, variants.values())
         if self.ranked_by == "elo":
-            orders: Iterable[Floats] = [each.elo for each in point_ratings(list(boards), self.settings)]
+            boards = list(map(self.panel.cells, variants.values()))
+            orders: Iterable[Floats] = [each.elo for each in point_ratings(boards, self.settings)]
         else:
-            orders = (self._won(self._play(Grid.of(cells))) for cells in boards)
+            orders = (self._won(self._play(self._grid(scores))) for scores in variants.values())
         return _worst_first(
             self.shift(label, order, self._baseline, self.panel.cell_means(scores).mean(axis=1))
             for (label, scores), order in zip(variants.items(), orders, strict=True)
@@ -131,13 +138,9 @@ class Reranker:
 
     @cached_property
     def _clear(self) -> Mask:
-        """Where the row's interval lies wholly above the column's."""
-        low, high = np.array([(row.elo_low, row.elo_high) for row in self.rows], dtype=float).T
-        return np.asarray(low[:, np.newaxis] > high)
-
-    @property
-    def separates(self) -> bool:
-        return bool(self._clear.any())
+        place = {row.writer: index for index, row in enumerate(self.board.rows)}
+        order = [place[writer] for writer in self.panel.writers]
+        return clear_leads(self.board.rows)[np.ix_(order, order)]
 
     def _upset(self, overturned: Mask) -> tuple[str, str] | None:
         if not overturned.any():
@@ -185,7 +188,7 @@ def judges_left_out(ranker: Reranker | None) -> Sensitivity:
     if not variants:
         return _skipped(title, "Each judge alone scored some writer on some task; have two score each draft.")
     advice = "read that judge's scores for these two before you trust their order"
-    return _verdict(title, ranker, ranker.rescored(variants), "any one judge is left out", advice)
+    return _finding(title, ranker.rescored(variants), "any one judge is left out", advice)
 
 
 def tasks_left_out(ranker: Reranker | None) -> Sensitivity:
@@ -195,7 +198,7 @@ def tasks_left_out(ranker: Reranker | None) -> Sensitivity:
     if len(ranker.panel.tasks) == 1:
         return _skipped(title, "There is one task, and the ranking may not hold on another; add tasks.")
     advice = "add tasks, as that one decides their order"
-    return _verdict(title, ranker, ranker.without_each_task(), "any one task is left out", advice)
+    return _finding(title, ranker.without_each_task(), "any one task is left out", advice)
 
 
 def other_weights(ranker: Reranker | None) -> Sensitivity:
@@ -218,7 +221,7 @@ def other_weights(ranker: Reranker | None) -> Sensitivity:
         {label: panel.per_draft(marks, each.astype(np.float64)) for label, each in weights.items()}
     )
     advice = "make sure that the weights say what you value, as they decide this order"
-    return _verdict(title, ranker, shifts, "the weights are equal, or one is halved or doubled", advice)
+    return _finding(title, shifts, "the weights are equal, or one is halved or doubled", advice)
 
 
 def other_methods(ranker: Reranker | None) -> Sensitivity:
@@ -232,7 +235,7 @@ def other_methods(ranker: Reranker | None) -> Sensitivity:
     ]
     shifts.sort(key=lambda shift: (shift.upset is None, -shift.largest_move))
     advice = "look at their scores task by task, as Elo counts wins and ignores their size"
-    return _verdict(title, ranker, tuple(shifts), "writers are ranked by mean score or Bradley-Terry", advice)
+    return _finding(title, tuple(shifts), "writers are ranked by mean score or by games won", advice)
 
 
 def _moves(shift: Shift) -> str:
@@ -248,19 +251,17 @@ def effect(shift: Shift | None) -> str:
     return "{} loses its clear lead over {}".format(*shift.upset) if shift.upset else _moves(shift)
 
 
-def _verdict(title: str, ranker: Reranker, shifts: tuple[Shift, ...], when: str, advice: str) -> Sensitivity:
+def _finding(title: str, shifts: tuple[Shift, ...], when: str, advice: str) -> Sensitivity:
     worst, farthest = shifts[0], max(shifts, key=lambda shift: shift.largest_move)
     if worst.upset:
         opening = worst.label[0].upper() + worst.label[1:]
         sentence = f"{opening}, {effect(worst)}: {advice}."
         return Sensitivity(title=title, status="warning", sentence=sentence, shifts=shifts)
     sentence = f"When {when}, {_moves(farthest)}"
-    if not farthest.largest_move:
-        sentence += ", so the order does not rest on that choice."
-    elif ranker.separates:
-        sentence += f" ({farthest.mover}, {farthest.label}), and you can rely on the board's clear leads."
+    if farthest.largest_move:
+        sentence += f" ({farthest.mover}, {farthest.label}), so the clear leads do not rest on that choice."
     else:
-        sentence += f" ({farthest.mover}, {farthest.label}), but no lead is clear yet, so rely on none."
+        sentence += ", so the order does not rest on that choice."
     return Sensitivity(title=title, status="passed", sentence=sentence, shifts=shifts)
 
 

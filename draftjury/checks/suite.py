@@ -8,10 +8,12 @@ import numpy as np
 from draftjury.checks import sensitivity
 from draftjury.checks.agreement import agreement, halo
 from draftjury.checks.bias import length_bias, own_lab
+from draftjury.checks.evidence import evidence_check
 from draftjury.checks.next_steps import Prices, next_steps
 from draftjury.checks.panel import Panel, project_panel
 from draftjury.checks.report import Checks, Conduct, JudgeRecord, Status
 from draftjury.checks.sensitivity import Reranker
+from draftjury.checks.verdict import ENOUGH_CALLS
 from draftjury.elo.standings import RatingSettings
 from draftjury.scoring.board import Board
 from draftjury.scoring.inputs import assign_all
@@ -26,8 +28,6 @@ _FAILING = 0.1
 _LOOSE_QUOTES = 0.2
 _DRIFT_POINTS = 3.0
 _DRIFT_RATIO = 1.5
-# Fewer calls or quotes than this say nothing of a habit.
-_ENOUGH = 20
 
 NO_RECORDS = Conduct(
     title=_TITLE, status="skipped", sentence="A score table holds no quotes, calls or calibration to examine."
@@ -38,7 +38,10 @@ def check_results(database: Database, results: Results, *, before_board: int | N
     """The same results give the same checks later, if `before_board` names the board that they became."""
     row = None if before_board is None else queries.newest(database, BoardRow, number=before_board)
     records, prices = conduct(database, results, row.seq if row else None)
-    return check_panel(project_panel(results), results.board, results.version.rating, records, prices)
+    panel = project_panel(results.version, results.inputs, results.marks, results.lines)
+    checks = check_panel(panel, results.board, results.version.rating, records, prices)
+    evidence = evidence_check(database, results.version, results.inputs, results.entries)
+    return checks.model_copy(update={"evidence": evidence})
 
 
 def check_panel(
@@ -93,7 +96,7 @@ def conduct(database: Database, results: Results, before: int | None) -> tuple[C
         writing={writer: cost and cost / count for writer, (cost, count) in written.items()},
     )
     fault = next(_faults(records, results), None)
-    sentence = fault or "No judge often fails or misquotes and no calibration has drifted, so change nothing."
+    sentence = fault or "Few calls fail, few quotes are reworded, and no judge's scale has drifted."
     status: Status = "warning" if fault else "passed"
     return Conduct(title=_TITLE, status=status, sentence=sentence, records=tuple(records)), prices
 
@@ -126,12 +129,12 @@ def _record(
 
 def _faults(records: Sequence[JudgeRecord], results: Results) -> Iterator[str]:
     for each in records:
-        if each.calls >= _ENOUGH and each.failed_calls > _FAILING * each.calls:
+        if each.calls >= ENOUGH_CALLS and each.failed_calls > _FAILING * each.calls:
             yield (
                 f"{each.failed_calls:,} of the {each.calls:,} calls to {each.judge} failed: "
                 "read why with `draftjury trace --raw`, and change its settings or its model."
             )
-        if each.quotes >= _ENOUGH and each.matches["near"] > _LOOSE_QUOTES:
+        if each.quotes >= ENOUGH_CALLS and each.matches["near"] > _LOOSE_QUOTES:
             yield (
                 f"{each.judge} rewords {each.matches['near']:.0%} of its quotes: "
                 "read some of its reasons to see that it judges what the drafts say."

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -82,6 +82,8 @@ class Metric(Frozen):
         if self.scored_by != "judges" and self.name not in COMPUTED_METRICS:
             computed = " and ".join(COMPUTED_METRICS)
             raise ValueError(f'code scores only {computed}, not "{self.name}". Set scored_by = "judges"')
+        if self.scored_by == "code" and self.examples:
+            raise ValueError(f'code alone scores "{self.name}", and reads no examples. Remove them')
         return self
 
     @property
@@ -117,15 +119,30 @@ class Rubric(Frozen):
 
     def reweighted(self, weights: Mapping[str, float], source: str) -> "Rubric":
         """This rubric with some weights replaced. `source` says where the user wrote them."""
-        names = [metric.name for metric in self.metrics]
-        choices = f'the metrics of "{self.name}" are: {", ".join(names)}.'
+        choices = self._expect_metrics(weights, source)
         for name, weight in weights.items():
-            if name not in names:
-                raise InputError(f'{source}: unknown metric "{name}". Correct or remove it; {choices}')
             if not 0 <= weight <= MAX_WEIGHT:
                 raise InputError(f'{source}: "{name}" weighs {weight:g}. Give 0 to {MAX_WEIGHT:,}; {choices}')
         metrics = [dict(metric, weight=weights.get(metric.name, metric.weight)) for metric in self.metrics]
         return validated(Rubric, dict(self, metrics=metrics), source)
+
+    def with_examples(self, examples: Mapping[str, Sequence[Example]], source: str) -> "Rubric":
+        """This rubric with more examples, by metric, after its own."""
+        self._expect_metrics(examples, source)
+        metrics = [
+            dict(metric, examples=(*metric.examples, *examples.get(metric.name, ())))
+            for metric in self.metrics
+        ]
+        return validated(Rubric, dict(self, metrics=metrics), source)
+
+    def _expect_metrics(self, given: Iterable[str], source: str) -> str:
+        """Gives the clause that lists the metrics."""
+        names = [metric.name for metric in self.metrics]
+        choices = f'the metrics of "{self.name}" are: {", ".join(names)}.'
+        for name in given:
+            if name not in names:
+                raise InputError(f'{source}: unknown metric "{name}". Correct or remove it; {choices}')
+        return choices
 
     def reformatted(self, rules: Mapping[str, object], source: str) -> "Rubric":
         """This rubric with some format rules replaced."""

@@ -1,5 +1,6 @@
-"""A board's checks, and its agreement with people: the verdicts first, then the figures behind them."""
+"""A board's checks, and its agreement with people: the verdict first, then the figures behind them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,15 +18,17 @@ from draftjury.views.blocks import (
     titled,
     writer_cell,
 )
-from draftjury.wording import counted, dollars, number, percent, signed
+from draftjury.wording import counted, dollars, number, percent, signed, some_of
 
 if TYPE_CHECKING:
     from draftjury.api.checks import CheckReport
     from draftjury.checks.report import (
         Agreement,
+        BoardVerdict,
         Check,
         Checks,
         Conduct,
+        EvidenceCheck,
         Halo,
         Interval,
         LengthBias,
@@ -37,27 +40,101 @@ if TYPE_CHECKING:
     )
 
 _STYLES = {"passed": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
+VERDICT_TONES = {
+    "trust": "passed",
+    "partly": "warning",
+    "too little data": "warning",
+    "do not trust": "failed",
+}
+_NAMES_SHOWN = 30
 _SHIFTS_SHOWN = 4
 _ROWS_SHOWN = 12
 
 
+def verdict_view(verdict: "BoardVerdict") -> View:
+    """What `check`, `board` and `run` open with."""
+    yield paragraph(
+        (f"{verdict.status.capitalize()}.", _STYLES[VERDICT_TONES[verdict.status]]), " ", verdict.sentence
+    )
+    tiers = tier_lines(verdict)
+    yield from paragraphs([tiers_key(verdict)] if tiers else [])
+    for label, text in tiers:
+        yield paragraph((f"{label}: ", "bold"), text, indent=2)
+    for label, text in verdict_lines(verdict):
+        yield paragraph((f"{label}: ", "bold"), text)
+    yield BLANK
+
+
+def tier_lines(verdict: "BoardVerdict") -> list[tuple[str, str]]:
+    """None where they would lend weight to an order that cannot be relied on."""
+    if verdict.status not in ("trust", "partly"):
+        return []
+    lines = [(f"Tier {at}", some_of(tier, _NAMES_SHOWN)) for at, tier in enumerate(verdict.tiers, 1)]
+    if len(lines) > _ROWS_SHOWN:
+        lower = sum(map(len, verdict.tiers[_ROWS_SHOWN - 1 :]))
+        lines[_ROWS_SHOWN - 1 :] = [(f"Tiers {_ROWS_SHOWN} to {len(lines):,}", counted(lower, "more writer"))]
+    return lines
+
+
+def tiers_key(verdict: "BoardVerdict") -> str:
+    key = "A lead is clear when it is too large to be luck."
+    if len(verdict.tiers) > 1:
+        key += " Each writer is clearly ahead of all in lower tiers."
+    else:
+        key += " The writers form one tier, as no line across the board has only clear leads over it."
+    if verdict.clear_from:
+        key += f" Within a tier, rely only on a lead of {verdict.clear_from:,} places or more."
+    elif len(verdict.tiers) > 1 and max(map(len, verdict.tiers)) > 1:
+        key += " Treat those in one tier as level."
+    return key
+
+
+def verdict_lines(verdict: "BoardVerdict") -> list[tuple[str, str]]:
+    lines = []
+    if worst := verdict.worst:
+        aside = ", which does not bear on the order" * (verdict.status == "trust")
+        lines.append((f"Worst finding ({worst.title.lower()}{aside})", worst.sentence))
+    if verdict.status != "trust":
+        lines.append(("What would settle it", verdict.next_step))
+    if verdict.skipped:
+        lines.append(("Not checked, for lack of data", f"{'; '.join(verdict.skipped).capitalize()}."))
+    return lines
+
+
+def tally(report: "CheckReport") -> str:
+    """Such as "1 failed, 3 passed, 6 skipped"."""
+    found = Counter(each.status for each in report.all)
+    return ", ".join(
+        counted(found[status], status) if status == "warning" else f"{found[status]} {status}"
+        for status in ("failed", "warning", "passed", "skipped")
+        if found[status]
+    )
+
+
 def checks_view(report: "CheckReport") -> View:
-    for check in report.all:
+    yield from verdict_view(report.verdict)
+    yield paragraph((f"Checks: {tally(report)}", "bold"))
+    figures = check_figures(report)
+    for check, _ in figures:
         yield paragraph((f"{check.status:<9}", _STYLES[check.status]), (check.title, "bold"))
         yield paragraph(check.sentence, indent=9)
     yield from paragraphs(report.notes)
-    yield Heading("What to do next")
-    yield paragraph(report.next_steps.sentence)
-    yield from filter(None, [unresolved_table(report)])
-    for _, tables in check_figures(report):
-        yield from titled(*tables)
-    yield from paragraphs(ranking_note(report))
     if report.people:
         yield from people_view(report.people)
+    yield Heading("What to do next")
+    yield paragraph(report.verdict.next_step)
+    if report.verdict.status != "do not trust":
+        yield from filter(None, [unresolved_table(report)])
+    yield Heading("The figures behind the checks")
+    yield from paragraphs(figures_key(report))
+    for _, tables in figures:
+        yield from titled(*tables)
 
 
-def check_figures(checks: "Checks") -> list[tuple["Check", list[Table]]]:
-    """Each check, with the tables behind it."""
+def check_figures(checks: "CheckReport") -> list[tuple["Check", list[Table]]]:
+    """Each check, the worst first, with the tables behind it."""
+    from draftjury.checks.verdict import worst_first
+
     reranked = (checks.judges_left_out, checks.tasks_left_out, checks.weights)
     length, own_lab = checks.length, checks.own_lab
     found: list[tuple[Check, list[Table]]] = [
@@ -68,18 +145,23 @@ def check_figures(checks: "Checks") -> list[tuple["Check", list[Table]]]:
         (checks.agreement, [_judge_pairs(checks.agreement), _habits(checks.agreement)]),
         (own_lab, [_preferences(own_lab), _shifts(own_lab, [own_lab.controlled])]),
         (checks.conduct, [_records(checks.conduct)]),
+        (checks.evidence, [_evidence(checks.evidence)]),
     ]
-    return [(check, list(filter(None, tables))) for check, tables in found]
+    tables = {check.title: list(filter(None, each)) for check, each in found}
+    return [(check, tables.get(check.title, [])) for check in worst_first(checks)]
 
 
-def ranking_note(checks: "Checks") -> list[str]:
-    note = "On a board this large, these rankings count games won, and so does the one they are set against."
-    return [note] * (checks.ranked_by == "games")
+def figures_key(checks: "Checks") -> list[str]:
+    key = [
+        "Spearman says how alike two orders are: 1 is the same order, 0 is chance, and -1 is the reverse.",
+        "Figures in brackets are an interval: the range in which the true figure probably lies.",
+    ]
+    return key + ["The rankings that are made again count games won."] * (checks.ranked_by == "games")
 
 
 def unresolved_table(checks: "Checks") -> Table:
     return table(
-        "Writers who are too close to call",
+        "Neighbours whose order is not settled",
         checks.next_steps.unresolved,
         {
             "Ahead": lambda pair: writer_cell(pair.ahead),
@@ -203,6 +285,21 @@ def _records(conduct: "Conduct") -> Table:
                 signed(each.drift), f"on {each.drift_metric}" * bool(each.drift_metric)
             ),
             ">Cost": lambda each: dollars(each.cost),
+        },
+        _ROWS_SHOWN,
+    )
+
+
+def _evidence(evidence: "EvidenceCheck") -> Table:
+    return table(
+        "Answers whose evidence is reused",
+        evidence.judges,
+        {
+            "Judge": lambda each: each.judge,
+            ">Drafts read": lambda each: f"{each.drafts:,}",
+            ">Same quote for most metrics": lambda each: percent(each.across_metrics),
+            ">Same quote for other drafts": lambda each: percent(each.across_drafts),
+            ">Stock explanation": lambda each: percent(each.stock),
         },
         _ROWS_SHOWN,
     )

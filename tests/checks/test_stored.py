@@ -32,7 +32,8 @@ def test_the_checks_see_the_scores_of_the_board_and_of_its_export(desk_in_each_s
     desk = desk_in_each_store
     desk.project.run()
     with desk.project.reading() as database:
-        panel = project_panel(results_of(database, 1))
+        results = results_of(database, 1)
+    panel = project_panel(results.version, results.inputs, results.marks, results.lines)
     assert dict(zip(panel.ids, panel.scores, strict=True)) == pytest.approx(desk.scores())
     stored = read_checks(desk.project)
     assert [each.offset for each in stored.agreement.habits if each.metric == "hook"] == [10, -10]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from benchmarks.checks import CHECKS, World, checks_of
+from benchmarks.checks import World, checks_of
 from draftjury.api.checks import check_table
 from draftjury.checks.maths import spearman, two_way_residuals
 from draftjury.checks.panel import table_panel
@@ -46,7 +46,7 @@ def test_a_check_without_its_inputs_says_how_to_give_them(tmp_path, cli):
     write(tmp_path / "l.csv", [{"Model": name.upper(), "Lab": lab} for name, lab in SMALL.labs.items()])
     write(tmp_path / "n.csv", rows_of(SMALL)[::12], drop=["judge", "metric", "score"])
     full = cli("check", table, "--labs", "l.csv", "--lengths", "n.csv", "--weight", "M1=3", "--json").json
-    assert {full[name]["status"] for name in CHECKS} == {"passed"}
+    assert (full["length"]["per_doubling"] is None, len(full["own_lab"]["preferences"])) == (False, 3)
     assert "with equal weights" in [shift["label"] for shift in full["weights"]["shifts"]]
     own_column = check_table(write(table, rows_of(SMALL)), weights={"m1": 3})
     assert own_column.length.per_doubling.value == full["length"]["per_doubling"]["value"]
