@@ -39,7 +39,6 @@ _CAPITALISED_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘]{0,4}+[A-ZÀ-Þ]")
 _WRAP_WIDTHS = range(55, 125)
 _NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
 _ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
-_APOSTROPHE_OR_DIGIT = re.compile(r"['’\d]")
 _SAMPLE_WORDS = 80
 
 
@@ -227,7 +226,4 @@ def _sample_words(text: str) -> list[str]:
         starts = (0, (len(tokens) - _SAMPLE_WORDS) // 2, len(tokens) - _SAMPLE_WORDS)
         tokens = [token for start in starts for token in tokens[start : start + _SAMPLE_WORDS]]
     others = filterfalse(_ADDRESS_OR_CODE.search, filterfalse(str.isalpha, tokens))
-    return [
-        *filter(str.isalpha, tokens),
-        *filter(str.isalpha, TOKEN.findall(" ".join(others).replace("'", " "))),
-    ]
+    return [*filter(str.isalpha, tokens), *TOKEN.findall(re.sub(r"['’\d]", " ", " ".join(others)))]
