@@ -38,8 +38,14 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*+m")
 _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 
 
+class Converted(str):
+    """A file's text. `unabridged` also has the words that were left out, by which a store may know it."""
+
+    unabridged: str
+
+
 Reader = Callable[[Path], str]
-Converter = Callable[[], str]
+Converter = Callable[[], Converted]
 
 
 def read_document(
@@ -54,7 +60,13 @@ def read_document(
     found = _text_or_converter(data, path.suffix.lower(), source)
     if isinstance(found, str):
         return check_text(found, source)
-    return remember(data, lambda: check_text(found(), source))
+    return remember(data, lambda: _converted(found(), source))
+
+
+def _converted(text: str, source: str) -> Converted:
+    converted = Converted(check_text(text, source))
+    converted.unabridged = converted
+    return converted
 
 
 def check_text(text: str, source: str) -> str:
@@ -78,7 +90,7 @@ def _with_plain_line_ends(text: str) -> str:
     return text
 
 
-def _text_or_converter(data: bytes, suffix: str, source: str) -> str | Converter:
+def _text_or_converter(data: bytes, suffix: str, source: str) -> str | Callable[[], str]:
     """Go by a file's content before its name, which may be wrong or absent."""
     if data.startswith(ZIP_SIGNATURE):
         return lambda: _converters().from_word(data, source)

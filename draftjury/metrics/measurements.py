@@ -65,7 +65,8 @@ def word_range(task: Task) -> WordRange | None:
 
     low, high, target = task.min_words, task.max_words, task.target_words
     if not (low or high or target):
-        target = spoken(task.reference).words if task.reference and task.reference_sets_length else None
+        reference = task.reference if task.reference_sets_length else None
+        target = spoken(reference, task.layout).words if reference else None
     if not target:
         return WordRange(low=low, high=high) if low or high else None
     return WordRange(
