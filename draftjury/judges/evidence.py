@@ -7,6 +7,7 @@ words, which may be those of the private reference.
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from draftjury.frozen import Json
 from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, examples, fenced
@@ -14,6 +15,7 @@ from draftjury.judges.protocol import LEVELS, POINTS_PER_LEVEL, Answers, Case, E
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import InapplicableError, Rejection, UnusableReplyError, storable
 from draftjury.providers.route import ChatRoute, Prompt
+from draftjury.text.markup import blank_hidden
 
 _SYSTEM = f"""You are an exacting editor who scores one draft against a rubric.
 
@@ -34,6 +36,8 @@ _REQUEST_AGAIN = "Give the whole JSON object again, corrected. Copy each quote e
 _MARKS = [f"a score of {level * POINTS_PER_LEVEL}" for level in range(LEVELS)]
 
 MOST_QUOTES = 20
+
+_quotable = lru_cache(maxsize=8)(blank_hidden)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class _EvidenceCall:
     def request(self, rejected: Sequence[Rejection]) -> Json:
         from draftjury.text.folding import has_words
 
-        if not has_words(self.case.draft):
+        if not has_words(_quotable(self.case.draft)):
             raise InapplicableError("the draft has no words to quote")
         return self.route.body(self.prompt(rejected))
 
@@ -169,13 +173,22 @@ def _quotes(texts: object, case: Case) -> tuple[Quote, ...]:
     if len(texts) > MOST_QUOTES:
         raise UnusableReplyError("there are too many quotes; three are enough")
     quotes = [located(text, number, case) for number, text in enumerate(texts, 1)]
-    return tuple({(quote.start, quote.end): quote for quote in quotes}.values())
+    return tuple({(quote.start, quote.end): quote for quote in long_enough(quotes, case)}.values())
+
+
+def long_enough(quotes: Sequence[Quote], case: Case) -> list[Quote]:
+    """A scrap beside a real quote is left out, which is cheaper than asking again."""
+    from draftjury.judges.quotes import is_evidence
+
+    if kept := [quote for quote in quotes if is_evidence(quote, _quotable(case.draft))]:
+        return kept
+    raise UnusableReplyError("the quote is too short to be evidence; give a whole phrase or sentence")
 
 
 def located(text: str, number: int, case: Case) -> Quote:
     from draftjury.judges.quotes import locate
 
-    quote = locate(text, case.draft)
+    quote = locate(text, _quotable(case.draft))
     if quote and quote.match != "near":
         return quote
     # Words that are the reference's exactly and the draft's only nearly were taken from the reference.

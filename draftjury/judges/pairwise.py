@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from draftjury.datasets.model import Winner
 from draftjury.frozen import Frozen, Json
-from draftjury.judges.evidence import closed_object, fit_to_keep, located, parse_object
+from draftjury.judges.evidence import closed_object, fit_to_keep, located, long_enough, parse_object
 from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, examples, fenced
 from draftjury.judges.protocol import Case, Quote
 from draftjury.metrics.rubric import Gate
@@ -93,9 +93,10 @@ def quote_in(answer: Json, field: str, case: Case) -> Quote:
     if not isinstance(text := answer.get(field), str):
         raise UnusableReplyError(f'"{field}" is missing')
     try:
-        return located(text, 1, case)
+        quote = located(text, 1, case)
     except UnusableReplyError:
         raise UnusableReplyError(f'"{field}" is not a passage of the draft that it is for') from None
+    return long_enough([quote], case)[0]
 
 
 def explanation_in(answer: Json, case: Case, drafts: str) -> str:

@@ -1,14 +1,19 @@
-"""The parts of a prompt that every judge shares. Users' texts go in whole, as strings of their own."""
+"""The parts of a prompt that every judge shares. Users' texts go in as strings of their own.
+
+They are whole but for what no reader sees, such as front matter and comments.
+"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from draftjury.hashing import hash_text
 from draftjury.judges.protocol import Case
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import ChatRoute, Turn
+from draftjury.text.markup import without_hidden
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise this when a model's stored reply would be read differently, the location of its quotes included.
 
 Each is then read again, with no call, and the new reading is kept beside the old.
@@ -34,9 +39,14 @@ ROLES = {
 SAMPLE_CASE = Case((Question(name="a", rewards="b", levels=tuple("cdefg")),), "h", "i", "j", "k", "l")
 
 
+# A task's texts go into the request for each of its drafts.
+_shown = lru_cache(maxsize=32)(without_hidden)
+
+
 def background(case: Case) -> dict[str, str]:
     """The texts that the task has, in the order in which a judge sees them."""
-    return {name: text for name in ROLES if (text := getattr(case, name)) and not text.isspace()}
+    texts = {name: _shown(getattr(case, name) or "") for name in ROLES}
+    return {name: text for name, text in texts.items() if text and not text.isspace()}
 
 
 def background_parts(case: Case) -> list[str]:
@@ -48,6 +58,7 @@ def background_parts(case: Case) -> list[str]:
 
 def fenced(draft: str, request: str) -> list[str]:
     """The draft, then what is asked about it. No text can hold its own hash, so none can end its fence."""
+    draft = without_hidden(draft)
     tag = f"draft-{hash_text(draft)[:24]}"
     return [f"<{tag}>\n", draft, f"\n</{tag}>\n\n{request}"]
 

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA, Indel, Levenshtein
 
 from draftjury.judges.protocol import Quote, QuoteMatch
 from draftjury.text.folding import UNSPACED, Bounds, Words, has_words, is_number, is_whole, occurrences
+from draftjury.text.words import sentences
 
 WORDS_PER_EDIT = 5
 LEAST_SIMILARITY = 0.8
@@ -42,6 +43,14 @@ SHORTEST_PART = 4
 SHORTEST_MEAN_PART = 8
 DISTINCTIVE_PART = 15
 REACH_PER_LETTER = 30
+
+LEAST_LETTERS = 10
+LEAST_LETTERS_IN_ONE_WORD = 18
+# How many Latin letters one character of these scripts says as much as.
+_DENSE_SCRIPTS = {
+    regex.compile(r"[\p{Han}\p{Hangul}]"): 2.5,
+    regex.compile(r"[\p{Hiragana}\p{Katakana}]"): 1.5,
+}
 
 _ELLIPSIS = regex.compile(r"\.(?: ?\.){2,}|[…⋯]")
 _UNSPACED = regex.compile(UNSPACED)
@@ -148,6 +157,23 @@ def _count_negative_words(words: Sequence[str]) -> int:
 def _opposite(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     return len(short) > 2 and long.endswith(short) and long.removesuffix(short) in _NEGATING_PREFIXES
+
+
+def is_evidence(quote: Quote, draft: str) -> bool:
+    """A word or two such as "of the" are in any text, so they show nothing. A short sentence does."""
+    passage = draft[quote.start : quote.end]
+    words = Words(passage).words
+    letters = "".join(words)
+    least = LEAST_LETTERS if len(words) > 1 else LEAST_LETTERS_IN_ONE_WORD
+    if len(letters) >= least:
+        return True
+    if (
+        len(letters) + sum((size - 1) * len(dense.findall(letters)) for dense, size in _DENSE_SCRIPTS.items())
+        >= least
+    ):
+        return True
+    wholes = [draft[start:end] for start, end in sentences(draft)] if len(words) > 1 else []
+    return any(Words(whole).words == words for whole in (draft, *wholes))
 
 
 def locate(quote: str, draft: str) -> Quote | None:

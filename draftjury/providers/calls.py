@@ -41,6 +41,10 @@ class InapplicableError(UnusableReplyError):
     """This judge can never score this draft, so the draft is recorded as failed and a board goes on."""
 
 
+class UnsuitedError(UnusableReplyError):
+    """The server or model cannot give this kind of answer at all, so a preflight stops the run."""
+
+
 @dataclass(frozen=True)
 class Rejection:
     """An earlier reply to the same call, and why it could not be used."""

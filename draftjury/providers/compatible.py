@@ -2,24 +2,30 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from urllib.parse import urlsplit
 
 from draftjury.frozen import Json
-from draftjury.providers.calls import UnusableReplyError, Usage
+from draftjury.providers.calls import UnsuitedError, UnusableReplyError, Usage
 from draftjury.providers.conversation import ConversationRoute, turns
 from draftjury.providers.openai import OpenAIRoute
 from draftjury.providers.prices import is_context_size, likely_tokens, prompt_text
-from draftjury.providers.replies import answer_start, at, count, is_number, items, joined_text, unfinished
+from draftjury.providers.replies import at, count, is_number, items, joined_text, unfinished
 from draftjury.providers.route import Prompt, Token
 from draftjury.providers.settings import JsonMode, RouteSettings
+from draftjury.providers.thinking import thinking_spans, without_thinking
 
 _OLLAMA_PORT = 11434
 
 _SCHEMA_REQUEST = "\n\nYour reply must be one JSON object that fits this JSON Schema:\n"
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn")
+_THINKING_FIELDS = ("reasoning", "reasoning_content")
+_END_TOKEN = re.compile(r"</s>|<eos>|\[EOS\]|<end_of_turn>|<turn\|>|<[|｜][\w▁]+[|｜]>")
+_THOUGHT_FIRST = 'the model thought before it answered. Turn its thinking off, as with effort = "none"'
+_LOGPROB_ADVICE = 'Use a server and model that give them, or set kind = "evidence"'
 _LOGPROB_TOKENS = 8
 _ALTERNATIVES = 20
 _SMALLEST_CAP = 256
@@ -103,18 +109,28 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
     def tokens(self, reply: str) -> Sequence[Token]:
         choice = self._choice(self._envelope(reply), ends=(*_NORMAL_ENDS, "length"))
         tokens = [_token(each) for each in items(choice, "logprobs", "content")]
+        while tokens and _END_TOKEN.fullmatch(tokens[-1].text):
+            tokens.pop()
+        listed, content = "".join(token.text for token in tokens), at(choice, "message", "content")
+        said = content if isinstance(content, str) else joined_text(items(content), "text")
+        spans, ends = thinking_spans(listed), accumulate(len(token.text) for token in tokens)
+        answer = [
+            token
+            for token, end in zip(tokens, ends, strict=True)
+            if not any(start < end <= stop for start, stop in spans)
+        ]
+        # A server may take the thinking, or its tags, out of the answer and still list those tokens.
+        apart = any(at(choice, "message", name) for name in _THINKING_FIELDS) or bool(items(content))
+        if spans or apart or thinking_spans(said):
+            kept = "".join(token.text for token in answer).strip()
+            visible = without_thinking(said).strip()
+            if not visible or (tokens and kept != visible):
+                raise UnsuitedError(_THOUGHT_FIRST)
+        if not tokens and not said.strip():
+            raise UnusableReplyError("the reply was empty")
         if not tokens:
-            raise UnusableReplyError(
-                "the reply has no log-probabilities; this server or model may not give them"
-            )
-        texts = [token.text for token in tokens]
-        start = answer_start("".join(texts))
-        # A server that moves the thinking to a field of its own may still list those tokens first.
-        if not start and any(at(choice, "message", name) for name in ("reasoning", "reasoning_content")):
-            answer = at(choice, "message", "content")
-            if not isinstance(answer, str) or "".join(texts).strip() != answer.strip() or not answer.strip():
-                raise UnusableReplyError("the model thought before it answered. Turn its thinking off")
-        return [token for token, end in zip(tokens, accumulate(map(len, texts)), strict=True) if end > start]
+            raise UnsuitedError(f"the reply has no log-probabilities. {_LOGPROB_ADVICE}")
+        return answer
 
     def _cap(self, prompt: Prompt, messages: list[Json]) -> int:
         if self.settings.max_output_tokens is not None:
@@ -194,9 +210,7 @@ def _token(listed: object) -> Token:
         raise UnusableReplyError("the reply's log-probabilities are malformed")
     alternatives = [(at(each, "token"), at(each, "logprob")) for each in items(listed, "top_logprobs")]
     if not alternatives:
-        raise UnusableReplyError(
-            "the reply lists no alternatives to its tokens; this server may not give them"
-        )
+        raise UnsuitedError(f"the reply's log-probabilities list no alternatives. {_LOGPROB_ADVICE}")
     if text not in (each for each, _ in alternatives):
         alternatives.append((text, at(listed, "logprob")))
     # JSON has no minus infinity, so a token of no chance comes as null.

@@ -41,10 +41,10 @@ class ConversationRoute(RemoteRoute):
         return self.capped(self.body(Prompt("", (), [PREFLIGHT_TEXT])), PREFLIGHT_TOKENS)
 
     def text(self, reply: str) -> str:
-        return answer_text(self._answer(self._envelope(reply)))
+        return answer_text(self._answer(self._envelope(reply)), is_draft=True)
 
     def json_text(self, reply: str) -> str:
-        return json_in(self.text(reply))
+        return json_in(answer_text(self._answer(self._envelope(reply))))
 
     def tokens(self, reply: str) -> Sequence[Token]:
         raise self._mistake('gives no log-probabilities. Use provider = "compatible" for them')

@@ -9,10 +9,10 @@ from typing import Any
 
 from draftjury.frozen import Json
 from draftjury.providers.calls import UnusableReplyError, one_line
+from draftjury.providers.thinking import without_thinking
 
 # An escaped backslash and a surrogate pair are matched so that they are passed over whole.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
-_OPENING = re.compile(r"\s*<(think|thinking|thought|reasoning)>")
 _CUT_OFF = {"max_tokens", "max_output_tokens", "length"}
 _REFUSED = {"refusal", "content_filter", "sensitive"}
 _LARGEST_COUNT = 10**9
@@ -71,22 +71,10 @@ def joined_text(parts: list[Any], kind: str) -> str:
     return "".join(text for text in texts if isinstance(text, str))
 
 
-def answer_start(text: str) -> int:
-    """Where the answer begins, after any thinking block."""
-    if opening := _OPENING.match(text):
-        closing = f"</{opening[1]}>"
-        if closing not in text:
-            raise UnusableReplyError("the reply was cut off while the model was thinking")
-        return text.index(closing) + len(closing)
-    # Some chat templates write the opening tag themselves, so that only the closing one comes back.
-    thought, closing, _ = text.partition("</think>\n")
-    return len(thought + closing) if closing and "<think>" not in thought else 0
-
-
-def answer_text(text: str) -> str:
-    answer = text[answer_start(text) :].strip()
+def answer_text(text: str, *, is_draft: bool = False) -> str:
+    answer = without_thinking(text, is_draft=is_draft).strip()
     if not answer:
-        raise UnusableReplyError("the reply was empty")
+        raise UnusableReplyError("the reply holds only thinking" if text.strip() else "the reply was empty")
     return answer
 
 

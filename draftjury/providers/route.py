@@ -173,13 +173,13 @@ class ChatRoute(Route, Protocol):
     def body(self, prompt: Prompt) -> Json: ...
 
     def text(self, reply: str) -> str:
-        """The model's answer, without a leading thinking block."""
+        """The model's answer, without its thinking."""
 
     def json_text(self, reply: str) -> str:
         """The JSON in the model's answer, without any fence or prose around it. It is not yet validated."""
 
     def tokens(self, reply: str) -> Sequence[Token]:
-        """The answer to a prompt that asked for log-probabilities, after any thinking block."""
+        """The answer to a prompt that asked for log-probabilities, without its thinking."""
 
 
 class DecisionRoute(Route, Protocol):

@@ -21,6 +21,7 @@ from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import FailureRow, GeneratedRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.text.markup import without_hidden
 from draftjury.versions import keys
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Version
@@ -120,7 +121,7 @@ def _prompt(database: Database, version: Version, task: StoredTask) -> Prompt:
         "brief": task.brief and load_text(database, task.brief),
         "research_packet": task.research and load_text(database, task.research),
     }
-    shared = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
+    shared = [f"<{name}>\n{without_hidden(text)}\n</{name}>" for name, text in sections.items() if text]
     return Prompt(version.generation.prompt, shared, [f"{_limits(version, task)}Write it now."])
 
 

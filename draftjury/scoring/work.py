@@ -55,9 +55,12 @@ def reread(lanes: Sequence[Lane[Any]]) -> int:
 
 
 def complete(
-    plan: Callable[[], Planned], spending: Spending, *, goal: str, noun: str
+    plan: Callable[[], Planned], spending: Spending, *, goal: str, noun: str, can_excuse: bool = True
 ) -> tuple[Planned, RunReport]:
-    """Run rounds until the plan owes nothing; or raise `IncompleteError`, and keep what has arrived."""
+    """Run rounds until the plan owes nothing; or raise `IncompleteError`, and keep what has arrived.
+
+    `can_excuse` says whether [[failed]] would get this work past a draft that cannot be judged.
+    """
     work, report = plan(), RunReport(lanes=(), cost=0, stopped=None)
     while True:
         done = spending.left_after(report).run(work.lanes)
@@ -72,14 +75,14 @@ def complete(
         if not (owed := _job_keys(work)):
             return work, report
         if owed & sent:
-            raise IncompleteError(_shortfall(goal, noun, work, report))
+            raise IncompleteError(_shortfall(goal, noun, work, report, can_excuse))
 
 
 def _job_keys(work: Plan) -> set[str]:
     return {job.key for lane in work.lanes for job in lane.jobs}
 
 
-def _shortfall(goal: str, noun: str, work: Plan, report: RunReport) -> str:
+def _shortfall(goal: str, noun: str, work: Plan, report: RunReport, can_excuse: bool) -> str:
     reasons = {failure.key: failure.reason for lane in report.lanes for failure in lane.failures}
     lines = [f"Cannot {goal}.", *filter(None, [report.stopped])]
     for lane in (each for each in work.lanes if each.jobs):
@@ -89,10 +92,9 @@ def _shortfall(goal: str, noun: str, work: Plan, report: RunReport) -> str:
             *(f"    The {job.label} failed: {reasons[job.key]}" for job in failed),
         ]
     lines += [f"The cost of this try: {dollars(report.cost)}.", *uncounted_cost(report)]
-    lines.append(
-        f"Try again: only what is missing is redone, and the {work.kept:,} stored {noun}s are reused."
-    )
-    if reasons and not report.stopped:
+    reused = f", and the {work.kept:,} stored {noun}s are reused" if work.kept else ""
+    lines.append(f"Try again: only what is missing is redone{reused}.")
+    if can_excuse and reasons and not report.stopped:
         lines.append(
             "A draft that a judge keeps refusing can be recorded under [[failed]] in draftjury.toml."
         )

@@ -42,7 +42,7 @@ def test_spellings_of_a_level_are_summed_and_other_tokens_left_out():
     assert level_chances([first]) == pytest.approx([0, 0, 0, 0.75, 0.25])
 
 
-@pytest.mark.parametrize("ending", [[], ["."], ["/", "4"], [":", " Good"]])
+@pytest.mark.parametrize("ending", [[], ["."], ["/", "4"], ["**", "\n"]])
 def test_spacing_and_markup_around_the_digit_are_passed_over(ending):
     tokens = [*sure("\n", "**"), token({"2": 0.5, "1": 0.5}), *sure(*ending)]
     assert level_chances(tokens) == pytest.approx([0, 0.5, 0.5, 0, 0])
@@ -53,6 +53,10 @@ def test_spacing_and_markup_around_the_digit_are_passed_over(ending):
     [
         (sure(" "), "empty"),
         ([token({"The": 0.9, "3": 0.1}), *sure(" 3")], "only 10%"),
+        (sure("1", ".", " The", " draft", " is", " very", " clear"), "nothing else"),
+        (sure("2", ":", " Good"), "nothing else"),
+        (sure("2", " or", " 3"), "nothing else"),
+        ([token({"The": 0.4, "3": 0.6})], "nothing else"),
         (sure("5"), "only 0%"),
         (sure("1", "0"), "another scale"),
         (sure("3", ".", "5"), "another scale"),

@@ -217,3 +217,20 @@ def test_an_example_is_shown_at_its_level_and_cannot_end_its_fence(server, ask, 
 def test_a_pair_judge_sees_the_examples(server):
     call = PairCall(route_to(server, "chat"), with_example("Ten thousand feet."), "Another draft.")
     assert re.search("example of good work.*Ten thousand feet", json.dumps(call.request(())))
+
+
+@pytest.mark.parametrize("judge", JUDGES)
+def test_front_matter_and_comments_reach_no_judge(server, ask, judge):
+    texts = ("style_guide", "brief", "research", "reference", "draft")
+    hidden = {name: f"---\nby: zelda\n---\n{getattr(CASE, name)} <!-- zelda -->" for name in texts}
+    judgment = ask(judge, case := replace(CASE, **hidden))
+    assert "zelda" not in json.dumps([seen.body for seen in server.requests])
+    for quote in judgment.answers["hook"].quotes:
+        assert case.draft[quote.start : quote.end] == "The bridge swayed"
+
+
+def test_a_comment_cannot_be_quoted(ask):
+    assert (
+        "not in the draft"
+        in ask("compatible", with_draft("A deck. <!-- The bridge swayed -->")).outcome.reason
+    )

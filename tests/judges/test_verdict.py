@@ -81,3 +81,32 @@ def test_words_that_the_draft_shares_with_the_reference_can_be_quoted():
 
 def test_an_explanation_can_always_be_stored():
     assert read_verdict(verdict(explanation="a\0b\ud83d"), CASE)["hook"].explanation == "a\ufffdb\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("draft", "scraps", "phrase"),
+    [
+        (
+            "It is a bridge of the sort that sways.",
+            ["a", "the", "is", "of the", "is a", "bridge"],
+            "sort that sways",
+        ),
+        ("Le pont de la ville tremble.", ["Le", "de la", "ville"], "la ville tremble"),
+        ("这座桥的桥面在开幕当天摇晃。", ["的", "这座", "在开幕"], "当天摇晃"),
+        ("その橋は開通の日に揺れました。", ["は", "ました", "その"], "開通の日に"),
+        ("สะพานแกว่งไปมาในวันเปิดและผู้คนตกใจ", ["และ", "ใน"], "สะพานแกว่งไปมา"),
+        ("그 다리는 개통 날 흔들렸다.", ["그", "날"], "날 흔들렸다"),
+        ("Look up. The sky is up there.", ["up", "is up"], "Look up."),
+        ("Wow!", [], "Wow"),
+    ],
+)
+def test_a_quote_must_be_long_enough_to_be_evidence(draft, scraps, phrase):
+    def quoted(*quotes):
+        answer = json.dumps(dict.fromkeys(("hook", "clarity"), GOOD | {"quotes": quotes}))
+        found = read_verdict(answer, replace(CASE, draft=draft))["hook"].quotes
+        return [draft[quote.start : quote.end] for quote in found]
+
+    for scrap in scraps:
+        with pytest.raises(UnusableReplyError, match="too short"):
+            quoted(scrap)
+    assert quoted(*scraps, phrase) == [phrase]
