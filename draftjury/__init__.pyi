@@ -23,11 +23,13 @@ from .api.checks import sample as sample
 from .api.project import Project as Project
 from .api.project import open_project as open_project
 from .api.records import PendingChanges as PendingChanges
+from .api.records import Preview as Preview
 from .api.records import Records as Records
 from .api.records import RunResult as RunResult
 from .api.records import VersionComparison as VersionComparison
 from .api.records import VersionSummary as VersionSummary
 from .api.records import open_bundle as open_bundle
+from .api.records import restore as restore
 from .api.scores import compare as compare
 from .api.scores import score as score
 from .api.starters import NewProject as NewProject
@@ -47,6 +49,7 @@ from .arena.voting import Reveal as Reveal
 from .audit.exports import Leaderboard as Leaderboard
 from .audit.trace import Trace as Trace
 from .audit.verify import Verification as Verification
+from .checks.report import BoardVerdict as BoardVerdict
 from .checks.sheet import Sheet as Sheet
 from .datasets.model import Task as Task
 from .errors import DraftjuryError as DraftjuryError

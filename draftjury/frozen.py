@@ -1,13 +1,15 @@
 """The base of every value that is read from a user's file or written to the store."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from importlib import import_module
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from draftjury.errors import InputError
 
+_NOTEBOOK = "draftjury.views.notebook"
 Json = dict[str, Any]
 
 
@@ -57,3 +59,17 @@ def _keys_at(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:
         child = node.get("properties", {}).get(step) or node.get("items") or node.get("additionalProperties")
         node = resolve(child or {})
     return list(node.get("properties", {}))
+
+
+class Displayed(Frozen):
+    """A result that a notebook shows as its tables. `views` imports every result, so it is found by name."""
+
+    def __repr__(self) -> str:
+        return str(import_module(_NOTEBOOK).summary(self))
+
+    def _repr_html_(self) -> str:
+        return str(import_module(_NOTEBOOK).html(self))
+
+    def to_frame(self, library: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
+        """Its main table: a board's rows, a scorecard's metrics, or the checks."""
+        return import_module(_NOTEBOOK).frame(self, library)

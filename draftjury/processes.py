@@ -1,38 +1,48 @@
-"""Sharing long work among processes."""
+"""Sharing long work among processes. They never import `__main__`, so a script needs no guard."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from signal import SIG_IGN, SIGINT, signal
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
-Share = TypeVar("Share")
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Portion = TypeVar("Portion")
 Result = TypeVar("Result")
-
 _MOST_PROCESSES = 6
 _DRAFTS_WORTH_A_PROCESS = 1000
 
 
+def cores() -> int:
+    from loky import cpu_count
+
+    return min(int(cpu_count()), _MOST_PROCESSES)
+
+
+def pool() -> "Executor":
+    """It is shared, and its idle workers end by themselves. Only this process answers Ctrl+C."""
+    from loky import get_reusable_executor
+
+    return cast("Executor", get_reusable_executor(cores(), initializer=signal, initargs=(SIGINT, SIG_IGN)))
+
+
 def shared_map(
-    work: Callable[[Share], Result], shares: Iterable[Share], *, drafts: int, processes: int
+    work: Callable[[Portion], Result], shares: Iterable[Portion], *, drafts: int, processes: int | None = None
 ) -> Iterator[Result]:
     """Like `map`, in up to `processes` where there are enough drafts. Only a few shares are held at once."""
-    workers = min(processes, _MOST_PROCESSES, drafts // _DRAFTS_WORTH_A_PROCESS)
-    if workers < 2:
+    if drafts < 2 * _DRAFTS_WORTH_A_PROCESS or (workers := min(processes or cores(), cores())) < 2:
         yield from map(work, shares)
         return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    # Only this process answers Ctrl+C, and it then stops the others.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal, (SIGINT, SIG_IGN))
+    executor, ahead = pool(), 2 * workers if workers == cores() else workers
     pending: deque[Future[Result]] = deque()
     try:
         for share in shares:
-            pending.append(pool.submit(work, share))
-            if len(pending) > 2 * workers:
+            pending.append(executor.submit(work, share))
+            if len(pending) >= ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for left in pending:
+            left.cancel()

@@ -27,3 +27,7 @@ def signed(value: float | None, digits: int = 1) -> str:
 
 def some_of(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def duration(seconds: float | None) -> str:
+    return "an unknown time" if seconds is None else f"{seconds:,.1f} s"

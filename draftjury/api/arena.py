@@ -5,6 +5,8 @@ The modules that judge are imported on use, so that reading a board does not wai
 
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from draftjury.api.project import Project
@@ -13,6 +15,7 @@ from draftjury.arena.snapshots import ArenaState, Voters, read_snapshot, snapsho
 from draftjury.arena.snapshots import Snapshot as Snapshot
 from draftjury.frozen import Frozen, Json
 from draftjury.runner.jobs import Estimate, OnProgress, RunReport
+from draftjury.scoring.sources import moved_on
 from draftjury.store import queries
 from draftjury.store.tables import ChoiceRow, SnapshotRow
 
@@ -123,11 +126,19 @@ def arena_state(
 ) -> ArenaState:
     present = arena_voters(records) if version is None and board is None else ()
     with records.reading() as database:
-        if isinstance(records, Project) and "people" in present and (voters or present[0]) == "people":
+        if records.folder and "people" in present and (voters or present[0]) == "people":
             from draftjury.arena.counting import count_votes
             from draftjury.scoring.cohort import project_setup
 
             setup = project_setup(database, records.folder)
             if counted := count_votes(database, setup):
                 return ArenaState(counted[1], setup.version, counted[0].model_dump_json())
-        return read_snapshot(database, snapshot_row(database, voters, version, board))
+        state = read_snapshot(database, snapshot_row(database, voters, version, board))
+        if present and records.folder and state.board.published and state.board.voters == "models":
+            from draftjury.arena.lineup import Lineup, drafts_differ
+
+            lineup = Lineup.model_validate_json(state.inputs)
+            made_from = state.board.published, state.version, lineup.inputs, partial(drafts_differ, lineup)
+            stale = moved_on(database, records.folder, *made_from)
+            return replace(state, board=state.board.model_copy(update={"stale": stale}))
+        return state

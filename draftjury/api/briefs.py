@@ -1,4 +1,4 @@
-"""Briefs that a model proposes. They wait in a folder of their own until a person approves them."""
+"""New tasks: a person's own, and briefs that a model proposes for a person to approve."""
 
 import itertools
 import os
@@ -144,10 +144,35 @@ def _tasks_in(path: Path) -> dict[str, Task]:
 def _write(folder: Path, proposal: Proposal, dossier: str, taken: set[str]) -> Proposal:
     names = itertools.chain([proposal.name], (f"{proposal.name}-{number}" for number in itertools.count(2)))
     name = next(name for name in names if name not in taken and not (folder / folder_name(name)).exists())
-    files = {"brief.md": proposal.brief, "research.md": dossier}
-    if proposal.video_seconds:
-        files["task.toml"] = f"video_seconds = {proposal.video_seconds}"
-    (folder / folder_name(name)).mkdir(parents=True)
-    for file, text in files.items():
-        (folder / folder_name(name) / file).write_text(f"{text}\n", encoding="utf-8")
+    _write_task(
+        folder, Task(id=name, brief=proposal.brief, research=dossier, video_seconds=proposal.video_seconds)
+    )
     return proposal.model_copy(update={"name": name})
+
+
+def add_task(project: Project, task: Task) -> None:
+    """Write it as a folder of plain files, or as a line of tasks.jsonl."""
+    target = _tasks_path(read_setup(project.folder))
+    if target.is_file() and target.suffix != ".jsonl":
+        raise InputError(f"This project keeps its tasks in {target.name}. Add a row there.")
+    taken = (
+        _tasks_in(target) if target.is_file() else [name_from_folder(each.name) for each in target.glob("*")]
+    )
+    if task.id.lower() in map(str.lower, taken):
+        raise InputError(f'There is a task "{task.id}" already. Choose another name.')
+    if target.is_file():
+        _append(task, target)
+    else:
+        _write_task(target, task)
+
+
+def _write_task(tasks: Path, task: Task) -> None:
+    files = {
+        f"{name}.md": text for name in ("brief", "research", "reference") if (text := getattr(task, name))
+    }
+    numbers = {name: value for name in ("target_words", "video_seconds") if (value := getattr(task, name))}
+    if numbers:
+        files["task.toml"] = "\n".join(f"{name} = {value:.10g}" for name, value in numbers.items())
+    (folder := tasks / folder_name(task.id)).mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text(f"{text.rstrip()}\n", encoding="utf-8")

@@ -1,30 +1,25 @@
 """The steps of running a board or an arena, generating and bumping."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from draftjury.api.checks import checks_for
-from draftjury.api.records import PendingChanges, RunResult
+from draftjury.api.records import PendingChanges, Preview, PreviewedDraft, RunResult
 from draftjury.arena.counting import count_votes
 from draftjury.arena.judging import plan_arena
 from draftjury.arena.lineup import line_up
-from draftjury.arena.snapshots import is_published, publish_snapshot, read_snapshot
+from draftjury.arena.snapshots import is_published, publish_snapshot, read_snapshot, snapshot_row
 from draftjury.arena.verdicts import judged_board, judging_spend
 from draftjury.audit.exports import text_rows
-from draftjury.errors import InputError
+from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
 from draftjury.runner.jobs import Estimate, Lane, RunReport
 from draftjury.runner.run import estimate_lanes
-from draftjury.scoring.cohort import (
-    Cohort,
-    barring_failed_models,
-    gather,
-    gather_for_board,
-    opened,
-    save_tasks,
-)
-from draftjury.scoring.combine import check_calibratable
+from draftjury.scoring.cohort import Cohort, barring_failures, gather, gather_for_board, opened, save_tasks
+from draftjury.scoring.combine import as_lines, check_calibratable, combine, is_calibrated
 from draftjury.scoring.generation import writing_lanes
 from draftjury.scoring.history import (
     add_version,
@@ -35,11 +30,13 @@ from draftjury.scoring.history import (
     publish,
     read_board,
     version_number,
+    with_model_words,
     writers_spend,
 )
-from draftjury.scoring.inputs import data_hash, format_passes
-from draftjury.scoring.judging import judge_drafts, plan_judging, with_unwritten
+from draftjury.scoring.inputs import Inputs, data_hash, format_passes
+from draftjury.scoring.judging import judge_drafts, plan_judging, with_stand_ins, with_unwritten
 from draftjury.scoring.results import compute
+from draftjury.scoring.sources import check_store_is_there, note_published, source_files
 from draftjury.scoring.tasks import project_tasks
 from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import complete
@@ -50,26 +47,64 @@ from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup
 
 
+@dataclass(frozen=True)
+class Selection:
+    """Some writers and tasks, for a cheap try. None named means all."""
+
+    writers: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+
+    def has(self, writer: str, task: str) -> bool:
+        return (not self.writers or writer in self.writers) and (not self.tasks or task in self.tasks)
+
+    def check(self, writers: Collection[str], tasks: Collection[str]) -> None:
+        for kind, named, known in (("writer", self.writers, writers), ("task", self.tasks, tasks)):
+            if unknown := [name for name in named if name not in known]:
+                raise unknown_name(kind, unknown[0], "for this command", known)
+
+    def of(self, cohort: Cohort) -> Cohort:
+        self.check({entry.id.writer for entry in cohort.entries}, cohort.inputs.tasks)
+        return replace(
+            cohort, entries=[each for each in cohort.entries if self.has(each.id.writer, each.id.task)]
+        )
+
+    def lanes(self, writing: Sequence[Lane[str]]) -> list[Lane[str]]:
+        return [
+            replace(lane, jobs=[job for job in lane.jobs if self.has(lane.name, job.group)])
+            for lane in writing
+        ]
+
+
+EVERYTHING = Selection()
+
+
 def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
     with opened(folder, location) as (database, setup), database.sole_run():
-        live, last = setup.version, queries.newest(database, BoardRow)
+        check_store_is_there(database, setup)
+        live, files, last = setup.version, source_files(folder), queries.newest(database, BoardRow)
         number = version_number(database, live)
         ranked = [row.writer for row in read_board(database, last).board.rows] if last else []
         cohort, frozen = gather_for_board(database, setup, ranked), frozen_lines(database, live)
         check_calibratable(live, cohort.inputs, cohort.entries, frozen)
         work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="publish a board")
-        inputs = barring_failed_models(setup, cohort.inputs, work.entries)
+        inputs = barring_failures(setup, cohort.inputs, work.entries)
         if is_new := not is_current(last, number, data_hash(inputs, work.entries)):
             passes = format_passes(database, live, inputs, work.entries)
             publish(database, compute(live, inputs, work.entries, work.marks, frozen, passes), checks_for)
-        board = read_board(database, board_row(database)).board
+        board = with_model_words(database, read_board(database, board_row(database)))
+        note_published(database, folder, board.published, files)
         return RunResult(board=board, is_new=is_new, report=report, upgrade=_upgrade(database, number))
 
 
 def run_pairs(folder: Path, location: Path | str, spending: Spending) -> tuple[bool, RunReport, str | None]:
     """Whether a new board was published, what the calls came to, and the note of any upgrade."""
     with opened(folder, location) as (database, setup), database.sole_run():
-        live, last = setup.version, queries.newest(database, SnapshotRow, voters="models")
+        check_store_is_there(database, setup)
+        live, files, last = (
+            setup.version,
+            source_files(folder),
+            queries.newest(database, SnapshotRow, voters="models"),
+        )
         number = version_number(database, live, for_arena=True)
         ranked = [row.writer for row in read_snapshot(database, last).board.rows] if last else []
         cohort = gather_for_board(database, setup, ranked)
@@ -82,6 +117,8 @@ def run_pairs(folder: Path, location: Path | str, spending: Spending) -> tuple[b
             }
             board = judged_board(work.pairings, work.verdicts).model_copy(update=spend)
             publish_snapshot(database, live, work.pairings.lineup, board)
+        published = read_snapshot(database, snapshot_row(database, "models")).board.published
+        note_published(database, folder, published, files)
         return is_new, report, _upgrade(database, number)
 
 
@@ -96,42 +133,90 @@ def publish_count(folder: Path, location: Path | str) -> None:
             publish_snapshot(database, setup.version, *counted)
 
 
-def estimate_run(folder: Path, location: Path | str, *, batch: bool) -> Estimate:
+def preview(folder: Path, location: Path | str, only: Selection, spending: Spending) -> Preview:
+    with opened(folder, location) as (database, setup), database.sole_run():
+        check_store_is_there(database, setup)
+        live = setup.version
+        version_number(database, live)
+        cohort, lines = only.of(gather(database, setup)), as_lines(frozen_lines(database, live))
+        work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="finish this try")
+        is_ready = all(is_calibrated(each.assignment, lines) for each in work.marks.values())
+        judges = [seat.name for seat in live.panel if is_ready or seat.kind == "evidence"]
+        drafts = (
+            PreviewedDraft(
+                **entry.id._asdict(),
+                score=None if entry.failure else combine(work.marks[entry.id].only(judges), lines).score,
+                failure=entry.failure,
+            )
+            for entry in work.entries
+        )
+        return Preview(drafts=tuple(drafts), provisional=not is_ready, report=report)
+
+
+def estimate_run(
+    folder: Path, location: Path | str, only: Selection = EVERYTHING, *, batch: bool
+) -> Estimate:
+    """The whole round, with the writing and judging of drafts that are yet to be generated."""
     with opened(folder, location) as (database, setup):
         live = setup.version
         version_number(database, live)
-        cohort = gather(database, setup)
-        check_calibratable(live, cohort.inputs, cohort.entries, frozen_lines(database, live))
-        return estimate_lanes(plan_judging(database, setup, cohort, live.panel).lanes, batch=batch)
+        cohort = only.of(gather(database, setup))
+        if not (only.writers or only.tasks):
+            hoped = [replace(each, failure=None) if each.text is None else each for each in cohort.entries]
+            check_calibratable(live, cohort.inputs, hoped, frozen_lines(database, live))
+        lanes = with_unwritten(
+            database, setup, cohort, plan_judging(database, setup, cohort, live.panel).lanes
+        )
+        return estimate_lanes([*_still_to_write(database, setup, cohort, only), *lanes], batch=batch)
+
+
+def _still_to_write(database: Database, setup: Setup, cohort: Cohort, only: Selection) -> list[Lane[Any]]:
+    lanes = only.lanes(writing_lanes(database, setup, cohort.inputs.tasks))
+    return [replace(lane, name=f"{lane.name}, writing") for lane in lanes if lane.jobs]
 
 
 def estimate_pairs(folder: Path, location: Path | str, *, batch: bool) -> Estimate:
     with opened(folder, location) as (database, setup):
-        return _estimate_pairs(database, setup, gather(database, setup), batch)
+        cohort = gather(database, setup)
+        lanes = [*_still_to_write(database, setup, cohort, EVERYTHING), *_pair_lanes(database, setup, cohort)]
+        return estimate_lanes(lanes, batch=batch)
 
 
-def _estimate_pairs(database: Database, setup: Setup, cohort: Cohort, batch: bool) -> Estimate:
-    work = plan_arena(database, setup, line_up(database, setup, cohort))
-    return estimate_lanes([*work.gates, *work.pairs], batch=batch)
+def _pair_lanes(database: Database, setup: Setup, cohort: Cohort) -> list[Lane[Any]]:
+    """A draft that is yet to be generated is taken to meet every rule."""
+    lineup = line_up(database, setup, with_stand_ins(database, cohort))
+    unwritten = {entry.id for entry in cohort.entries if entry.text is None}
+    hoped = (
+        each.model_copy(update={"format": ()}) if each.id in unwritten else each for each in lineup.contenders
+    )
+    work = plan_arena(database, setup, lineup.model_copy(update={"contenders": tuple(hoped)}))
+    return [*work.gates, *work.pairs]
 
 
-def generate(folder: Path, location: Path | str, spending: Spending) -> RunReport:
+def generate(
+    folder: Path, location: Path | str, spending: Spending, only: Selection = EVERYTHING
+) -> RunReport:
     with opened(folder, location) as (database, setup), database.sole_run():
-        return spending.run(_owed_drafts(database, setup))
+        check_store_is_there(database, setup)
+        return spending.run(_owed_drafts(database, setup, only))
 
 
-def estimate_generation(folder: Path, location: Path | str, *, batch: bool) -> Estimate:
+def estimate_generation(
+    folder: Path, location: Path | str, only: Selection = EVERYTHING, *, batch: bool
+) -> Estimate:
     with opened(folder, location) as (database, setup):
-        return estimate_lanes(_owed_drafts(database, setup), batch=batch)
+        return estimate_lanes(_owed_drafts(database, setup, only), batch=batch)
 
 
-def _owed_drafts(database: Database, setup: Setup) -> list[Lane[str]]:
+def _owed_drafts(database: Database, setup: Setup, only: Selection) -> list[Lane[str]]:
     if not setup.config.writers:
         raise InputError(
             f"{setup.folder / CONFIG_FILE} has no [[writers]]. Add one, with a name, provider and model."
         )
     version_number(database, setup.version)
-    return writing_lanes(database, setup, save_tasks(database, project_tasks(setup)))
+    tasks = save_tasks(database, project_tasks(setup))
+    only.check([writer.name for writer in setup.config.writers], tasks)
+    return only.lanes(writing_lanes(database, setup, tasks))
 
 
 def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
@@ -142,7 +227,10 @@ def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
 def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> PendingChanges:
     with opened(folder, location) as (database, setup):
         has_arena = queries.newest(database, SnapshotRow, voters="models") is not None
-        cohort = gather(database, setup)
+        # A project may hold only kept scores.
+        drafts = setup.data_path("drafts", setup.config.data.drafts)
+        has_drafts = setup.config.writers or drafts.is_file() or any(drafts.glob("*"))
+        cohort = gather(database, setup) if has_drafts else Cohort(Inputs(tasks={}), ())
         work = plan_judging(database, setup, cohort, setup.version.panel)
         generation = estimate_lanes(writing_lanes(database, setup, cohort.inputs.tasks), batch=batch)
         return PendingChanges(
@@ -151,8 +239,8 @@ def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> Pendi
             reused=work.kept,
             judging=estimate_lanes(with_unwritten(database, setup, cohort, work.lanes), batch=batch),
             generation=generation,
-            arena=_estimate_pairs(database, setup, cohort, batch)
-            if has_arena and not generation.calls
+            arena=estimate_lanes(_pair_lanes(database, setup, cohort), batch=batch)
+            if has_arena and has_drafts
             else None,
         )
 

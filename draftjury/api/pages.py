@@ -1,24 +1,26 @@
 """Boards and their history, read in bulk for pages. A board never changes, so each part is read once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from statistics import stdev
+from typing import Any
 
 from draftjury.api.arena import arena_state
+from draftjury.api.checks import CheckReport, check_board
 from draftjury.api.records import Records, VersionSummary
 from draftjury.arena.snapshots import ArenaState, Snapshot, Voters
-from draftjury.arena.trace import ArenaTrace, trace
+from draftjury.arena.trace import ArenaTrace, arena_tasks, trace
 from draftjury.audit.movement import Move, moves
+from draftjury.audit.privacy import TaskNames, has_private_context, model_words, public_version
 from draftjury.audit.trace import BoardGames
-from draftjury.checks.report import Checks
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
 from draftjury.errors import DraftjuryError, IncompleteError
-from draftjury.scoring.board import Board, Unranked, WriterCard
-from draftjury.scoring.cohort import MODEL_FAILED
+from draftjury.scoring.board import Board, WriterCard
 from draftjury.scoring.evidence import on_board, scorecard
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
 from draftjury.scoring.inputs import Assignment, Entry, assign_all
@@ -26,11 +28,10 @@ from draftjury.scoring.scorecard import JudgeScore, MetricScore, Scorecard
 from draftjury.store import queries
 from draftjury.store.tables import BoardRow
 from draftjury.store.texts import text_or_none
+from draftjury.versions.config import publish_settings
 
 _CARDS_AT_A_TIME = 50
-_NOT_WRITTEN = "The model did not write it."
-
-_NO_GAMES = "A draft is missing, or it has no games."
+_STEPS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,17 @@ class BoardReader:
     def __init__(self, records: Records, number: int, *, with_private: bool) -> None:
         self.records, self.with_private = records, with_private
         with records.reading() as database:
-            self.stored: StoredBoard = read_board(database, board_row(database, number=number))
-        self.board, self.version = self.stored.board, self.stored.version
+            self._true = read_board(database, board_row(database, number=number))
+            self._words = {} if with_private or not self._true.board.failed else model_words(database)
+        self.settings = publish_settings(None if with_private else records.folder)
+        self._names = names = TaskNames.of(self._true.inputs.tasks, self.settings)
+        self.stored = replace(
+            self._true, board=names.within(self._true.board), inputs=names.within(self._true.inputs)
+        )
+        self.board = self.stored.board
+        self.version = (
+            self.stored.version if with_private else public_version(self.stored.version, self.settings)
+        )
         self.rows: dict[str, Standing] = {row.writer: row for row in self.board.rows}
         self.writers: dict[str, WriterCard] = {card.writer: card for card in self.board.writers}
         drafted = {task for card in self.board.writers for task in card.tasks}
@@ -75,36 +85,29 @@ class BoardReader:
 
     @cached_property
     def _assignments(self) -> dict[str, Assignment]:
-        return assign_all(self.version, self.tasks)
-
-    @cached_property
-    def _stored_entries(self) -> Sequence[Entry]:
-        with self.records.reading() as database:
-            return board_entries(database, self.stored.number)
-
-    @cached_property
-    def _private_failures(self) -> set[str]:
-        """A model writer saw the packet, and its refusal is recorded in its own words."""
-        if self.with_private or not self.board.failed:
-            return set()
-        return {each.failure for each in self._stored_entries if each.failure and each.generated_by}
+        return assign_all(self.stored.version, self.tasks)
 
     @cached_property
     def entries(self) -> dict[DraftId, Entry]:
-        return {
-            each.id: replace(each, failure=_NOT_WRITTEN) if each.failure in self._private_failures else each
-            for each in self._stored_entries
-        }
+        with self.records.reading() as database:
+            found = board_entries(database, self.stored.number)
+        if self._words or self._names.public:
+            found = [
+                replace(
+                    each,
+                    id=each.id._replace(task=self._names[each.id.task]),
+                    failure=each.failure and self._shown(each.failure),
+                )
+                for each in found
+            ]
+        return {each.id: each for each in found}
+
+    def _shown(self, reason: str) -> str:
+        return self._names.in_prose(_without_model_words(reason, self._words))
 
     @cached_property
     def unranked(self) -> dict[str, str]:
-        def shown(each: Unranked) -> str:
-            reason = each.reason
-            for failure in sorted(self._private_failures, key=len, reverse=True):
-                reason = reason.replace(failure, _NOT_WRITTEN)
-            return reason
-
-        return {each.writer: shown(each) for each in self.board.unranked}
+        return {each.writer: self._shown(each.reason) for each in self._true.board.unranked}
 
     @cached_property
     def cells(self) -> dict[tuple[str, str], TaskDrafts]:
@@ -121,6 +124,26 @@ class BoardReader:
 
         return {key: cell(*key, entries) for key, entries in grouped.items()}
 
+    def score_interval(self, writer: str) -> tuple[float, float] | None:
+        """Of a ranked writer's Writing Score, if it wrote again. None with single drafts."""
+        from scipy.special import stdtrit
+
+        cells = [self.cells[writer, task] for task in self.writers[writer].tasks]
+        counts = [sum(each.scored is not None for each in cell.entries) for cell in cells]
+        if min(counts) < 2:
+            return None
+        parts = [(cell.sd or 0) ** 2 / count for cell, count in zip(cells, counts, strict=True)]
+        # Welch and Satterthwaite's degrees of freedom.
+        freedom = sum(parts) ** 2 / (
+            sum(each**2 / (n - 1) for each, n in zip(parts, counts, strict=True)) or 1
+        )
+        half = (
+            stdtrit(freedom or 1, (1 + self.version.rating.confidence) / 2) * sum(parts) ** 0.5 / len(cells)
+        )
+        return max(0.0, self.rows[writer].score - float(half)), min(
+            100.0, self.rows[writer].score + float(half)
+        )
+
     @cached_property
     def games(self) -> BoardGames:
         scores = {
@@ -130,21 +153,29 @@ class BoardReader:
         }
         return BoardGames(scores, self.version.rating)
 
-    @cached_property
-    def checks(self) -> Checks:
-        from draftjury.api.checks import read_checks
-
-        return read_checks(self.records, board=self.stored.number)
+    @property
+    def checks(self) -> CheckReport:
+        """Read afresh, since people's ratings keep arriving."""
+        return self._names.within(check_board(self.records, board=self.stored.number))
 
     def task_texts(self, name: str) -> TaskTexts:
         task = self.tasks[name]
         private = (task.research, task.reference) if self.with_private else (None, None)
         with self.records.reading() as database:
-            return TaskTexts(*(text_or_none(database, text) for text in (task.brief, *private)))
+            return TaskTexts(
+                *(
+                    text_or_none(database, text)
+                    for text in (task.brief if self.settings.briefs else None, *private)
+                )
+            )
 
     def withholds_reasons(self, name: str) -> bool:
-        task = self.tasks[name]
-        return not self.with_private and bool(task.research or task.reference or self.version.style_guide)
+        return not self.with_private and has_private_context(self.version, self.tasks[name], self.settings)
+
+    def stale(self) -> tuple[str, ...]:
+        """Read afresh, unlike the rest. An older board needs no such notice."""
+        is_newest = board_number(self.records) == self.stored.number
+        return self.records.board().stale if is_newest else ()
 
     def scorecards(self, drafts: Sequence[DraftId]) -> Iterator[tuple[DraftId, Scorecard]]:
         """Of those drafts that have a score."""
@@ -161,7 +192,8 @@ class BoardReader:
                     if (scored := on_board(self.stored, self.entries[draft]))
                 ]
             for draft, card in cards:
-                yield draft, _without_reasons(card) if self.withholds_reasons(draft.task) else card
+                card = _without_reasons(card) if self.withholds_reasons(draft.task) else card
+                yield draft, card if self.settings.drafts else _without_text(card)
 
 
 def _without_reasons(card: Scorecard) -> Scorecard:
@@ -180,57 +212,92 @@ def _without_reasons(card: Scorecard) -> Scorecard:
     return card.model_copy(update={"metrics": metrics, "copied": ()})
 
 
+def _without_text(card: Scorecard) -> Scorecard:
+    metrics = {
+        name: each.model_copy(
+            update={
+                "judges": {
+                    judge: given.model_copy(update={"quotes": ()}) for judge, given in each.judges.items()
+                }
+            }
+        )
+        for name, each in card.metrics.items()
+    }
+    return card.model_copy(update={"metrics": metrics, "text": "", "slop": (), "copied": (), "format": ()})
+
+
+def _without_model_words(reason: str, words: Mapping[str, str]) -> str:
+    """A board of format 0001 recorded a writer's refusal in its own words, and it had seen the packet."""
+    for said, own in words.items():
+        reason = reason.replace(said, own)
+    return reason
+
+
 class ArenaReader:
     def __init__(self, records: Records, voters: Voters, *, with_private: bool) -> None:
         self._records, self.voters, self.with_private = records, voters, with_private
+        self._settings = publish_settings(None if with_private else records.folder)
         self._state: ArenaState | None = None
+        self.board: Snapshot | None = None
         self.notice: str | None = None
         """Why there is no board, or why it lacks the newest votes."""
         try:
             self._state = arena_state(records, voters)
         except DraftjuryError as error:
-            self.notice = str(error)
+            self.notice = str(error) if with_private else "They cannot be counted as the project now stands."
             with suppress(IncompleteError):
                 self._state = arena_state(Records(records.location, records.is_bundle), voters)
-        board = self._state.board if self._state else None
-        self.board = _without_refusals(board) if board and not with_private else board
+        if self._state:
+            with records.reading() as database:
+                words = {} if with_private else model_words(database)
+                tasks = {} if self._settings.task_names else arena_tasks(database, self._state)
+            self._names, board = TaskNames.of(tasks, self._settings), self._state.board
+            unranked = (
+                each.model_copy(update={"reason": _without_model_words(each.reason, words)})
+                for each in board.unranked
+            )
+            self.board = self._names.within(board.model_copy(update={"unranked": tuple(unranked)}))
 
     def trace(self, writer: str, task: str | None = None) -> ArenaTrace:
         assert self._state is not None
         with self._records.reading() as database:
-            return trace(database, self._state, writer, task, None, raw=False)
-
-
-def _without_refusals(board: Snapshot) -> Snapshot:
-    """A model writer saw the packet, and its refusal is recorded in its own words."""
-    unranked = tuple(
-        each.model_copy(update={"reason": _NO_GAMES}) if MODEL_FAILED in each.reason else each
-        for each in board.unranked
-    )
-    return board.model_copy(update={"unranked": unranked})
+            found = trace(
+                database, self._state, writer, task and self._names.true_name(task), None, raw=False
+            )
+        if not self._settings.drafts:
+            unquoted = {"quote": True, "opponent_quote": True}
+            games = {"__all__": {"verdicts": {"__all__": unquoted}}}
+            hidden: dict[str, Any] = {"texts": True, "drafts": True, "games": games}
+            found = ArenaTrace.model_validate(found.model_dump(exclude=hidden))
+        return self._names.within(found)
 
 
 @dataclass(frozen=True)
 class Era:
     version: VersionSummary
     boards: tuple[Board, ...]
-    moves: tuple[Move, ...]
-    """From the last board before this version to its first."""
+    moves: dict[str, tuple[Move, ...]]
+    """By what they span: from the last board before this version to its own last, and from board to board."""
 
 
 def read_history(records: Records, last_board: int) -> list[Era]:
     """Oldest first."""
-    eras, before = [], None
+    eras = []
+    before: StoredBoard | None = None
     versions = records.versions()
     with records.reading() as database:
+        entries = lru_cache(maxsize=4)(partial(board_entries, database))
         last_version = board_row(database, number=last_board).version
         for version in (each for each in versions if each.number <= last_version):
             numbers = [number for number in version.boards if number <= last_board]
             boards = [read_board(database, board_row(database, number=number)) for number in numbers]
-            moved: list[Move] = []
-            if before and boards:
-                old, new = (board_entries(database, each.number) for each in (before, boards[0]))
-                moved = moves(before, old, boards[0], new)
-            eras.append(Era(version, tuple(each.board for each in boards), tuple(moved)))
+            spans = [(before, boards[-1])] if before and boards else []
+            moved = {
+                f"From board {old.number} to board {new.number}": tuple(
+                    moves(old, entries(old.number), new, entries(new.number))
+                )
+                for old, new in [*spans, *list(pairwise(boards))[: -_STEPS_SHOWN - 1 : -1]]
+            }
+            eras.append(Era(version, tuple(each.board for each in boards), moved))
             before = boards[-1] if boards else before
     return eras

@@ -1,42 +1,55 @@
 """Reading what is stored. None of it needs a key, a network, or the tasks and drafts on disk."""
 
 import os
+import shutil
 import tempfile
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from draftjury.api.checks import board_report
 from draftjury.audit.exports import (
     Leaderboard,
     draft_rows,
+    evidence_rows,
     judgment_rows,
     leaderboard,
-    public_texts,
     score_rows,
 )
-from draftjury.audit.movement import Move, moves
+from draftjury.audit.movement import Move, model_changes, moves
+from draftjury.audit.privacy import PublicBundle, TaskNames, has_private_context
 from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.runner.jobs import Estimate, RunReport
 from draftjury.scoring.board import Board
-from draftjury.scoring.history import board_entries, board_row, load_version, read_board
+from draftjury.scoring.history import (
+    StoredBoard,
+    board_entries,
+    board_row,
+    load_version,
+    read_board,
+    with_model_words,
+)
+from draftjury.scoring.sources import stale_board
 from draftjury.store import queries
+from draftjury.store.chain import first_break
 from draftjury.store.database import Database, connect
-from draftjury.store.integrity import write_bundle
+from draftjury.store.integrity import copy_store, count_withheld, first_damaged_text, is_empty, write_redacted
 from draftjury.store.tables import BoardRow, VersionRow
 from draftjury.versions.changes import Change, changes
+from draftjury.versions.config import PublishSettings, publish_settings
 
 if TYPE_CHECKING:
     from draftjury.audit.verify import Verification
 
-ExportName = Literal["scores", "judgments", "drafts"]
+ExportName = Literal["scores", "judgments", "evidence", "drafts"]
 _NOT_EXPORTS = (*DOCUMENT_SUFFIXES, ".toml")
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".docx", ".pdf")
 _ROWS = {"scores": score_rows, "judgments": judgment_rows, "drafts": draft_rows}
 
 
@@ -50,6 +63,7 @@ class Records:
 
     location: Path | str
     is_bundle: bool
+    folder: Path | None = None
 
     def __repr__(self) -> str:
         # A database's URL may hold a password.
@@ -68,7 +82,15 @@ class Records:
     def board(self, *, version: int | None = None, board: int | None = None) -> Board:
         """A published board."""
         with self.reading() as database:
-            return read_board(database, board_row(database, version=version, number=board)).board
+            return with_model_words(database, self._stored(database, version, board))
+
+    def _stored(self, database: Database, version: int | None, board: int | None) -> StoredBoard:
+        """The newest board of a project also says whether the project has moved on."""
+        stored = read_board(database, board_row(database, version=version, number=board))
+        if self.folder is None or version is not None or board is not None:
+            return stored
+        stale = stale_board(database, self.folder, stored)
+        return replace(stored, board=stored.board.model_copy(update={"stale": stale}))
 
     def trace(
         self,
@@ -97,23 +119,34 @@ class Records:
         with self.reading() as database:
             return trace_score(database, number, raw=raw)
 
-    def verify(self, *, root: str | None = None, processes: int = 1) -> "Verification":
-        """Recompute everything from the stored replies. `root` is a root hash that was kept elsewhere.
+    def verify(
+        self, *, root: str | None = None, processes: int | None = None, leaderboard: Path | str | None = None
+    ) -> "Verification":
+        """Recompute everything from the stored replies. `root` is a root hash that was kept elsewhere,
+        and `leaderboard` a published leaderboard.json to check as well.
 
-        A large store is shared among up to `processes`; for several, a script needs a `__main__` guard.
+        A large store is shared among all cores, or at most `processes`.
         """
         from draftjury.arena.verify import check_arenas
         from draftjury.audit.replay import Replay
-        from draftjury.audit.verify import verify
+        from draftjury.audit.verify import check_leaderboard, verify
 
         with self.reading() as database:
-            return verify(Replay(database, self.is_bundle, processes), check_arenas, root)
+            found = verify(Replay(database, self.is_bundle, processes), check_arenas, root)
+            if not (found.ok and leaderboard):
+                return found
+            if problem := check_leaderboard(
+                database, Path(leaderboard), lambda stored: board_report(database, stored).verdict
+            ):
+                return found.model_copy(update={"ok": False, "problem": problem})
+            return found.model_copy(update={"notes": (f"{leaderboard} matches its board.", *found.notes)})
 
     def versions(self) -> list["VersionSummary"]:
         """Every version, oldest first."""
 
         with self.reading() as database:
             rows = queries.rows(database, VersionRow)
+            swaps = list(model_changes(database))
             versions = [load_version(database, row.number) for row in rows]
             return [
                 VersionSummary(
@@ -125,6 +158,7 @@ class Records:
                     judges=tuple(seat.name for seat in version.panel),
                     boards=tuple(queries.column(database, BoardRow, "number", version=row.number)),
                     changes=tuple(changes(previous, version)),
+                    model_changes=tuple(what for number, what in swaps if number == row.number),
                 )
                 for row, previous, version in zip(rows, versions[:1] + versions, versions, strict=False)
             ]
@@ -145,28 +179,39 @@ class Records:
         *,
         version: int | None = None,
         board: int | None = None,
+        with_private: bool = False,
     ) -> Iterator[Json]:
-        """A board's scores, judgments or drafts, one flat row at a time."""
+        """A board's scores, judgments, evidence or drafts, one flat row at a time.
+
+        Explanations that could repeat a private text are left out, unless `with_private` is set.
+        """
         with self.reading() as database:
-            yield from _ROWS[what](
-                database, read_board(database, board_row(database, version=version, number=board))
-            )
+            stored = read_board(database, board_row(database, version=version, number=board))
+            if what == "evidence":
+                is_private = partial(
+                    has_private_context, stored.version, settings=publish_settings(self.folder)
+                )
+                yield from evidence_rows(database, stored, lambda task: with_private or not is_private(task))
+            else:
+                yield from _ROWS[what](database, stored)
 
     def leaderboard(self, *, version: int | None = None, board: int | None = None) -> Leaderboard:
         """A board with only what is safe to publish."""
         with self.reading() as database:
-            return leaderboard(read_board(database, board_row(database, version=version, number=board)))
+            stored = self._stored(database, version, board)
+            names = TaskNames.of(stored.inputs.tasks, publish_settings(self.folder))
+            return names.within(leaderboard(database, stored, board_report(database, stored).verdict))
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
-        """One file for `open_bundle`. Tasks' texts and raw requests stay out unless `with_private` is set."""
-        from draftjury.arena.trace import arena_drafts
-
-        with self.reading() as database, self.replacing(Path(path)) as partial:
-            if not queries.newest(database, VersionRow):
+        """One file for `open_bundle`, with only what a public report shows unless `with_private` is set."""
+        with self.reading() as database, self.replacing(Path(path)) as partial, connect(partial) as bundle:
+            if is_empty(database):
                 raise InputError("There is nothing to bundle yet. Run `draftjury run` first.")
-            write_bundle(
-                database, partial, None if with_private else public_texts(database, arena_drafts(database))
-            )
+            if with_private:
+                copy_store(database, bundle)
+            else:
+                chosen = _public_bundle(database, publish_settings(self.folder))
+                write_redacted(database, bundle, chosen.redact, chosen.texts())
 
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
@@ -175,19 +220,59 @@ class Records:
             raise InputError(
                 f"{path} would replace, or pass for, one of your own files. Choose another name."
             )
-        if path.suffix.lower() in _NOT_WRITTEN:
-            raise InputError(f"Cannot write a {path.suffix} file. Tables are saved as .csv or .jsonl.")
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(
                 f"Cannot write {path}. Give a file in a folder that exists and is not read-only."
             )
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draftjury-") as folder:
-            yield Path(folder, path.name)
-            Path(folder, path.name).replace(path)
+        # Beside its place, and not in a temporary folder, whose permissions it would keep on Windows.
+        partial = path.with_name(f".draftjury-{os.getpid()}-{path.name}")
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def _is_source(self, path: Path) -> bool:
         is_database = isinstance(self.location, Path) and path.resolve() == self.location.resolve()
         return is_database or (path.exists() and (path.suffix.lower() in _NOT_EXPORTS or path.name == ".env"))
+
+
+def _public_bundle(database: Database, settings: PublishSettings) -> PublicBundle:
+    from draftjury.arena.trace import add_arenas
+
+    if not settings.task_names:
+        raise InputError(
+            "A bundle names its tasks, which [publish] keeps private. "
+            "For an auditor whom you trust, add --with-private."
+        )
+    bundle = PublicBundle(database, settings)
+    bundle.add_boards()
+    add_arenas(bundle)
+    if not (bundle.kept["boards"] or bundle.kept["snapshots"]):
+        raise InputError(
+            "A default bundle holds boards, and there is none to publish. "
+            "Run `draftjury run`, or add --with-private."
+        )
+    return bundle
+
+
+def restore(records: Records, bundle: Path | str) -> None:
+    """Fill a project's empty store from a bundle that was made with `with_private`."""
+    with open_bundle(bundle).reading() as source:
+        if queries.seals(source) or count_withheld(source):
+            raise InputError(
+                f"{bundle} is a public bundle, which lacks what was paid for. Make one with --with-private."
+            )
+        if problem := first_break(source, {}) or first_damaged_text(source, {}, may_withhold=False):
+            raise InputError(f"{bundle} is damaged, so nothing was restored. {problem}")
+    with tempfile.TemporaryDirectory() as folder, connect(records.location) as target, target.sole_run():
+        if not is_empty(target):
+            raise InputError(
+                "This project's store is in use, and a restore would replace it. Move it away first."
+            )
+        # A copy is opened, since one of an earlier format has to be migrated.
+        with connect(shutil.copyfile(bundle, Path(folder, "bundle"))) as source:
+            copy_store(source, target)
 
 
 def open_bundle(path: Path | str) -> Records:
@@ -210,6 +295,23 @@ class RunResult(Frozen):
     """The note of the version that this run started by itself, after an upgrade."""
 
 
+class PreviewedDraft(Frozen):
+    task: str
+    writer: str
+    draft: str
+    score: float | None
+    failure: str | None
+
+
+class Preview(Frozen):
+    """Some drafts' scores, with no board. A later `run` reuses what they cost."""
+
+    drafts: tuple[PreviewedDraft, ...]
+    provisional: bool
+    """The typed judges have no calibration yet, so only the evidence judges count."""
+    report: RunReport
+
+
 class VersionSummary(Frozen):
     """One version in a project's history."""
 
@@ -222,6 +324,8 @@ class VersionSummary(Frozen):
     boards: tuple[int, ...]
     changes: tuple[Change, ...]
     """From the version before."""
+    model_changes: tuple[str, ...] = ()
+    """The writers whose model or settings changed on one of its boards."""
 
 
 class PendingChanges(Frozen):
@@ -235,7 +339,7 @@ class PendingChanges(Frozen):
     """Drafts that are yet to be generated count at their task's length."""
     generation: Estimate
     arena: Estimate | None
-    """Gates and pairs. None where models have judged no arena, or drafts are yet to be generated."""
+    """Gates and pairs. None where models have judged no arena."""
 
 
 class VersionComparison(Frozen):

@@ -19,6 +19,7 @@ from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import AttemptRow, FailureRow, VerdictRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.store.twins import share_replies, twins
 from draftjury.versions import keys
 from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup
@@ -70,8 +71,11 @@ def _lanes(
 ) -> list[Lane[ArenaVerdict]]:
     """`asks` are either all on gates or all on pairs."""
     text_of: Callable[[str], str] = lru_cache(maxsize=256)(partial(load_text, database))
-    # Calls on the same texts share one job, and so one payment.
-    by_key = {ask.key: ask for ask in reversed(asks)}
+    alike = twins(database, [each.text for ask in asks for each in (ask.first, ask.second) if each])
+    shared = {ask.key: pairings.paid_keys_among(ask, alike) for ask in asks}
+    share_replies(database, shared)
+    # Calls on the same words share one job, and so one payment.
+    by_key = {ask.key: ask for ask in {shared[ask.key][0]: ask for ask in reversed(asks)}.values()}
     kind = _KINDS[any(ask.second for ask in asks)]
 
     def calls(ask: Ask, route: ChatRoute) -> Sequence[Call[ArenaVerdict]]:

@@ -1,7 +1,7 @@
 """Who plays whom in an arena, and which judges may see them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from draftjury.datasets.model import DraftId
@@ -12,6 +12,7 @@ from draftjury.providers.settings import RouteSettings
 from draftjury.scoring.board import FailedDraft
 from draftjury.scoring.cohort import Cohort
 from draftjury.scoring.inputs import Inputs, StoredTask, format_results
+from draftjury.scoring.judging import copied_reason, copies
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import SnapshotRow
@@ -23,6 +24,7 @@ from draftjury.versions.version import Version
 
 Meeting = tuple[DraftId, DraftId]
 
+COPIED = "copied"
 _EMPTY = FormatResult(rule="words", passed=False, finding="The draft has no words.")
 
 _ONE_LAB_PROVIDERS = ("anthropic", "openai")
@@ -118,13 +120,19 @@ def line_up(database: Database, setup: Setup, cohort: Cohort) -> Lineup:
         "It shares no task with a writer whom it may meet.",
     )
     labs = {"writer_labs": writer_labs(config), "judge_labs": labs_of(config.judges)}
+    copied = copies(database, setup, cohort)
+
+    def contender(draft: DraftId, text: str) -> Contender:
+        found = measured(setup.version, inputs.tasks[draft.task], draft, text, load_text(database, text))
+        if draft not in copied:
+            return found
+        broken = FormatResult(rule=COPIED, passed=False, finding=copied_reason(copied[draft]))
+        return found.model_copy(update={"format": (*found.format, broken)})
+
     return Lineup(
         inputs=inputs.model_copy(update={"barred": inputs.barred | idle, **labs}),
         recused=recused(config, writers),
-        contenders=tuple(
-            measured(setup.version, inputs.tasks[draft.task], draft, text, load_text(database, text))
-            for draft, text in texts.items()
-        ),
+        contenders=tuple(contender(draft, text) for draft, text in texts.items()),
         pairs=tuple(Pair(a=places[a], b=places[b]) for a, b in meetings),
         left_out=tuple(FailedDraft(**draft._asdict(), reason=why) for draft, why in sorted(given_up.items())),
     )
@@ -182,3 +190,17 @@ def recused(config: Config, writers: Collection[str]) -> dict[str, tuple[str, ..
 def _aliases(*names: str | None) -> set[str]:
     """A gateway puts the maker before a model's id, as in "anthropic/claude-opus-5-5"."""
     return {name.rpartition("/")[2].lower() for name in names if name}
+
+
+def drafts_differ(lineup: Lineup, now: Mapping[DraftId, str | None]) -> bool:
+    """Not every draft plays, so a new one counts only where its writer had none for that task."""
+    played = {(each.id.task, each.id.writer) for each in lineup.contenders}
+    played |= {(each.task, each.writer) for each in lineup.left_out}
+    tasks = {task for task, _ in played}
+    is_new = any(
+        (each.task, each.writer) not in played
+        and each.task in tasks
+        and each.writer not in lineup.inputs.barred
+        for each in now
+    )
+    return is_new or any(now.get(each.id) != each.text for each in lineup.contenders)

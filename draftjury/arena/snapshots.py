@@ -10,7 +10,7 @@ from draftjury.arena.board import ArenaBoard
 from draftjury.datasets.model import Vote
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
-from draftjury.scoring.board import FailedDraft, Provenance, Spend
+from draftjury.scoring.board import Dated, FailedDraft, Provenance, Spend
 from draftjury.scoring.history import is_current, load_version, provenance, with_root
 from draftjury.store import queries
 from draftjury.store.chain import append
@@ -60,9 +60,11 @@ class Count(ArenaBoard):
     """The counted votes of people that flag both drafts."""
     judging: tuple[JudgeSpend, ...] = ()
     writing: dict[str, Spend] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)
+    """Each model writer's model and settings."""
 
 
-class Snapshot(Count):
+class Snapshot(Count, Dated):
     """An arena's board, from the votes of model judges or of people."""
 
     version: int | None

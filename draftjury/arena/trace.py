@@ -1,15 +1,18 @@
 """From a row of an arena's board down to its games, verdicts, quotes and raw replies."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Literal
 
-from draftjury.arena.ballots import Deal
+from pydantic import Field
+
+from draftjury.arena.ballots import DealtDraft, load_ballots
 from draftjury.arena.board import ArenaRow
 from draftjury.arena.counting import Poll, cast_votes
-from draftjury.arena.lineup import Contender, Lineup
+from draftjury.arena.lineup import COPIED, Contender, Lineup
 from draftjury.arena.snapshots import ArenaState, Exclusion, Voters
 from draftjury.arena.verdicts import Ask, Pairings, Verdicts, all_verdicts
+from draftjury.audit.privacy import PublicBundle
 from draftjury.audit.trace import Exchange, exchanges_of
 from draftjury.datasets.model import Vote
 from draftjury.errors import InputError, unknown_name
@@ -17,10 +20,13 @@ from draftjury.frozen import Frozen, Json
 from draftjury.judges.pairwise import GateVerdict, PairVerdict
 from draftjury.judges.protocol import Quote
 from draftjury.metrics.format_rules import FormatResult
+from draftjury.scoring.history import load_version
+from draftjury.scoring.inputs import StoredTask
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import BallotRow, SnapshotRow
-from draftjury.store.texts import load_text
+from draftjury.store.tables import ReviewerRow, SnapshotRow
+from draftjury.store.texts import text_or_none
+from draftjury.text.markup import blank_hidden, without_hidden
 from draftjury.versions.version import Version
 
 PairOutcome = Literal["win", "loss", "tie", "neither"]
@@ -87,6 +93,8 @@ class ArenaTrace(Frozen):
     row: ArenaRow | None
     unranked: str | None
     drafts: tuple[DraftChecks, ...] = ()
+    texts: dict[str, str] = Field(default_factory=dict)
+    """The writer's own drafts for the task, by their names."""
     games: tuple[TracedGame, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
 
@@ -148,7 +156,27 @@ def _with_votes(database: Database, version: Version, poll: Poll, start: ArenaTr
         for each, is_wanted in zip(cast, wanted, strict=True)
         if is_wanted
     )
-    return start.model_copy(update={"games": tuple(games)})
+    dealt = load_ballots(database, through=poll.through) if start.task else []
+    texts = _own_texts(database, start, [each for ballot in dealt for each in ballot.deal.drafts.values()])
+    return start.model_copy(update={"games": tuple(games), "texts": texts})
+
+
+def _own_texts(
+    database: Database, start: ArenaTrace, drafts: Sequence[Contender | DealtDraft]
+) -> dict[str, str]:
+    """A copy of the reference is not shown, as the reference is private."""
+    own = {
+        each.id.draft: each for each in drafts if (each.id.task, each.id.writer) == (start.task, start.writer)
+    }
+    return {
+        name: without_hidden(text)
+        for name, each in own.items()
+        if not _is_copy(each) and (text := text_or_none(database, each.text))
+    }
+
+
+def _is_copy(draft: Contender | DealtDraft) -> bool:
+    return isinstance(draft, Contender) and any(each.rule == COPIED for each in draft.format)
 
 
 def _with_verdicts(
@@ -162,7 +190,7 @@ def _with_verdicts(
     verdicts = all_verdicts(database, pairings)
     passed = pairings.passed(verdicts)
     asks = pairings.pair_asks(passed)
-    text_of = cache(partial(load_text, database))
+    text_of = cache(lambda name: blank_hidden(text_or_none(database, name) or ""))
     playing = sorted({place for pair in pairs for place in (pair.a, pair.b)})
     drafts = (
         _checks(pairings, lineup.contenders[place], passed[place], verdicts, text_of)
@@ -173,6 +201,7 @@ def _with_verdicts(
     asks = [*(ask for ask in pairings.gate_asks() if ask.first.id in ids), *asks]
     found = {
         "drafts": tuple(drafts),
+        "texts": _own_texts(database, start, lineup.contenders),
         "games": tuple(_judged_games(start, pairings, verdicts, text_of)),
         "exchanges": exchanges_of(database, {f"{ask.judge}: {ask.subject}": ask.key for ask in asks})
         if raw
@@ -268,14 +297,31 @@ def vote_rows(database: Database, state: ArenaState) -> Iterator[Json]:
     return (_row(vote) for vote, _ in pairings.votes(all_verdicts(database, pairings)))
 
 
-def arena_drafts(database: Database) -> set[str]:
-    """The hash of each draft that was ever in a pair or on a ballot."""
-    lineups = map(
-        Lineup.model_validate_json, queries.column(database, SnapshotRow, "inputs", voters="models")
-    )
-    deals = map(Deal.model_validate_json, queries.column(database, BallotRow, "content"))
-    paired = {each.text for lineup in lineups for each in lineup.contenders}
-    return paired | {text for deal in deals for text in deal.drafts}
+def arena_tasks(database: Database, state: ArenaState) -> dict[str, StoredTask]:
+    if state.board.voters == "models":
+        return Lineup.model_validate_json(state.inputs).inputs.tasks
+    return {each.deal.task.id: each.deal.task for each in load_ballots(database)}
+
+
+def add_arenas(bundle: PublicBundle) -> None:
+    """What a public bundle needs to make each arena's board again."""
+    database = bundle.database
+    rows = [row for row in queries.rows(database, SnapshotRow) if bundle.is_public(row)]
+    bundle.kept["snapshots"].update(row.number for row in rows)
+    if counts := [Poll.model_validate_json(row.inputs).through for row in rows if row.voters == "people"]:
+        bundle.kept["reviewers"].update(queries.column(database, ReviewerRow, "number"))
+        bundle.kept["ballots"].update(each.row.id for each in load_ballots(database, through=max(counts)))
+    judged = [row for row in rows if row.voters == "models"]
+    for row in judged:
+        lineup = Lineup.model_validate_json(row.inputs)
+        true = Pairings(load_version(database, row.version), lineup)
+        for name, public in Pairings(bundle.version(row.version), lineup).terms.items():
+            bundle.keep_key(row.version, public.gate_context, true.terms[name].gate_context)
+            bundle.keep_key(row.version, public.pair_context, true.terms[name].pair_context)
+        asks = [*true.gate_asks(), *true.pair_asks(true.passed(all_verdicts(database, true)))]
+        bundle.kept["verdicts"].update(map(true.reading_key, asks))
+        for draft in lineup.contenders:
+            bundle.keep_draft(draft.text, is_shown=row is judged[-1] and not _is_copy(draft))
 
 
 def _row(vote: Vote) -> Json:

@@ -1,9 +1,10 @@
 """What an arena asks of its judges, and the board that their verdicts give."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from draftjury.arena.board import UnrankedWriter
 from draftjury.arena.lineup import Contender, Lineup, Pair
@@ -79,6 +80,20 @@ class Pairings:
         terms = self.seats[judge].arena_hash, self.terms[a.id.task].pair_context
         return [Ask(keys.pair_key(*terms, x.text, y.text), judge, x, y) for x, y in ((a, b), (b, a))]
 
+    def paid_keys_among(self, ask: Ask, alike: Mapping[str, Sequence[str]]) -> list[str]:
+        """Of the same call on any texts that have the same words."""
+        judge, terms, firsts = (
+            self.seats[ask.judge].arena_hash,
+            self.terms[ask.first.id.task],
+            alike[ask.first.text],
+        )
+        if ask.second is None:
+            return [keys.gate_key(judge, terms.gate_context, text) for text in firsts]
+        return [
+            keys.pair_key(judge, terms.pair_context, *texts)
+            for texts in product(firsts, alike[ask.second.text])
+        ]
+
     def reading_key(self, ask: Ask) -> str:
         return keys.reading_key(ask.key, self.seats[ask.judge].reader)
 
@@ -152,8 +167,8 @@ def _terms(assignment: Assignment) -> _TaskTerms:
     return _TaskTerms(
         assignment,
         gates,
-        keys.gate_context(method.gate_prompt, gates, *background),
-        keys.pair_context(method.pair_prompt, assignment.questions, *background),
+        version.true_key(keys.gate_context(method.gate_prompt, gates, *background)),
+        version.true_key(keys.pair_context(method.pair_prompt, assignment.questions, *background)),
     )
 
 
@@ -163,6 +178,7 @@ def judged_board(pairings: Pairings, verdicts: Verdicts) -> Count:
     return board.model_copy(
         update={
             "unranked": (*board.unranked, *(UnrankedWriter(writer=name, reason=why) for name, why in barred)),
+            "models": pairings.lineup.inputs.models,
             "failed": pairings.lineup.left_out,
             "notes": (*board.notes, *_notes(pairings)),
         }
@@ -174,7 +190,7 @@ def judging_spend(database: Database, pairings: Pairings, verdicts: Verdicts) ->
         ask.key: ask.judge for ask in (*pairings.gate_asks(), *pairings.pair_asks(pairings.passed(verdicts)))
     }
     attempts = defaultdict(list)
-    for job, cost, seconds in queries.costs(database, judges):
+    for job, cost, seconds, _ in queries.costs(database, judges):
         attempts[judges[job]].append((cost, seconds))
     return tuple(
         JudgeSpend(

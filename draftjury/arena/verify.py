@@ -7,12 +7,13 @@ from typing import Any
 
 from draftjury.arena.board import WORDING, ArenaBoard
 from draftjury.arena.counting import Poll, cast_votes, voted_board
-from draftjury.arena.lineup import Lineup, measured
+from draftjury.arena.lineup import COPIED, Lineup, measured
 from draftjury.arena.snapshots import ArenaState, Count, arena_data_hash, read_snapshot, snapshot_row
-from draftjury.arena.verdicts import Ask, Pairings, judged_board
+from draftjury.arena.verdicts import ArenaVerdict, Ask, Pairings, judged_board
 from draftjury.audit.replay import (
     MismatchError,
     Replay,
+    check_quotes,
     expect_hashes,
     expect_read,
     expect_same,
@@ -22,7 +23,7 @@ from draftjury.elo.standings import ARENA_RATING_VERSION
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Json
 from draftjury.judges.pairwise import GateVerdict, PairVerdict
-from draftjury.judges.protocol import JudgeSettings
+from draftjury.judges.protocol import JudgeSettings, Quote
 from draftjury.providers.registry import chat_route
 from draftjury.store import queries
 from draftjury.store.database import Database
@@ -62,24 +63,28 @@ def _check_board(replay: Replay, what: str, state: ArenaState) -> str:
 
 def _judged(replay: Replay, what: str, pairings: Pairings) -> Count:
     _check_judges(what, pairings)
-    _check_drafts(replay.database, pairings)
+    _check_drafts(replay, pairings)
     verdicts = _replayed(replay, pairings, pairings.gate_asks())
     verdicts |= _replayed(replay, pairings, pairings.pair_asks(pairings.passed(verdicts)))
     return judged_board(pairings, verdicts)
 
 
-def _check_drafts(database: Database, pairings: Pairings) -> None:
+def _check_drafts(replay: Replay, pairings: Pairings) -> None:
     unchecked: dict[str, Any] = {"gate_judge": True, "format": {"__all__": {"finding"}}}
     is_current = has_current_format(pairings.version)
-    for was in pairings.lineup.contenders:
-        if (text := text_or_none(database, was.text)) is None:
+    for was in (each for each in pairings.lineup.contenders if each.text not in replay.seals):
+        if (text := text_or_none(replay.database, was.text)) is None:
             raise MismatchError(f"The draft {was.id} is missing.")
         if is_current:
             now = measured(
                 pairings.version, pairings.lineup.inputs.tasks[was.id.task], was.id, was.text, text
             )
+            # Copying is measured apart, against a reference that a bundle may withhold.
+            kept = was.model_copy(
+                update={"format": tuple(each for each in was.format if each.rule != COPIED)}
+            )
             expect_same(
-                f"The format of {was.id}", *(each.model_dump(exclude=unchecked) for each in (was, now))
+                f"The format of {was.id}", *(each.model_dump(exclude=unchecked) for each in (kept, now))
             )
 
 
@@ -89,26 +94,34 @@ def _replayed(replay: Replay, pairings: Pairings, asks: Sequence[Ask]) -> dict[s
     fresh = [(key, ask) for ask in asks if (key := pairings.reading_key(ask)) not in replay.verdicts]
     routes = {
         judge: chat_route(JudgeSettings.model_validate(pairings.seats[judge].settings), {})
-        for judge in {ask.judge for _, ask in fresh}
+        for judge in {ask.judge for _, ask in fresh if not replay.seals}
     }
     for start in range(0, len(fresh), _VERDICTS_PER_STEP):
         step = fresh[start : start + _VERDICTS_PER_STEP]
         stored = _with_replies(replay.database, [key for key, _ in step])
         for key, ask in step:
             content, reply = stored.get(key, (None, None))
-            if content is None or (reply is None and not replay.is_bundle):
+            if content is None or (reply is None and not replay.lacks_replies):
                 raise MismatchError(f"The {ask.label}, or its reply, is missing.")
             replay.verdicts[key] = content
-            if reply is None:
-                replay.unread.add(key)
-                continue
             verdict = (PairVerdict if ask.second else GateVerdict).model_validate_json(content)
+            for quote, draft in _quotes(verdict, ask):
+                replay.quotes += check_quotes(f"The {ask.label}", [quote], text_of(draft) or "")
+            if reply is None:
+                replay.withheld.add(key)
+                continue
             try:
                 call = pairings.call(ask, routes[ask.judge], text_of)
                 expect_read(f"The {ask.label}", verdict, partial(call.read, reply))
             except MismatchError as error:
                 replay.excuse(VerdictRow, key, pairings.seats[ask.judge], str(error))
     return {ask.key: replay.verdicts[pairings.reading_key(ask)] for ask in asks}
+
+
+def _quotes(verdict: ArenaVerdict, ask: Ask) -> list[tuple[Quote, str]]:
+    if isinstance(verdict, GateVerdict):
+        return [(each.quote, ask.first.text) for each in verdict.results if each.quote]
+    return [(verdict.quote_a, ask.first.text), (verdict.quote_b, (ask.second or ask.first).text)]
 
 
 def _with_replies(database: Database, jobs: Sequence[str]) -> dict[str, tuple[str, str | None]]:
@@ -119,9 +132,7 @@ def _with_replies(database: Database, jobs: Sequence[str]) -> dict[str, tuple[st
     names = {row.job: row.reply for row in attempts if row.reply}
     bodies = texts_among(database, names.values())
     return {
-        job: (row.content, bodies.get(names[paid]))
-        for job, row in verdicts.items()
-        if (paid := keys.paid_key(job)) in names
+        job: (row.content, bodies.get(names.get(keys.paid_key(job), ""))) for job, row in verdicts.items()
     }
 
 

@@ -1,49 +1,105 @@
-"""What leaves a project: a board's rows, its public leaderboard, and the texts that a bundle carries."""
+"""What leaves a project as a table, or as its public leaderboard. Only the fields named here are exported."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
+from draftjury.audit.privacy import canary
+from draftjury.checks.report import BoardVerdict, Checks
+from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen, Json
-from draftjury.metrics.overlap import WITHHELD, prose_in, runs
+from draftjury.scoring.board import Spend
 from draftjury.scoring.combine import Lines, Marks, as_lines, blend, calibrated
-from draftjury.scoring.evidence import load_marks, single_score
-from draftjury.scoring.history import StoredBoard, board_entries
-from draftjury.scoring.inputs import Entry, assign_all
+from draftjury.scoring.evidence import load_marks
+from draftjury.scoring.history import StoredBoard, board_entries, board_row, spend_by
+from draftjury.scoring.inputs import Entry, StoredTask, assign_all, load_answers
 from draftjury.store import queries
-from draftjury.store.chain import scan
 from draftjury.store.database import Database
-from draftjury.store.tables import (
-    AttemptRow,
-    EntryRow,
-    GeneratedRow,
-    JudgmentRow,
-    ScoreRow,
-    VerdictRow,
-    table_of,
-)
-from draftjury.store.texts import load_text, private_texts, texts_among
+from draftjury.store.tables import JudgmentRow
+from draftjury.store.texts import texts_among
 
-CANARY = "BENCHMARK DATA: DO NOT TRAIN ON THIS FILE. draftjury canary 6f1d0c52-8a47-4be3-9d19-e27c3b5a90f4"
-
-_TEXTS_PER_QUERY = 200
+_DRAFTS_PER_STEP = 500
 
 
 def score_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
-    for entry in _rankable(database, stored):
-        if entry.scored:
-            yield {**entry.id._asdict(), "score": entry.scored.score}
+    """Columns for model writers and for copying are there only on a board that has any."""
+    entries, models = [each for each in _rankable(database, stored) if each.scored], stored.inputs.models
+    spend = spend_by(database, {each.generated_by: each.id for each in entries if each.generated_by})
+    has_copies = any(row.copied_share for row in stored.board.rows)
+    marks = _marks(database, stored, entries) if has_copies else {}
+    for entry in entries:
+        row: Json = {**entry.id._asdict(), "score": entry.scored and entry.scored.score}
+        if models or spend:
+            spent = spend.get(entry.id)
+            row |= {
+                "model": models.get(entry.id.writer),
+                "cost": spent and spent.cost,
+                "seconds": spent and spent.seconds,
+            }
+        yield row | {"copied_share": marks[entry.id].copied} if has_copies else row
+
+
+def _marks(database: Database, stored: StoredBoard, entries: Sequence[Entry]) -> dict[DraftId, Marks]:
+    return load_marks(database, assign_all(stored.version, stored.inputs.tasks), entries)
 
 
 def judgment_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
-    """Numbers only: a judge's explanation can quote the reference."""
-    entries = _rankable(database, stored)
-    lines = as_lines(shown.line for shown in stored.board.calibration)
-    for draft, marks in load_marks(
-        database, assign_all(stored.version, stored.inputs.tasks), entries
-    ).items():
-        for row in _marks_rows(marks, lines):
-            yield draft._asdict() | row
+    """Numbers only. A judgment's cost and time are shared among its metrics, so that the columns add up."""
+    lines, models = as_lines(shown.line for shown in stored.board.calibration), stored.inputs.models
+    for entries in _in_steps([each for each in _rankable(database, stored) if each.scored]):
+        marks = _marks(database, stored, entries)
+        jobs = {each.id: marks[each.id].assignment.paid_keys(str(each.text)) for each in entries}
+        spend = spend_by(database, {key: key for by_judge in jobs.values() for key in by_judge.values()})
+        for draft, known in marks.items():
+            named = draft._asdict() | ({"model": models.get(draft.writer)} if models else {})
+            asked = len(known.assignment.questions)
+            for row in _marks_rows(known, lines):
+                spent = spend.get(jobs[draft].get(row["judge"], ""))
+                cost, seconds = (spent.cost, spent.seconds) if spent else (None, None)
+                yield {
+                    **draft._asdict(),
+                    **row,
+                    **named,
+                    "cost": cost and cost / asked,
+                    "seconds": seconds and seconds / asked,
+                }
+
+
+def evidence_rows(
+    database: Database, stored: StoredBoard, explains: Callable[[StoredTask], bool]
+) -> Iterator[Json]:
+    """One for each quote."""
+    from draftjury.text.markup import blank_hidden
+
+    assignments = assign_all(stored.version, stored.inputs.tasks)
+    for entries in _in_steps([each for each in board_entries(database, stored.number) if each.scored]):
+        readings = [assignments[each.id.task].reading_keys(str(each.text)) for each in entries]
+        wanted = [key for by_judge in readings for key in by_judge.values()]
+        answers = {row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", wanted)}
+        texts = texts_among(database, [str(each.text) for each in entries])
+        for entry, by_judge in zip(entries, readings, strict=True):
+            text, is_explained = (
+                blank_hidden(texts.get(str(entry.text), "")),
+                explains(stored.inputs.tasks[entry.id.task]),
+            )
+            for judge, key in by_judge.items():
+                for metric, answer in load_answers(answers[key]).items():
+                    for quote in answer.quotes:
+                        yield {
+                            **entry.id._asdict(),
+                            "judge": judge,
+                            "metric": metric,
+                            "raw": answer.raw,
+                            "quote": text[quote.start : quote.end],
+                            "start": quote.start,
+                            "end": quote.end,
+                            "match": quote.match,
+                            "note": quote.note if is_explained else None,
+                            "explanation": answer.explanation if is_explained else None,
+                        }
+
+
+def _in_steps(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
+    return (entries[start : start + _DRAFTS_PER_STEP] for start in range(0, len(entries), _DRAFTS_PER_STEP))
 
 
 def _rankable(database: Database, stored: StoredBoard) -> list[Entry]:
@@ -78,10 +134,15 @@ def draft_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
     return text_rows(database, board_entries(database, stored.number))
 
 
-def text_rows(database: Database, entries: Iterable[Entry]) -> Iterator[Json]:
-    for entry in entries:
-        if entry.text:
-            yield {**entry.id._asdict(), "text": load_text(database, entry.text)}
+def text_rows(database: Database, entries: Sequence[Entry]) -> Iterator[Json]:
+    from draftjury.text.markup import without_hidden
+
+    mark = canary(database)
+    for step in _in_steps(entries):
+        texts = texts_among(database, [each.text for each in step if each.text])
+        for entry in step:
+            if entry.text in texts:
+                yield {**entry.id._asdict(), "text": without_hidden(texts[entry.text]), "canary": mark}
 
 
 class PublicJudge(Frozen):
@@ -106,7 +167,24 @@ class PublicRow(Frozen):
     rank_high: int | None
     draw_rate: float | None
     format_pass_rate: float | None
+    copied_share: float | None
+    model: str | None
     metrics: dict[str, float]
+    cost: float | None
+    """US dollars to write one draft."""
+    seconds: float | None
+
+
+class PublicCheck(Frozen):
+    title: str
+    status: str
+    sentence: str
+
+
+class PublicVerdict(Frozen):
+    status: str
+    sentence: str
+    tiers: tuple[tuple[str, ...], ...]
 
 
 class PublicUnranked(Frozen):
@@ -134,14 +212,24 @@ class Leaderboard(Frozen):
     interval_resamples: Literal["drafts", "tasks"] | None
     rows: tuple[PublicRow, ...]
     unranked: tuple[PublicUnranked, ...]
+    verdict: PublicVerdict
+    checks: tuple[PublicCheck, ...]
+    stale: tuple[str, ...]
+    """How the project had moved on from this board when it was exported."""
 
 
-def leaderboard(stored: StoredBoard) -> Leaderboard:
+def leaderboard(database: Database, stored: StoredBoard, verdict: BoardVerdict) -> Leaderboard:
+    checks = Checks.model_validate_json(str(board_row(database, number=stored.number).checks))
     board, version = stored.board, stored.version
     cards = {card.writer: card for card in board.writers}
     return Leaderboard(
         format=1,
-        canary=CANARY,
+        canary=canary(database),
+        stale=board.stale,
+        verdict=PublicVerdict(status=verdict.status, sentence=verdict.sentence, tiers=verdict.tiers),
+        checks=tuple(
+            PublicCheck(title=each.title, status=each.status, sentence=each.sentence) for each in checks.all
+        ),
         version=stored.version_number,
         board=stored.number,
         **stored.published.model_dump(include=set(Leaderboard.model_fields)),
@@ -160,7 +248,9 @@ def leaderboard(stored: StoredBoard) -> Leaderboard:
         interval_resamples=board.primary_interval,
         rows=tuple(
             PublicRow(
-                **row.model_dump(include=set(PublicRow.model_fields)), metrics=cards[row.writer].metrics
+                **row.model_dump(include=set(PublicRow.model_fields)),
+                metrics=cards[row.writer].metrics,
+                **_per_draft(cards[row.writer].spend),
             )
             for row in board.rows
         ),
@@ -174,59 +264,10 @@ def leaderboard(stored: StoredBoard) -> Leaderboard:
     )
 
 
+def _per_draft(spend: Spend | None) -> dict[str, float | None]:
+    cost, seconds, drafts = (spend.cost, spend.seconds, spend.drafts) if spend else (None, None, 1)
+    return {"cost": cost and cost / drafts, "seconds": seconds and seconds / drafts}
+
+
 def leaderboard_schema() -> Json:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Leaderboard.model_json_schema()}
-
-
-def public_texts(database: Database, in_arenas: set[str]) -> set[str]:
-    """What a bundle carries by default: drafts, and the replies that `verify` reads."""
-    private = private_texts(database)
-    on_boards = filter(None, queries.column(database, EntryRow, "text"))
-    drafts, private_jobs = (
-        {*on_boards, *queries.column(database, GeneratedRow, "text"), *in_arenas},
-        set[str](),
-    )
-    for number in queries.column(database, ScoreRow, "number"):
-        _, assignment, draft = single_score(database, number)
-        # Someone may have scored a reference, to see what the panel makes of it.
-        if draft.text in private and draft.text not in drafts:
-            private_jobs.update(assignment.reading_keys(draft.text).values())
-        else:
-            drafts.add(draft.text)
-    return drafts | _without_echoing(database, _replies(database, private_jobs), private.values(), drafts)
-
-
-def _replies(database: Database, private_jobs: set[str]) -> set[str]:
-    """Those that a judgment or verdict was read from, unless private words were taken out of it."""
-    accepted = [
-        seq
-        for record, answer in ((JudgmentRow, "answers"), (VerdictRow, "content"))
-        for row in scan(database, table_of(record))
-        if WITHHELD not in row[answer] and row["job"] not in private_jobs
-        for seq in json.loads(row["attempts"])
-    ]
-    return {row.reply for row in queries.rows_among(database, AttemptRow, "seq", accepted) if row.reply}
-
-
-def _without_echoing(
-    database: Database, replies: set[str], private: Collection[str], drafts: set[str]
-) -> set[str]:
-    """A model's thinking may repeat what it read. Words that a draft has too are no secret."""
-    secret = {hash(run) for text in private for run in runs(text)}
-    echoes = {
-        name: found
-        for name, reply in (_bodies(database, replies) if secret else ())
-        if (found := secret.intersection(map(hash, runs(prose_in(reply)))))
-    }
-    unexplained = set[int]().union(*echoes.values())
-    for _, draft in _bodies(database, drafts):
-        if not unexplained:
-            break
-        unexplained.difference_update(map(hash, runs(draft)))
-    return replies - {name for name, found in echoes.items() if found & unexplained}
-
-
-def _bodies(database: Database, names: Collection[str]) -> Iterator[tuple[str, str]]:
-    ordered = sorted(names)
-    for start in range(0, len(ordered), _TEXTS_PER_QUERY):
-        yield from texts_among(database, ordered[start : start + _TEXTS_PER_QUERY]).items()

@@ -4,15 +4,18 @@ The changes are applied one at a time to the drafts that both boards scored, so 
 Elo is relative to its own board, and is not compared.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
 from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen
 from draftjury.scoring.history import StoredBoard
-from draftjury.scoring.inputs import DraftScore, Entry
+from draftjury.scoring.inputs import DraftScore, Entry, Inputs
 from draftjury.scoring.results import writer_means
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.tables import BoardRow
 from draftjury.versions.changes import changes
 
 Scores = Mapping[DraftId, float]
@@ -26,6 +29,8 @@ class Move(Frozen):
     new_rank: int | None
     old_score: float | None
     new_score: float | None
+    old_model: str | None
+    new_model: str | None
     causes: dict[str, float]
     """Points of Writing Score, by what changed. They add up to the whole move."""
 
@@ -45,6 +50,8 @@ def moves(
                 new_rank=now and now.rank,
                 old_score=was and was.score,
                 new_score=now and now.score,
+                old_model=old.inputs.models.get(writer),
+                new_model=new.inputs.models.get(writer),
                 causes=_causes(writer, stages) if was and now else {},
             )
         )
@@ -93,7 +100,12 @@ def _stages(
 
 
 def _judging_cause(old: StoredBoard, new: StoredBoard) -> str:
-    names = {"panel": "judges", "wording": "rubric wording", "style_guide": "style guide"}
+    names = {
+        "panel": "judges",
+        "wording": "rubric wording",
+        "style_guide": "style guide",
+        "calibration": "calibration",
+    }
     layers = dict.fromkeys(change.layer for change in changes(old.version, new.version))
     return " and ".join(names[layer] for layer in layers if layer in names) or "word counts and slop"
 
@@ -110,3 +122,18 @@ def _causes(writer: str, stages: Sequence[tuple[str, Mapping[str, float]]]) -> d
     for (_, before), (cause, after) in pairwise(reached):
         points[cause] = points.get(cause, 0) + after - before
     return {cause: value for cause, value in points.items() if abs(value) > _NOISE}
+
+
+def model_changes(database: Database) -> Iterator[tuple[int, str]]:
+    """Each time that a writer's name came to stand for another model or setting, with the version."""
+    known: dict[str, str] = {}
+    for number, version, inputs in zip(
+        *(queries.column(database, BoardRow, name) for name in ("number", "version", "inputs")), strict=True
+    ):
+        for writer, model in Inputs.model_validate_json(inputs).models.items():
+            if known.get(writer, model) != model:
+                yield (
+                    version,
+                    f'On board {number}, the writer "{writer}" goes from {known[writer]} to {model}.',
+                )
+            known[writer] = model

@@ -4,14 +4,14 @@ import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from draftjury.errors import DraftjuryError
 from draftjury.judges.prompts import READER_VERSION
-from draftjury.judges.protocol import Answers, Case, JudgeSettings
+from draftjury.judges.protocol import Answers, Case, JudgeSettings, Quote
 from draftjury.judges.registry import read_stored
 from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.measure import measure
@@ -22,6 +22,7 @@ from draftjury.scoring.board import Provenance
 from draftjury.scoring.inputs import Assignment, case_for, dump_scores, load_answers
 from draftjury.store import queries
 from draftjury.store.database import Database
+from draftjury.store.integrity import is_withholding_0001
 from draftjury.store.ledger import earlier_reading
 from draftjury.store.tables import AttemptRow, JudgmentRow, MeasurementRow, Record
 from draftjury.store.texts import text_or_none, texts_among
@@ -103,13 +104,24 @@ class Replay:
 
     database: Database
     is_bundle: bool
-    processes: int
+    processes: int | None
+    quotes: int = 0
     judgments: set[str] = field(default_factory=set)
     verdicts: dict[str, str] = field(default_factory=dict)
-    unread: set[str] = field(default_factory=set)
-    """Readings whose reply a bundle withholds, or that this release's reader would not give."""
+    withheld: set[str] = field(default_factory=set)
+    """Readings whose reply a bundle withholds."""
+    outdated: set[str] = field(default_factory=set)
+    """Those that this release's reader would not give."""
     measurements: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def seals(self) -> dict[str, str]:
+        return queries.seals(self.database) if self.is_bundle else {}
+
+    @cached_property
+    def lacks_replies(self) -> bool:
+        return bool(self.seals) or (self.is_bundle and is_withholding_0001(self.database))
 
     def excuse(self, table: type[Record], key: str, seat: Seat, problem: str) -> None:
         """A reading may differ from its reply only if another release made it."""
@@ -120,7 +132,7 @@ class Replay:
         )
         if not (is_carried or (seat.is_model and seat.reader != READER_VERSION)):
             raise MismatchError(problem)
-        self.unread.add(key)
+        self.outdated.add(key)
 
     def check(self, claims: Sequence[Scoring]) -> None:
         fresh = [
@@ -129,9 +141,21 @@ class Replay:
             if self._unchecked(claim) or _measurement_key(claim) not in self.measurements
         ]
         seats = {seat.name: seat for claim in fresh[:1] for seat in claim.assignment.version.panel}
-        for step in shared_map(_check_all, self._steps(fresh), drafts=len(fresh), processes=self.processes):
+        for quotes, step in shared_map(
+            _check_all, self._steps(fresh), drafts=len(fresh), processes=self.processes
+        ):
+            self.quotes += quotes
             for judgment, problem in step:
                 self.excuse(JudgmentRow, judgment.key, seats[judgment.settings.name], problem)
+
+    @cached_property
+    def _measures(self) -> str:
+        return current_measures()
+
+    def _draft(self, claim: Scoring, stored: "_Stored") -> str:
+        """Empty where a public bundle withholds it."""
+        is_withheld = claim.text in self.seals and claim.text not in stored.texts
+        return "" if is_withheld else stored.text(claim.text, f"The draft {claim.name}")
 
     def _unchecked(self, claim: Scoring) -> dict[str, str]:
         readings = claim.assignment.reading_keys(claim.text, claim.judges)
@@ -148,7 +172,7 @@ class Replay:
             yield [
                 _Evidence(
                     claim.name,
-                    case_for(claim.assignment, stored.text(claim.text, f"The draft {claim.name}"), task_text),
+                    case_for(claim.assignment, self._draft(claim, stored), task_text),
                     self._measurement(claim, stored),
                     [
                         self._judgment(claim, *seats[name], key, stored)
@@ -161,7 +185,8 @@ class Replay:
     def _measurement(self, claim: Scoring, stored: "_Stored") -> str | None:
         if (key := _measurement_key(claim)) not in stored.measurements:
             raise MismatchError(f"The measurement of {claim.name} is missing.")
-        is_due = key not in self.measurements and claim.assignment.version.measures == current_measures()
+        is_whole = claim.text not in self.seals and claim.assignment.version.measures == self._measures
+        is_due = is_whole and key not in self.measurements
         self.measurements.add(key)
         return stored.measurements[key] if is_due else None
 
@@ -169,10 +194,10 @@ class Replay:
         self, claim: Scoring, seat: Seat, settings: JudgeSettings, key: str, stored: "_Stored"
     ) -> _Judgment:
         what = f'The judgment of {claim.name} by "{seat.name}"'
-        row, names = stored.judgment(key, what)
+        row, names = stored.judgment(key, what, needs_replies=not self.seals)
         self.judgments.add(key)
-        if self.is_bundle and not stored.texts.keys() >= set(names):
-            self.unread.add(key)
+        if self.seals or (self.lacks_replies and not stored.texts.keys() >= set(names)):
+            self.withheld.add(key)
             return _Judgment(key, what, settings, row.answers, row.scores, None)
         replies = [stored.text(name, f"{what}: its reply") for name in names]
         return _Judgment(key, what, settings, row.answers, row.scores, replies)
@@ -198,13 +223,13 @@ class _Stored:
             judgments, attempts, {row.key: row.content for row in measured}, texts_among(database, names)
         )
 
-    def judgment(self, key: str, what: str) -> tuple[JudgmentRow, list[str]]:
+    def judgment(self, key: str, what: str, *, needs_replies: bool) -> tuple[JudgmentRow, list[str]]:
         """With the hashes of its replies."""
         if (row := self.judgments.get(key)) is None:
             raise MismatchError(f"{what} is missing.")
         attempts = [self.attempts.get(seq) for seq in json.loads(row.attempts)]
         replies = [each.reply for each in attempts if each and each.job == keys.paid_key(key) and each.reply]
-        if len(replies) < len(attempts):
+        if needs_replies and len(replies) < len(attempts):
             raise MismatchError(f"{what}: its reply is missing.")
         return row, replies
 
@@ -218,20 +243,28 @@ def _measurement_key(claim: Scoring) -> str:
     return claim.assignment.measurement_key(claim.text)
 
 
-def _check_all(step: Sequence[_Evidence]) -> list[tuple[_Judgment, str]]:
-    """The judgments that differ from their replies, each with how."""
-    differing = []
+def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, str]]]:
+    """The quotes that were checked; and the judgments that differ from their replies, each with how."""
+    quotes, differing = 0, []
     for draft in step:
         if draft.measurement is not None:
             _check_measurement(draft.name, draft.case, Measurements.model_validate_json(draft.measurement))
         for judgment in draft.judgments:
             answers = load_answers(judgment.answers)
+            listed = [quote for answer in answers.values() for quote in answer.quotes]
+            quotes += check_quotes(judgment.what, listed, draft.case.draft)
             try:
                 _check_reading(judgment, answers, draft.case)
             except MismatchError as error:
                 differing.append((judgment, str(error)))
             expect_same(judgment.what, json.loads(judgment.scores), json.loads(dump_scores(answers)))
-    return differing
+    return quotes, differing
+
+
+def check_quotes(what: str, quotes: Sequence[Quote], draft: str) -> int:
+    if draft and not all(0 <= quote.start < quote.end <= len(draft) for quote in quotes):
+        raise MismatchError(f"{what}: a quote lies outside its draft.")
+    return len(quotes) if draft else 0
 
 
 def _check_measurement(name: str, case: Case, was: Measurements) -> None:

@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from draftjury.audit.exports import leaderboard
 from draftjury.audit.replay import (
     MismatchError,
     Replay,
@@ -17,8 +19,9 @@ from draftjury.audit.replay import (
     has_current_format,
 )
 from draftjury.calibration.line import CALIBRATION_VERSION
-from draftjury.checks.report import CHECKS_VERSION, Checks
+from draftjury.checks.report import CHECKS_VERSION, BoardVerdict, Checks
 from draftjury.checks.suite import check_results
+from draftjury.datasets.files import MAX_DOCUMENT_BYTES, read_bytes
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import RATING_VERSION, Standings
 from draftjury.errors import IncompleteError, InputError
@@ -40,10 +43,16 @@ from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
-from draftjury.store.tables import BoardRow, ChoiceRow, ScoreRow, VersionRow
+from draftjury.store.tables import BoardRow, ChoiceRow, RatingRow, ScoreRow, VersionRow
 from draftjury.store.texts import text_or_none
 from draftjury.versions import keys
 
+# A public bundle holds no calls, costs or explanations.
+_NEED_CALLS: dict[str, Any] = {
+    "conduct": True,
+    "next_steps": True,
+    "evidence": {"status": True, "judges": {"__all__": {"stock"}}},
+}
 _WORDING = {"sentence", "title", "label", "notes"}
 
 
@@ -60,6 +69,9 @@ class Verification(Frozen):
     scores: int = 0
     judgments: int = 0
     verdicts: int = 0
+    quotes: int = 0
+    reread: int = 0
+    """How many of the judgments and verdicts were read again from their raw replies."""
     notes: tuple[str, ...] = ()
 
 
@@ -70,7 +82,7 @@ def verify(
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
     try:
-        _check_hashes(database, root, replay.is_bundle)
+        _check_hashes(replay, root)
         boards = {
             number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
         }
@@ -78,6 +90,9 @@ def verify(
         for number in scores:
             _check_single_score(replay, number)
         arenas = check_arenas(replay)
+        answers = len(replay.judgments) + len(replay.verdicts)
+        if not replay.seals and 0 < answers == len(replay.withheld):
+            raise MismatchError("Every raw reply is missing, though this bundle should hold them.")
     except MismatchError as error:
         return Verification(ok=False, problem=str(error))
     if not (boards or scores or arenas or queries.newest(database, ChoiceRow)):
@@ -87,14 +102,20 @@ def verify(
         boards=boards,
         arenas=arenas,
         scores=len(scores),
-        judgments=len(replay.judgments - replay.unread),
-        verdicts=len(replay.verdicts.keys() - replay.unread),
+        judgments=len(replay.judgments),
+        verdicts=len(replay.verdicts),
+        quotes=replay.quotes,
+        reread=answers - len(replay.withheld) - len(replay.outdated),
         notes=tuple(_limits(replay, root)),
     )
 
 
-def _check_hashes(database: Database, root: str | None, is_bundle: bool) -> None:
-    if problem := first_break(database) or first_damaged_text(database, may_withhold=is_bundle):
+def _check_hashes(replay: Replay, root: str | None) -> None:
+    database, seals = replay.database, replay.seals
+    is_unlisted = replay.lacks_replies and not seals
+    if problem := first_break(database, seals) or first_damaged_text(
+        database, seals, may_withhold=is_unlisted
+    ):
         raise MismatchError(problem)
     if root and queries.label_of_link(database, root) is None:
         raise MismatchError(
@@ -114,7 +135,10 @@ def _check_board(replay: Replay, number: int) -> str:
     # The lines that this board froze are fitted again, unless another release fitted them.
     is_refitted = stored.version.calibration_method == CALIBRATION_VERSION
     frozen = frozen_lines(database, stored.version, before_board=number if is_refitted else number + 1)
-    passes = format_passes(database, stored.version, stored.inputs, entries)
+    is_measurable = has_current_format(stored.version) and replay.seals.keys().isdisjoint(
+        each.text for each in scored
+    )
+    passes = format_passes(database, stored.version, stored.inputs, entries) if is_measurable else None
     marks = load_marks(database, assignments, entries)
     results = compute(stored.version, stored.inputs, entries, marks, frozen, passes)
     lines = {f"{each.line.judge} on {each.line.metric}": each.line for each in results.board.calibration}
@@ -125,35 +149,39 @@ def _check_board(replay: Replay, number: int) -> str:
     expect_same("The calibration", kept, lines)
     for was, now in zip(entries, results.entries, strict=True):
         _expect_score(f"The score of {was.id} on board {number}", was.scored, now.scored)
-    expect_same(f"Board {number}", _comparable(stored, stored.board), _comparable(stored, results.board))
-    _check_checks(database, stored, results)
+    expect_same(
+        f"Board {number}",
+        *(_comparable(stored, each, is_measurable) for each in (stored.board, results.board)),
+    )
+    _check_checks(replay, stored, results)
     hashes = data_hash(stored.inputs, entries), keys.record_hash(stored.board, keys.BOARD)
     return expect_hashes(f"Board {number}", stored.published, stored.version, *hashes)
 
 
-def _check_checks(database: Database, stored: StoredBoard, results: Results) -> None:
+def _check_checks(replay: Replay, stored: StoredBoard, results: Results) -> None:
+    database, unchecked = replay.database, _NEED_CALLS if replay.seals else None
     was = json.loads(board_row(database, number=stored.number).checks or "{}")
     if (was.get("method"), stored.version.rating_method) == (CHECKS_VERSION, RATING_VERSION):
         now = check_results(database, results, before_board=stored.number)
         expect_same(
             f"The checks of board {stored.number}",
-            *(_figures(each.model_dump()) for each in (Checks.model_validate(was), now)),
+            *(_figures(each.model_dump(exclude=unchecked)) for each in (Checks.model_validate(was), now)),
         )
 
 
 def _figures(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _figures(item) for key, item in value.items() if key not in _WORDING}
-    return [_figures(item) for item in value] if isinstance(value, tuple) else value
+    return [_figures(item) for item in value] if isinstance(value, tuple | list) else value
 
 
-def _comparable(stored: StoredBoard, board: Board) -> Json:
+def _comparable(stored: StoredBoard, board: Board, is_measurable: bool) -> Json:
     """Without wording, which a later release may improve, and spending, which is no part of a score."""
     fields: dict[str, Any] = {"calibration": True, "failed": True, "unranked": {"__all__": {"writer"}}}
     fields |= {"writers": {"__all__": {"writer", "drafts", "score", "tasks", "metrics"}}}
     if stored.version.rating_method == RATING_VERSION:
         fields |= dict.fromkeys(Standings.model_fields.keys() - {"notes"}, True)
-    unchecked = None if has_current_format(stored.version) else {"rows": {"__all__": {"format_pass_rate"}}}
+    unchecked = None if is_measurable else {"rows": {"__all__": {"format_pass_rate", "copied_share"}}}
     return board.model_dump(include=fields, exclude=unchecked)
 
 
@@ -161,9 +189,11 @@ def _check_single_score(replay: Replay, number: int) -> None:
     database = replay.database
     _, assignment, draft = single_score(database, number)
     what = f"Single score {number}, of {draft.name}"
-    if replay.is_bundle and text_or_none(database, draft.text) is None:
+    if replay.lacks_replies and text_or_none(database, draft.text) is None:
         # Someone scored a reference or a packet.
-        replay.unread.update(assignment.reading_keys(draft.text, draft.judges).values())
+        unread = assignment.reading_keys(draft.text, draft.judges).values()
+        replay.judgments.update(unread)
+        replay.withheld.update(unread)
     else:
         replay.check([Scoring(draft.name, assignment, draft.text, draft.judges)])
     if not set(draft.lines) <= set(frozen_lines(database, assignment.version)):
@@ -182,12 +212,15 @@ def _expect_score(what: str, stored: DraftScore | None, recomputed: DraftScore |
 
 def _limits(replay: Replay, root: str | None) -> Iterator[str]:
     database = replay.database
-    if unread := len(replay.unread):
+    if replay.seals:
         yield (
-            f"Answers that were not read again, of which only the hashes were checked: {unread:,}. "
-            "A bundle withholds a reply that repeats private words, "
-            "and a reading that this release would not give stays as it was stored."
+            "This is a public bundle. It holds no raw replies, so they were not read again, and a root hash "
+            "vouches for its scores but not its quotes. One made --with-private has all of the evidence."
         )
+    elif replay.withheld:
+        yield f"Replies that this bundle withholds, and that were not read again: {len(replay.withheld):,}."
+    if replay.outdated:
+        yield f"Answers that were not read again alike, being another release's: {len(replay.outdated):,}."
     yield from replay.notes
     for number in queries.column(database, VersionRow, "number"):
         version = load_version(database, number)
@@ -196,8 +229,42 @@ def _limits(replay: Replay, root: str | None) -> Iterator[str]:
         if version.rating_method != RATING_VERSION:
             yield f"Version {number} has another release's ratings; only their hashes were checked."
     if withheld := count_withheld(database):
-        yield f"This bundle withholds {withheld:,} private texts."
+        yield f"Texts that this bundle withholds, whose words and quotes were not checked: {withheld:,}."
     if root:
         yield f"The root hash that you gave is that of the {queries.label_of_link(database, root)}."
     else:
         yield "To rule out a history rewritten from end to end, pass a root hash kept elsewhere with --root."
+
+
+def check_leaderboard(
+    database: Database, path: Path, verdict_of: Callable[[StoredBoard], BoardVerdict]
+) -> str | None:
+    """Where a published leaderboard.json first differs from the stored board that it names."""
+    try:
+        given = json.loads(read_bytes(path, MAX_DOCUMENT_BYTES))
+        number, rows = int(given["board"]), len(given["rows"])
+    except (ValueError, TypeError, KeyError):
+        raise InputError(
+            f"{path} is not a leaderboard.json. Make one with `draftjury export board`."
+        ) from None
+    if (row := queries.newest(database, BoardRow, number=number)) is None:
+        return f"{path} shows board {number}, of {rows:,} writers, and there is no such board here."
+    stored = read_board(database, row)
+    true = leaderboard(database, stored, verdict_of(stored)).model_dump(mode="json")
+    # An earlier release wrote fewer keys and one canary for all. A sentence may rename tasks.
+    # People's ratings can move a verdict later.
+    unchecked = ("canary", "stale", *["verdict"] * bool(queries.first_link(database, RatingRow)))
+    given = {name: value for name, value in _figures(given).items() if name not in unchecked}
+    try:
+        expect_same(str(path), given, _same_keys(_figures(true), given))
+    except MismatchError as error:
+        return str(error)
+    return None
+
+
+def _same_keys(value: Any, like: Any) -> Any:
+    if isinstance(value, dict) and isinstance(like, dict):
+        return {name: _same_keys(value.get(name), like[name]) for name in like}
+    if isinstance(value, list) and isinstance(like, list) and len(value) == len(like):
+        return list(map(_same_keys, value, like))
+    return value

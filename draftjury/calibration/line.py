@@ -1,16 +1,19 @@
 """Moment matching: a typed judge's scores take the mean and spread of the evidence judges' average."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from draftjury.frozen import Frozen
 
 # Raise this with any change to the code that moves a fitted line.
-CALIBRATION_VERSION = 1
+CALIBRATION_VERSION = 2
 MIN_DRAFTS = 30
 # Below this, a spread is rounding noise, and dividing by it would blow that noise up into scores.
 _NO_SPREAD = 1e-9
+STEEPEST = 4.0
+"""At this slope one of a typed judge's levels already spans the whole scale."""
+REACH = 10.0
 
 
 class Line(Frozen):
@@ -18,6 +21,10 @@ class Line(Frozen):
     intercept: float = 0
     shifted_only: bool = False
     """One side had no spread, so only the mean was matched."""
+    flattened: bool = False
+    """Matching the spread would have taken a slope above `STEEPEST`."""
+    reach: float | None = None
+    """How many points this line may carry a metric beyond every judge's raw score. None is no limit."""
 
     def apply(self, raw: float) -> float:
         """Unclipped: clipping would tie scores that differ."""
@@ -52,7 +59,11 @@ def fit(raw: Sequence[float], target: Sequence[float]) -> Line:
     # A flat target would give a slope of zero, which erases the judge's order.
     shifted_only = min(raw_spread, target_spread) < _NO_SPREAD
     slope = 1.0 if shifted_only else target_spread / raw_spread
-    return Line(slope=slope, intercept=fmean(target) - slope * fmean(raw), shifted_only=shifted_only)
+    # The flatter a cohort, the less its spread says, so past the limit the slope eases back to a plain shift.
+    if flattened := slope > STEEPEST + _NO_SPREAD:
+        slope = max(1.0, STEEPEST**2 / slope)
+    intercept = fmean(target) - slope * fmean(raw)
+    return Line(slope=slope, intercept=intercept, shifted_only=shifted_only, flattened=flattened, reach=REACH)
 
 
 def drift(line: Line, raw: Sequence[float], target: Sequence[float]) -> Drift:
@@ -64,3 +75,14 @@ def drift(line: Line, raw: Sequence[float], target: Sequence[float]) -> Drift:
 def _spread(values: Sequence[float]) -> float:
     mean = fmean(values)
     return math.sqrt(fmean((value - mean) ** 2 for value in values))
+
+
+def within_reach(raw: Mapping[str, float], lines: Mapping[str, Line]) -> dict[str, float]:
+    """Each judge's calibrated score. Those with a line give way if the mean would leave the lines' reach."""
+    scores = {judge: lines[judge].apply(score) if judge in lines else score for judge, score in raw.items()}
+    if not (reaches := [line.reach for line in lines.values() if line.reach is not None]):
+        return scores
+    mean, reach = fmean(scores.values()), min(reaches)
+    held = min(max(mean, min(raw.values()) - reach), max(raw.values()) + reach)
+    shift = (held - mean) * len(scores) / len(lines)
+    return {judge: score + shift * (judge in lines) for judge, score in scores.items()}

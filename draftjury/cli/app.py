@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -57,6 +58,10 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)
     # At exit Python would otherwise search every loaded library for garbage, several times over.
     atexit.register(gc.freeze)
+    # An ending that unwinds leaves no half-written file, private pages among them.
+    for name in ("SIGHUP", "SIGTERM"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="draftjury")
     except (DraftjuryError, OSError) as error:

@@ -1,35 +1,33 @@
 """Tracing, verifying and exporting."""
 
 import json
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 import draftjury
 from draftjury.cli import options
 from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, VersionOption
-from draftjury.cli.terminal import as_json_text, show, tell
+from draftjury.cli.terminal import as_json_text, show, show_all, tell
 from draftjury.errors import InputError
 from draftjury.views.trace import trace_view, verification_view
+from draftjury.views.work import history_view
 
 if TYPE_CHECKING:
-    from draftjury import Records
+    pass
 
 commands = Typer()
 Narrowing = Annotated[str | None, Argument(show_default=False)]
 
 export_commands = Typer(
-    help="Write scores, judgments, drafts, a public board or an audit bundle.", no_args_is_help=True
+    help="Write scores, judgments, evidence, drafts, a public board or an audit bundle.", no_args_is_help=True
 )
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write here, and not to the screen.")
 ]
-Format = Literal["csv", "jsonl"]
+Format = Literal["csv", "jsonl", "xlsx", "parquet"]
 
 
 @commands.command()
@@ -64,27 +62,35 @@ def trace(
 def verify(
     bundle: Annotated[Path | None, Argument(metavar="[BUNDLE]", show_default=False)] = None,
     root: Annotated[str | None, Option(metavar="HASH", help="A board's root hash, kept elsewhere.")] = None,
+    leaderboard: Annotated[
+        Path | None, Option(metavar="FILE", help="Also check this leaderboard.json.")
+    ] = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Recompute everything from the stored replies, offline."""
-    result = options.records(project, bundle).verify(root=root, processes=os.cpu_count() or 1)
+    result = options.records(project, bundle).verify(
+        root=root,
+        leaderboard=leaderboard,
+    )
     show(result, as_json, verification_view)
     if not result.ok:
         raise Exit(1)
 
 
-@contextmanager
-def _opened(records: "Records", output: Path | None) -> Iterator[TextIO]:
-    if output is None:
-        yield sys.stdout
-        return
-    with records.replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        yield file
-    tell(f"Wrote {output}.")
+@commands.command()
+def restore(
+    bundle: Annotated[Path, Argument(metavar="BUNDLE")], project: Folder = HERE, as_json: AsJson = False
+) -> None:
+    """Fill a project's empty store from a bundle that was made --with-private."""
+    opened = draftjury.open_project(project)
+    draftjury.restore(opened, bundle)
+    show_all(opened.versions(), as_json, history_view)
 
 
-def _add_table(what: Literal["scores", "judgments", "drafts"], usual: Format, description: str) -> None:
+def _add_table(
+    what: Literal["scores", "judgments", "evidence", "drafts"], usual: Format, description: str
+) -> None:
     @export_commands.command(what, help=description)
     def export(
         output: Output = None,
@@ -92,22 +98,33 @@ def _add_table(what: Literal["scores", "judgments", "drafts"], usual: Format, de
             Format | None, Option("--format", help=f"By default {usual}, or as the file is named.")
         ] = None,
         as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
+        with_private: Annotated[
+            bool, Option("--with-private", hidden=what != "evidence", help="Include every explanation.")
+        ] = False,
         version: VersionOption = None,
         number: BoardNumber = None,
         bundle: Bundle = None,
         project: Folder = HERE,
     ) -> None:
-        from draftjury.datasets.rows import write_csv, write_jsonl
+        from draftjury.datasets.rows import write_csv, write_jsonl, write_rows
 
-        records = options.records(project, bundle)
-        named = {".csv": "csv", ".jsonl": "jsonl"}.get(output.suffix.lower()) if output else None
-        is_csv = not as_json and (form or named or usual) == "csv"
-        with _opened(records, output) as out:
-            (write_csv if is_csv else write_jsonl)(records.rows(what, version=version, board=number), out)
+        records, chosen = options.records(project, bundle), "jsonl" if as_json else form
+        rows = records.rows(
+            what, version=version, board=number, **({"with_private": True} if with_private else {})
+        )
+        if output:
+            with records.replacing(output) as partial:
+                write_rows(rows, partial, chosen or (None if output.suffix else usual))
+            tell(f"Wrote {output}.")
+        elif (chosen := chosen or usual) in ("csv", "jsonl"):
+            (write_csv if chosen == "csv" else write_jsonl)(rows, sys.stdout)
+        else:
+            raise InputError(f"A table in {chosen} cannot be printed. Name a file with -o.")
 
 
 _add_table("scores", "csv", "Each draft's Writing Score: task, writer, draft, score.")
 _add_table("judgments", "csv", "Each judge's score on each metric, in a table that `rank` reads back.")
+_add_table("evidence", "csv", "Each quote, with its judge, metric and score.")
 _add_table("drafts", "jsonl", "The drafts' texts, generated ones included.")
 
 
@@ -128,8 +145,17 @@ def board(
         print(json.dumps(leaderboard_schema(), indent=2))
         return
     records = options.records(project, bundle)
-    with _opened(records, output) as out:
-        print(as_json_text(records.leaderboard(version=version, board=number)), file=out)
+    text = as_json_text(records.leaderboard(version=version, board=number))
+    if output is None:
+        print(text)
+        return
+    if output.suffix.lower() not in ("", ".json"):
+        raise InputError(
+            f"A leaderboard is JSON, and {output} is named as something else. End it with .json."
+        )
+    with records.replacing(output) as partial:
+        partial.write_text(f"{text}\n", encoding="utf-8")
+    tell(f"Wrote {output}.")
 
 
 @export_commands.command()
@@ -139,7 +165,7 @@ def bundle(
         "draftjury.bundle"
     ),
     with_private: Annotated[
-        bool, Option("--with-private", help="Also carry briefs, packets, references and raw requests.")
+        bool, Option("--with-private", help="Carry everything, for an auditor or for `restore`.")
     ] = False,
     project: Folder = HERE,
     as_json: AsJson = False,

@@ -4,7 +4,7 @@ from pydantic import ConfigDict
 
 from draftjury.calibration.line import ShownLine
 from draftjury.elo.standings import Standing, Standings
-from draftjury.frozen import Frozen
+from draftjury.frozen import Displayed, Frozen
 
 
 class BoardStanding(Standing):
@@ -14,6 +14,10 @@ class BoardStanding(Standing):
 
     format_pass_rate: float | None = None
     """Of the writer's scored drafts that have format rules, the share that meet them all."""
+    copied_share: float | None = None
+    """The mean share of its drafts' spoken words that are also the reference's, where there are any."""
+    model: str | None = None
+    """A model writer's model and settings."""
 
 
 class Unranked(Frozen):
@@ -37,7 +41,8 @@ class Spend(Frozen):
 
     cost: float | None
     """US dollars. None is unknown."""
-    seconds: float
+    seconds: float | None
+    """None where all were written in batches, whose wait says nothing of the model."""
     drafts: int
 
 
@@ -51,6 +56,7 @@ class WriterCard(Frozen):
     tasks: dict[str, float]
     metrics: dict[str, float]
     spend: Spend | None = None
+    model: str | None = None
 
 
 class Provenance(Frozen):
@@ -66,7 +72,15 @@ class Provenance(Frozen):
     """The chain's link at this board. It covers the board, so it is filled in on reading."""
 
 
-class Board(Standings):
+class Dated(Displayed):
+    stale: tuple[str, ...] = ()
+    """How the project has moved on since. That is no part of the board, or of its equality."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and dict(self, stale=()) == dict(other, stale=())
+
+
+class Board(Standings, Dated):
     """Writers ranked by Elo, with their intervals, and those who could not be ranked."""
 
     rows: tuple[BoardStanding, ...]

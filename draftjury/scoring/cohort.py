@@ -4,31 +4,43 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from draftjury.datasets.documents import read_document
 from draftjury.datasets.folders import read_drafts
 from draftjury.datasets.model import Task
 from draftjury.errors import IncompleteError, InputError
+from draftjury.hashing import hash_json
+from draftjury.providers.settings import RouteSettings
 from draftjury.scoring.generation import NOT_GENERATED, generated_entries
-from draftjury.scoring.inputs import Entry, Inputs, StoredTask, entry_order, store_task
+from draftjury.scoring.inputs import (
+    Entry,
+    Inputs,
+    StoredTask,
+    entry_order,
+    failed_draft,
+    own_words,
+    spoiled_tasks,
+    store_task,
+)
 from draftjury.scoring.tasks import project_tasks
 from draftjury.store import queries
 from draftjury.store.database import Database, connect
 from draftjury.store.texts import Texts, keep_inputs, remembered_text
-from draftjury.versions.config import CONFIG_FILE
+from draftjury.store.twins import first_spelling, index_wordings
+from draftjury.versions.config import CONFIG_FILE, Config
 from draftjury.versions.setup import Setup, read_setup
 
-MODEL_FAILED = "is missing or has failed."
 EMPTY = "The draft is empty."
-_DRAFTS_PER_COMMIT = 50
+_DRAFTS_PER_COMMIT = 250
 
 
 @dataclass(frozen=True)
 class Cohort:
     inputs: Inputs
     entries: Sequence[Entry]
+    competes: bool = False
+    """On a board a copy of the reference fails. Scored by itself, it is only marked."""
 
 
 @contextmanager
@@ -43,9 +55,12 @@ def project_setup(database: Database, folder: Path) -> Setup:
 
 def save_tasks(database: Database, tasks: Mapping[str, Task]) -> dict[str, StoredTask]:
     texts = Texts()
-    stored = {name: store_task(tasks[name], texts) for name in sorted(tasks)}
+    stored = {
+        name: store_task(tasks[name], texts, partial(first_spelling, database)) for name in sorted(tasks)
+    }
     private = [name for task in stored.values() for name in (task.research, task.reference) if name]
     keep_inputs(database, texts, private)
+    index_wordings(database, texts)
     return stored
 
 
@@ -58,6 +73,7 @@ def gather(database: Database, setup: Setup) -> Cohort:
         raise InputError(f"{setup.data_path('drafts', config.data.drafts)} holds no drafts. Add some first.")
     _check_names(database, setup, from_files, generated)
     given_up = {draft.id: draft.reason for draft in config.failed}
+    generated = [replace(entry, failure=entry.failure and own_words(entry.failure)) for entry in generated]
     entries = [
         replace(entry, failure=given_up[entry.id]) if entry.id in given_up else entry
         for entry in sorted(from_files + generated, key=entry_order)
@@ -65,12 +81,43 @@ def gather(database: Database, setup: Setup) -> Cohort:
     retired = {writer: f"Retired: {reason}" for writer, reason in config.retired.items()}
     inputs = Inputs(
         tasks=tasks,
-        barred=_short_of_drafts([entry for entry in generated if entry.failure]) | retired,
+        barred=_short_of_drafts(config, [entry for entry in entries if entry.text is None]) | retired,
         retired=tuple(sorted(retired)),
         writer_labs={writer.name: writer.lab for writer in config.writers if writer.lab} | config.labs,
         judge_labs={judge.name: judge.lab for judge in config.judges if judge.lab},
+        models={writer.name: _described(writer, config) for writer in config.writers},
     )
-    return Cohort(inputs, entries)
+    return Cohort(inputs, entries, competes=True)
+
+
+def _described(writer: RouteSettings, config: Config) -> str:
+    """Never the server's address, or what `extra_body` holds: both may be private."""
+    shared = config.generation
+    settings = {
+        "host": writer.host,
+        "effort": writer.effort or shared.effort,
+        "temperature": shared.temperature if writer.temperature is None else writer.temperature,
+        "options": hash_json(writer.extra_body)[:6] if writer.extra_body else None,
+    }
+    stated = (f"{name} {value}" for name, value in settings.items() if value is not None)
+    return ", ".join([str(writer.model), *stated])
+
+
+def barring_failures(setup: Setup, inputs: Inputs, entries: Sequence[Entry]) -> Inputs:
+    """Some drafts fail only once they are read, such as copies and those with no speech."""
+    spoiled = spoiled_tasks(entries)
+    barred = _short_of_drafts(setup.config, [entry for entry in entries if entry.id.task not in spoiled])
+    return inputs.model_copy(update={"barred": barred | inputs.barred})
+
+
+def _short_of_drafts(config: Config, entries: Sequence[Entry]) -> dict[str, str]:
+    """Nobody is ranked on only the drafts that turned out well, unless [[failed]] excuses the rest."""
+    excused = {draft.id for draft in config.failed}
+    failed = [entry for entry in entries if entry.failure and entry.id not in excused]
+    reasons: dict[str, str] = {}
+    for entry in sorted(failed, key=lambda entry: entry.failure == NOT_GENERATED):
+        reasons.setdefault(entry.id.writer, failed_draft(entry.id, str(entry.failure)))
+    return reasons
 
 
 def gather_for_board(database: Database, setup: Setup, ranked: Collection[str]) -> Cohort:
@@ -89,29 +136,27 @@ def _file_entries(database: Database, setup: Setup, tasks: Collection[str]) -> I
     path = setup.data_path("drafts", setup.config.data.drafts)
     if setup.config.writers and setup.config.data.drafts is None and not path.exists():
         return
-    drafts = read_drafts(path, tasks, setup.read, setup.config.data.columns)
-    while chunk := list(islice(drafts, _DRAFTS_PER_COMMIT)):
-        texts = Texts()
-        for draft in chunk:
-            yield Entry(draft.id, texts.add(draft.text), failure=None if draft.text.strip() else EMPTY)
-        keep_inputs(database, texts)
+    faults = []
 
+    def read(file: Path) -> str:
+        """A file that cannot be read fails as a draft, and the others go on."""
+        try:
+            return setup.read(file)
+        except InputError as error:
+            faults.append(str(error).replace(str(file), file.name))
+            return ""
 
-def barring_failed_models(setup: Setup, inputs: Inputs, entries: Sequence[Entry]) -> Inputs:
-    """Some drafts fail only once they are read, such as those with no speech. [[failed]] excuses one."""
-    excused = {draft.id for draft in setup.config.failed}
-    failed = [entry for entry in entries if entry.generated_by and entry.failure and entry.id not in excused]
-    return inputs.model_copy(update={"barred": _short_of_drafts(failed) | inputs.barred})
-
-
-def _short_of_drafts(failed: Sequence[Entry]) -> dict[str, str]:
-    """A model is not ranked on only the drafts that it managed to finish."""
-    reasons: dict[str, str] = {}
-    for entry in sorted(failed, key=lambda entry: entry.failure == NOT_GENERATED):
-        reasons.setdefault(
-            entry.id.writer, f"Draft {entry.id.draft} of {entry.id.task} {MODEL_FAILED} {entry.failure}"
+    texts = Texts()
+    for draft in read_drafts(path, tasks, read, setup.config.data.columns):
+        yield Entry(
+            draft.id,
+            texts.add(draft.text),
+            failure=faults.pop() if faults else None if draft.text.strip() else EMPTY,
         )
-    return reasons
+        if len(texts) >= _DRAFTS_PER_COMMIT:
+            keep_inputs(database, texts)
+            texts.clear()
+    keep_inputs(database, texts)
 
 
 def _check_names(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from statistics import fmean
 
-from draftjury.calibration.line import MIN_DRAFTS, FrozenLine, Line, ShownLine, drift, fit
+from draftjury.calibration.line import MIN_DRAFTS, FrozenLine, Line, ShownLine, drift, fit, within_reach
 from draftjury.errors import IncompleteError
 from draftjury.metrics.measurements import Measurements, length_score
 from draftjury.metrics.rubric import Metric
@@ -28,6 +28,8 @@ class Marks:
     """By metric. Slop is absent from a draft that is not in English."""
     raw: Mapping[str, Mapping[str, float]]
     """By judge, then by metric."""
+    copied: float = 0
+    """The share of its spoken words that are also the reference's."""
 
     @property
     def metrics(self) -> list[Metric]:
@@ -54,11 +56,9 @@ def calibrated(metric: Metric, marks: Marks, lines: Lines) -> dict[str, float]:
     """Each judge's score on the panel's common scale."""
     if metric.scored_by == "code":
         return {}
-    name = metric.name
-    return {
-        judge: line.apply(raw[name]) if (line := lines.get((judge, name))) else raw[name]
-        for judge, raw in marks.raw.items()
-    }
+    raw = {judge: scores[metric.name] for judge, scores in marks.raw.items()}
+    own = {judge: line for judge in raw if (line := lines.get((judge, metric.name)))}
+    return within_reach(raw, own) if own else raw
 
 
 def blend(metric: Metric, judged: float, marks: Marks) -> float:

@@ -1,15 +1,17 @@
 """Versions and boards in the store: reading old ones, starting a version, and publishing a board."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from draftjury.calibration.line import FrozenLine
+from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
-from draftjury.scoring.board import Board, Provenance, Spend
-from draftjury.scoring.inputs import Entry, Inputs, data_hash
+from draftjury.runner.jobs import total
+from draftjury.scoring.board import Board, Provenance, Spend, Unranked
+from draftjury.scoring.inputs import Entry, Inputs, data_hash, failed_draft, own_words
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
@@ -18,6 +20,7 @@ from draftjury.store.tables import (
     BoardRow,
     CalibrationRow,
     EntryRow,
+    FailureRow,
     SnapshotRow,
     VerdictRow,
     VersionRow,
@@ -29,6 +32,7 @@ from draftjury.versions.version import Version
 if TYPE_CHECKING:
     from draftjury.scoring.results import Results
 
+Owner = TypeVar("Owner")
 UPGRADE = "Started by an upgrade of draftjury, at no cost."
 NO_BOARD = "No board has been published yet. Run `draftjury run` first; for pairs, see `draftjury arena`."
 
@@ -213,17 +217,55 @@ def _freeze_new_lines(database: Database, results: "Results", board: int) -> Non
         append(database, [(f'calibration of "{line.judge}" on {line.metric}', row)])
 
 
-def writers_spend(database: Database, entries: Sequence[Entry]) -> dict[str, Spend]:
-    writers = {entry.generated_by: entry.id.writer for entry in entries if entry.generated_by}
+def spend_by(database: Database, owners: Mapping[str, Owner]) -> dict[Owner, Spend]:
+    """What the jobs of each owner took, failed attempts included. `owners` is by paid key."""
     attempts = defaultdict(list)
-    for job, cost, seconds in queries.costs(database, writers):
-        attempts[writers[job]].append((job, cost, seconds))
+    for attempt in queries.costs(database, owners):
+        attempts[owners[attempt[0]]].append(attempt)
     spend = {}
-    for writer, made in attempts.items():
-        costs = [cost for _, cost, _ in made if cost is not None]
-        spend[writer] = Spend(
-            cost=sum(costs) if len(costs) == len(made) else None,
-            seconds=sum(seconds for _, _, seconds in made),
-            drafts=len({job for job, _, _ in made}),
+    for owner, made in attempts.items():
+        jobs, timed = {job for job, *_ in made}, {job for job, _, _, batched in made if not batched}
+        seconds = sum(seconds for _, _, seconds, batched in made if not batched)
+        spend[owner] = Spend(
+            cost=total(cost for _, cost, _, _ in made),
+            seconds=seconds * len(jobs) / len(timed) if timed else None,
+            drafts=len(jobs),
         )
     return spend
+
+
+def writers_spend(database: Database, entries: Sequence[Entry]) -> dict[str, Spend]:
+    return spend_by(
+        database, {entry.generated_by: entry.id.writer for entry in entries if entry.generated_by}
+    )
+
+
+def with_model_words(database: Database, stored: StoredBoard) -> Board:
+    """For its maintainer: the board, with what a model or its server said of each unwritten draft."""
+    board = stored.board
+    entries = board_entries(database, stored.number) if board.failed else ()
+    unwritten = {each.generated_by: each for each in entries if each.generated_by and each.text is None}
+    before = board_row(database, number=stored.number).seq if unwritten else None
+    said = {
+        unwritten[job].id: reason
+        for job, reason in queries.columns_among(
+            database, FailureRow, "job", unwritten, ["job", "reason"], before=before
+        )
+        if own_words(reason) == unwritten[job].failure
+    }
+
+    def in_full(each: Unranked) -> Unranked:
+        named = (
+            draft
+            for draft in said
+            if draft.writer == each.writer and failed_draft(draft, own_words(said[draft])) == each.reason
+        )
+        return next(
+            (Unranked(writer=each.writer, reason=failed_draft(draft, said[draft])) for draft in named), each
+        )
+
+    failed = (
+        each.model_copy(update={"reason": said.get(DraftId(each.task, each.writer, each.draft), each.reason)})
+        for each in board.failed
+    )
+    return board.model_copy(update={"failed": tuple(failed), "unranked": tuple(map(in_full, board.unranked))})

@@ -1,6 +1,8 @@
 """The tasks and drafts that a board is made from, and what one version asks of them."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +23,7 @@ from draftjury.store.texts import Texts, load_text
 from draftjury.versions import keys
 from draftjury.versions.version import Seat, Version
 
+_THEIR_WORDS = re.compile(r" \(.*\)", re.DOTALL)
 _INPUT_NAMES = {"brief": "brief", "research": "research packet", "reference": "reference"}
 
 
@@ -78,18 +81,24 @@ class Assignment:
 
 
 def assign(version: Version, task: StoredTask) -> Assignment:
+    assignment = _assigned(version, task)
+    if not any(metric.weight for metric in assignment.metrics):
+        reasons = " ".join(f"{name}: {why}" for name, why in assignment.left_out.items())
+        raise InputError(f'No weighted metric applies to the task "{task.id}". {reasons} Add what it lacks.')
+    return assignment
+
+
+def _assigned(version: Version, task: StoredTask) -> Assignment:
     left_out = {metric.name: why for metric in version.rubric.metrics if (why := _lacking(metric, task))}
     metrics = tuple(metric for metric in version.rubric.metrics if metric.name not in left_out)
-    if not any(metric.weight for metric in metrics):
-        reasons = " ".join(f"{name}: {why}" for name, why in left_out.items())
-        raise InputError(f'No weighted metric applies to the task "{task.id}". {reasons} Add what it lacks.')
     questions = tuple(metric.question for metric in metrics if metric.scored_by != "code")
-    context = keys.scoring_context(questions, version.style_guide, task.hashes)
+    context = version.true_key(keys.scoring_context(questions, version.style_guide, task.hashes))
     return Assignment(version, task, metrics, left_out, questions, context)
 
 
 def assign_all(version: Version, tasks: Mapping[str, StoredTask]) -> dict[str, Assignment]:
-    return {name: assign(version, task) for name, task in tasks.items()}
+    """A task to which no weighted metric applies spoils only its own drafts."""
+    return {name: _assigned(version, task) for name, task in tasks.items()}
 
 
 def _lacking(metric: Metric, task: StoredTask) -> str | None:
@@ -144,15 +153,21 @@ class Inputs(Frozen):
     """Barred writers for whom nothing more is paid."""
     writer_labs: dict[str, str] = Field(default_factory=dict)
     judge_labs: dict[str, str] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)
+    """Each model writer's model and settings."""
 
 
 def entry_order(entry: Entry) -> tuple[Any, ...]:
     return entry.id.task, entry.id.writer, natural_order(entry.id.draft)
 
 
-def store_task(task: Task, texts: Texts) -> StoredTask:
+def store_task(task: Task, texts: Texts, spelling: Callable[[str], str] = str) -> StoredTask:
+    from draftjury.text.speech import spoken
+
+    # A reference in which nothing is spoken is no standard for anything.
+    said = task.reference if task.reference and spoken(task.reference).words else None
     brief, research, reference = (
-        texts.add(text) if text else None for text in (task.brief, task.research, task.reference)
+        texts.add(spelling(text)) if text else None for text in (task.brief, task.research, said)
     )
     return StoredTask(
         id=task.id,
@@ -229,3 +244,21 @@ def format_passes(
 
 def data_hash(inputs: Inputs, entries: Sequence[Entry]) -> str:
     return keys.data_hash(inputs, ((entry.id, entry.text, entry.failure) for entry in entries))
+
+
+def spoiled_tasks(entries: Sequence[Entry]) -> set[str]:
+    """Where every draft of several writers has failed, the fault is the task's, and no writer's."""
+    writers = defaultdict(set)
+    for entry in entries:
+        writers[entry.id.task].add(entry.id.writer)
+    scorable = {entry.id.task for entry in entries if not entry.failure}
+    return {task for task in writers if scorable and task not in scorable and len(writers[task]) > 1}
+
+
+def own_words(reason: str) -> str:
+    """Without what a model or its server said, in brackets. It saw the packet, and a board is public."""
+    return _THEIR_WORDS.sub("", reason)
+
+
+def failed_draft(draft: DraftId, reason: str) -> str:
+    return f"Draft {draft.draft} of {draft.task} is missing or has failed. {reason}"

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
 from draftjury.datasets.model import DraftId
-from draftjury.judges.protocol import Answers, Judge
+from draftjury.judges.protocol import Answers, Case, Judge
 from draftjury.metrics.measurements import WordRange
+from draftjury.processes import shared_map
 from draftjury.providers.calls import Call
 from draftjury.runner.jobs import Job, Lane, LaneProgress, OnProgress, RunReport
 from draftjury.scoring.cohort import Cohort
@@ -15,11 +16,13 @@ from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.inputs import (
     Assignment,
     Entry,
+    StoredTask,
     assign_all,
     case_for,
     dump_answers,
     dump_scores,
     merged,
+    own_words,
 )
 from draftjury.scoring.work import Spending, complete, reread
 from draftjury.store import queries
@@ -27,12 +30,14 @@ from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import FailureRow, JudgmentRow, MeasurementRow
-from draftjury.store.texts import Texts, load_text
+from draftjury.store.texts import Texts, keep_inputs, load_text, texts_among
+from draftjury.store.twins import share_replies, twins
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
 
 RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
-_PER_STEP = 500
+MOST_COPIED = 0.5
+_PER_STEP = 200
 _USUAL_WORDS = 1000
 
 
@@ -42,34 +47,46 @@ def measure_new(
     entries: Sequence[Entry],
     on_measured: Callable[[int, int], None] | None = None,
 ) -> None:
-    from draftjury.metrics.measure import measure
-
     text_of = lru_cache(maxsize=8)(partial(load_text, database))
     wanted = {
-        assignments[entry.id.task].measurement_key(entry.text): (entry.id, entry.text)
+        assignments[entry.id.task].measurement_key(entry.text): entry
         for entry in entries
         if entry.text and not entry.failure
     }
     new = queries.absent(database, MeasurementRow, "key", wanted)
-    for start in range(0, len(new), _PER_STEP):
-        rows = {}
-        for key in new[start : start + _PER_STEP]:
-            draft, text = wanted[key]
-            task = assignments[draft.task].task
-            reference = task.reference and text_of(task.reference)
-            content = measure(text_of(text), reference, task.layout, task.allowed_text).model_dump_json()
-            rows[key] = (f"measurement of {draft}", MeasurementRow(key=key, content=content))
+    steps = [new[start : start + _PER_STEP] for start in range(0, len(new), _PER_STEP)]
+
+    def cases(step: Sequence[str]) -> list[Case]:
+        drafts = [wanted[key] for key in step]
+        texts = texts_among(database, [str(each.text) for each in drafts])
+        return [case_for(assignments[each.id.task], texts[str(each.text)], text_of) for each in drafts]
+
+    for done, (step, found) in enumerate(
+        zip(steps, shared_map(_measured, map(cases, steps), drafts=len(new)), strict=True)
+    ):
+        rows = {
+            key: MeasurementRow(key=key, content=content) for key, content in zip(step, found, strict=True)
+        }
         with database.writing():
-            append(database, [rows[key] for key in queries.absent(database, MeasurementRow, "key", rows)])
+            absent = queries.absent(database, MeasurementRow, "key", rows)
+            append(database, [(f"measurement of {wanted[key].id}", rows[key]) for key in absent])
         if on_measured:
-            on_measured(start + len(rows), len(new))
+            on_measured(done * _PER_STEP + len(rows), len(new))
 
 
-def with_failures(
-    database: Database, entries: Sequence[Entry], marks: Mapping[DraftId, Marks]
-) -> list[Entry]:
+def _measured(cases: Sequence[Case]) -> list[str]:
+    from draftjury.metrics.measure import measure
+
+    return [
+        measure(each.draft, each.reference, each.layout, each.allowed_text).model_dump_json()
+        for each in cases
+    ]
+
+
+def with_failures(database: Database, cohort: Cohort, marks: Mapping[DraftId, Marks]) -> list[Entry]:
     """Record as failed the drafts that can never be judged, such as those with no spoken words."""
-    reasons = {draft: why for draft, known in marks.items() if (why := _unscorable(known))}
+    entries = cohort.entries
+    reasons = {draft: why for draft, known in marks.items() if (why := _unscorable(known, cohort.competes))}
     awaited = [
         (entry.id, seat.name, known.assignment.paid_key(seat, entry.text))
         for entry in entries
@@ -81,16 +98,31 @@ def with_failures(
     final = {row.job: row.reason for row in failures if row.final}
     for draft, judge, job in awaited:
         if job in final:
-            reasons.setdefault(draft, f'The judge "{judge}" cannot score it: {final[job]}')
+            reasons.setdefault(draft, f'The judge "{judge}" cannot score it: {own_words(final[job])}')
     return [replace(entry, failure=reasons[entry.id]) if entry.id in reasons else entry for entry in entries]
 
 
-def _unscorable(marks: Marks) -> str | None:
+def _unscorable(marks: Marks, competes: bool) -> str | None:
+    if competes and marks.copied > MOST_COPIED:
+        return copied_reason(marks.copied)
     if not marks.words:
         return "The draft has no spoken words, only cues or markup."
     return (
         None if any(metric.weight for metric in marks.metrics) else "No weighted metric applies to the draft."
     )
+
+
+def copied_reason(share: float) -> str:
+    return f"The draft is copied: {share:.0%} of its spoken words are the reference's."
+
+
+def copies(database: Database, setup: Setup, cohort: Cohort) -> dict[DraftId, float]:
+    """The drafts that are mostly their task's reference, with how much."""
+    assignments = assign_all(setup.version, cohort.inputs.tasks)
+    entries = [entry for entry in cohort.entries if cohort.inputs.tasks[entry.id.task].reference]
+    measure_new(database, assignments, entries)
+    marks = load_marks(database, assignments, entries)
+    return {draft: each.copied for draft, each in marks.items() if each.copied > MOST_COPIED}
 
 
 def unjudged(entries: Sequence[Entry], marks: Mapping[DraftId, Marks], seat: Seat) -> list[Entry]:
@@ -109,15 +141,18 @@ def judging_lane(
     def calls(assignment: Assignment, text: str) -> Sequence[Call[Answers]]:
         return judge.calls(case_for(assignment, text_of(text), text_of))
 
-    # Drafts with the same text share one job, and so one payment.
+    owed = unjudged(entries, marks, seat)
+    alike = twins(database, [str(entry.text) for entry in owed] if seat.is_model else ())
+    # Drafts with the same words share one job, and so one payment.
     jobs: dict[str, Job[Answers]] = {}
-    texts: dict[str, str] = {}
-    for entry in unjudged(entries, marks, seat):
+    texts, shared = dict[str, str](), dict[str, list[str]]()
+    for entry in owed:
         assignment, text = marks[entry.id].assignment, str(entry.text)
         key = assignment.paid_key(seat, text)
+        texts[key], shared[key] = text, [assignment.paid_key(seat, each) for each in alike.get(text, [text])]
         label = f'judgment of {entry.id} by "{seat.name}"'
-        jobs.setdefault(key, Job(key, label, assignment.context, partial(calls, assignment, text)))
-        texts[key] = text
+        jobs.setdefault(shared[key][0], Job(key, label, assignment.context, partial(calls, assignment, text)))
+    share_replies(database, shared)
     ledger = StoreLedger(
         database,
         seat.hash,
@@ -169,9 +204,9 @@ def plan_judging(
     assignments = assign_all(setup.version, cohort.inputs.tasks)
     measure_new(database, assignments, cohort.entries, on_measured)
     marks = load_marks(database, assignments, cohort.entries)
-    if reread(lanes(cohort.entries)):
+    while reread(lanes(cohort.entries)):
         marks = load_marks(database, assignments, cohort.entries)
-    entries = with_failures(database, cohort.entries, marks)
+    entries = with_failures(database, cohort, marks)
     retired = [entry for entry in entries if entry.id.writer in cohort.inputs.retired]
     unpaid = {entry.id for seat in panel for entry in unjudged(retired, marks, seat)}
     entries = [replace(entry, failure=RETIRED_UNJUDGED) if entry.id in unpaid else entry for entry in entries]
@@ -199,9 +234,7 @@ def with_unwritten(
     text_of = cache(partial(load_text, database))
 
     def calls(judge: str, assignment: Assignment) -> Sequence[Call[Answers]]:
-        allowed = assignment.task.word_range or WordRange()
-        draft = "about " * round(allowed.high or allowed.low or _USUAL_WORDS)
-        return setup.judges[judge].calls(case_for(assignment, draft, text_of))
+        return setup.judges[judge].calls(case_for(assignment, _stand_in(assignment.task), text_of))
 
     def jobs(judge: str) -> list[Job[Answers]]:
         return [
@@ -211,3 +244,22 @@ def with_unwritten(
         ]
 
     return [replace(lane, jobs=[*lane.jobs, *jobs(lane.name)]) for lane in lanes]
+
+
+def with_stand_ins(database: Database, cohort: Cohort) -> Cohort:
+    """For an arena's estimate only, which needs a stored text of its own for each draft."""
+    texts, inputs = Texts(), cohort.inputs
+    entries = [
+        each
+        if each.text or each.id.writer in inputs.retired
+        else Entry(each.id, texts.add(f"{each.generated_by} {_stand_in(inputs.tasks[each.id.task])}"))
+        for each in cohort.entries
+    ]
+    keep_inputs(database, texts)
+    barred = {writer: inputs.barred[writer] for writer in inputs.retired}
+    return replace(cohort, inputs=inputs.model_copy(update={"barred": barred}), entries=entries)
+
+
+def _stand_in(task: StoredTask) -> str:
+    allowed = task.word_range or WordRange()
+    return "about " * round(allowed.high or allowed.low or _USUAL_WORDS)

@@ -1,19 +1,22 @@
 """The whole of a board's arithmetic, with no store: `run` publishes it, and `verify` does it again."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from itertools import groupby
+from statistics import fmean, multimode
 
-from draftjury.calibration.line import FrozenLine, ShownLine
+from draftjury.calibration.line import REACH, FrozenLine, ShownLine
 from draftjury.datasets.model import DraftId
-from draftjury.scoring.board import Board, WriterCard
-from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, combine
-from draftjury.scoring.inputs import DraftScore, Entry, Inputs
+from draftjury.scoring.board import Board, FailedDraft, WriterCard
+from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, calibrated, combine
+from draftjury.scoring.inputs import DraftScore, Entry, Inputs, spoiled_tasks
 from draftjury.scoring.ranking import rank_drafts
 from draftjury.scoring.scorecard import version_notes
 from draftjury.versions.version import Version
 from draftjury.wording import some_of
+
+_WORTH_NAMING = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,28 +44,63 @@ def compute(
     lines = as_lines(shown.line for shown in calibration)
     scored = {draft: combine(known, lines) for draft, known in marks.items()}
     entries = [replace(entry, scored=scored.get(entry.id)) for entry in entries]
+    failures, spoiled = (
+        {entry.id: entry.failure for entry in entries if entry.failure},
+        spoiled_tasks(entries),
+    )
     board = rank_drafts(
         {draft: each.score for draft, each in scored.items()},
-        {entry.id: entry.failure for entry in entries if entry.failure},
+        {draft: why for draft, why in failures.items() if draft.task not in spoiled},
         version.rating,
         barred=inputs.barred,
         notes=[
             *version_notes(version),
-            *_task_notes(inputs, entries, marks),
-            *_calibration_notes(calibration),
+            *_task_notes(inputs, entries, marks, spoiled),
+            *_draft_notes(inputs, marks),
+            *_calibration_notes(calibration, marks, lines),
         ],
     )
-    rates = _pass_rates(format_passes or {})
-    rows = tuple(row.model_copy(update={"format_pass_rate": rates.get(row.writer)}) for row in board.rows)
-    details = {"rows": rows, "writers": _cards(entries, inputs), "calibration": tuple(calibration)}
+    columns: dict[str, Mapping[str, object]] = {
+        "format_pass_rate": _by_writer(format_passes or {}),
+        "copied_share": {writer: share for writer, share in _copied_shares(marks).items() if share},
+        "model": inputs.models,
+    }
+    details = {
+        "rows": tuple(
+            row.model_copy(update={name: column.get(row.writer) for name, column in columns.items()})
+            for row in board.rows
+        ),
+        "failed": tuple(
+            FailedDraft(**draft._asdict(), reason=why) for draft, why in sorted(failures.items())
+        ),
+        "writers": _cards(entries, inputs),
+        "calibration": tuple(calibration),
+    }
     return Results(version, inputs, entries, marks, lines, board.model_copy(update=details))
 
 
-def _pass_rates(passes: Mapping[DraftId, bool]) -> dict[str, float]:
+def _by_writer(values: Mapping[DraftId, float]) -> dict[str, float]:
     by_writer = defaultdict(list)
-    for draft, passed in passes.items():
-        by_writer[draft.writer].append(passed)
+    for draft, value in values.items():
+        by_writer[draft.writer].append(value)
     return {writer: fmean(each) for writer, each in by_writer.items()}
+
+
+def _copied_shares(marks: Mapping[DraftId, Marks]) -> dict[str, float]:
+    return _by_writer({draft: each.copied for draft, each in marks.items()})
+
+
+def _draft_notes(inputs: Inputs, marks: Mapping[DraftId, Marks]) -> Iterator[str]:
+    copied = sorted(
+        (each.copied, str(draft)) for draft, each in marks.items() if each.copied >= _WORTH_NAMING
+    )
+    if copied:
+        named = some_of([f"{draft} ({share:.0%})" for share, draft in reversed(copied)])
+        yield f"Partly copied from the reference: {named}. A draft that is over half copied gets no score."
+    counts = Counter(draft.writer for draft in marks if draft.writer not in inputs.barred)
+    usual = max(multimode(counts.values()), default=0)
+    if fewer := [f"{writer} ({count:,})" for writer, count in sorted(counts.items()) if count < usual]:
+        yield f"Scored on fewer drafts than the usual {usual:,}: {some_of(fewer)}."
 
 
 def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str, float]]:
@@ -74,25 +112,37 @@ def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str,
 
 
 def _cards(entries: Sequence[Entry], inputs: Inputs) -> tuple[WriterCard, ...]:
-    tasks = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred}
+    tasks = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred} - spoiled_tasks(
+        entries
+    )
     by_writer: dict[str, dict[DraftId, DraftScore]] = {entry.id.writer: {} for entry in entries}
     for entry in entries:
         if entry.scored:
             by_writer[entry.id.writer][entry.id] = entry.scored
-    return tuple(_card(writer, by_writer[writer], tasks) for writer in sorted(by_writer))
+    return tuple(
+        _card(writer, by_writer[writer], tasks, inputs.models.get(writer)) for writer in sorted(by_writer)
+    )
 
 
-def _card(writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str]) -> WriterCard:
+def _card(
+    writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str], model: str | None
+) -> WriterCard:
     cells = writer_means((draft, each.score) for draft, each in scored.items()).get(writer, {})
     metrics = {}
     for name in dict.fromkeys(name for each in scored.values() for name in each.metrics):
         values = ((draft, each.metrics[name]) for draft, each in scored.items() if name in each.metrics)
         metrics[name] = fmean(writer_means(values)[writer].values())
-    score = fmean(cells[task] for task in tasks) if tasks <= cells.keys() else None
-    return WriterCard(writer=writer, drafts=len(scored), score=score, tasks=cells, metrics=metrics)
+    score = fmean(cells[task] for task in tasks) if tasks and tasks <= cells.keys() else None
+    return WriterCard(
+        writer=writer, drafts=len(scored), score=score, tasks=cells, metrics=metrics, model=model
+    )
 
 
-def _task_notes(inputs: Inputs, entries: Sequence[Entry], marks: Mapping[DraftId, Marks]) -> Iterator[str]:
+def _task_notes(
+    inputs: Inputs, entries: Sequence[Entry], marks: Mapping[DraftId, Marks], spoiled: Collection[str]
+) -> Iterator[str]:
+    if spoiled:
+        yield f"Not on this board, as none of their drafts could be scored: {some_of(sorted(spoiled))}."
     drafted = {entry.id.task for entry in entries if entry.id.writer not in inputs.barred}
     if idle := [task for task in inputs.tasks if task not in drafted]:
         yield f"Not on this board, for lack of drafts: {some_of(idle)}."
@@ -112,10 +162,24 @@ def _lacks_slop(marks: Marks) -> bool:
     return listed and "slop" not in marks.code
 
 
-def _calibration_notes(calibration: Sequence[ShownLine]) -> Iterator[str]:
-    shifted: dict[str, list[str]] = defaultdict(list)
-    for shown in calibration:
-        if shown.line.shifted_only:
-            shifted[shown.line.judge].append(shown.line.metric)
-    for judge, metrics in shifted.items():
-        yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {some_of(metrics)}.'
+def _calibration_notes(
+    calibration: Sequence[ShownLine], marks: Mapping[DraftId, Marks], lines: Lines
+) -> Iterator[str]:
+    for judge, own in groupby((shown.line for shown in calibration), lambda line: line.judge):
+        fitted = list(own)
+        if metrics := some_of([line.metric for line in fitted if line.shifted_only]):
+            yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {metrics}.'
+        if metrics := some_of([line.metric for line in fitted if line.flattened]):
+            yield f'The scores of "{judge}" barely vary on {metrics}, so its calibration slope is bounded.'
+    held = [
+        str(draft)
+        for draft, each in (marks.items() if lines else ())
+        if any(
+            score != lines[judge, metric.name].apply(each.raw[judge][metric.name])
+            for metric in each.metrics
+            for judge, score in calibrated(metric, each, lines).items()
+            if (judge, metric.name) in lines
+        )
+    ]
+    if held:
+        yield f"Calibration is held to within {REACH:g} points of the judges' raw scores on {some_of(held)}."

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from sqlalchemy import Table, select
@@ -13,6 +13,8 @@ from draftjury.store.tables import RECORDS, ChainRow, Record, table_of
 from draftjury.versions import keys
 
 _PAGE = 2000
+# A root hash must vouch for these, so a public bundle holds each whole or not at all.
+_NEVER_REDACTED = ("boards", "entries", "calibrations", "snapshots")
 
 
 CHAIN = table_of(ChainRow)
@@ -45,27 +47,29 @@ def scan(database: Database, table: Table) -> Iterator[Json]:
         query = first_page.where(key > page[-1][key.name])
 
 
-def first_break(database: Database) -> str | None:
+def first_break(database: Database, seals: Mapping[str, str]) -> str | None:
     """The first record that was changed, deleted or slipped in, in words."""
     previous, expected_seq = "", 1
-    for seq, rows in _rows_by_seq(database):
+    for seq, rows in rows_by_seq(database):
         entry = rows.pop(CHAIN.name, None)
         if entry is None:
             return f"Record {seq} in {next(iter(rows))} is not in the chain."
         if seq != expected_seq:
             return f"Record {expected_seq}, just before the {entry['label']}, was deleted with its link."
         values = rows.pop(entry["kind"], None)
-        if values is None:
+        seal = seals.get(str(seq)) if values is None or entry["kind"] not in _NEVER_REDACTED else None
+        if values is None and seal is None:
             return f"The {entry['label']} was deleted (record {seq} in {entry['kind']})."
         if rows:
             return f"Record {seq} in {next(iter(rows))} is not in the chain."
-        if keys.chain_link(previous, entry["kind"], entry["label"], values) != entry["link"]:
+        covered = entry["link" if seal else "label"]
+        if keys.chain_link(previous, entry["kind"], covered, values or {}) != (seal or entry["link"]):
             return f"The {entry['label']} was changed (record {seq} in {entry['kind']})."
         previous, expected_seq = entry["link"], seq + 1
     return None
 
 
-def _rows_by_seq(database: Database) -> Iterator[tuple[int, dict[str, Json]]]:
+def rows_by_seq(database: Database) -> Iterator[tuple[int, dict[str, Json]]]:
     def named(table: Table) -> Iterator[tuple[int, str, Json]]:
         return ((row["seq"], table.name, row) for row in scan(database, table))
 

@@ -1,14 +1,15 @@
 """A connection to SQLite or PostgreSQL, with its transactions and its one-run-at-a-time lock."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import URL, Column, Connection, MetaData, NullPool, Table, create_engine, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 from sqlmodel import SQLModel
 
 from draftjury.errors import DraftjuryError, IncompleteError, InputError
@@ -17,6 +18,8 @@ from draftjury.store.tables import REVISION, TABLES
 # PostgreSQL's advisory locks are named by number.
 _WRITE_LOCK = 0x646A_0001
 _RUN_LOCK = 0x646A_0002
+_PATIENCE_SECONDS = 120
+_NETWORK = re.compile(r"nfs|smb|cifs|afp|afs|9p|dav|ceph|gluster|lustre|sshfs|rclone|vboxsf|virtiofs")
 _BUSY = "Another run is working on this project. Wait for it to finish; what it judges will be reused."
 
 
@@ -29,6 +32,10 @@ class Database:
     @property
     def is_postgres(self) -> bool:
         return self.connection.dialect.name == "postgresql"
+
+    @property
+    def revision(self) -> str | None:
+        return _revision(self.connection)
 
     def execute(self, sql: str) -> None:
         self.connection.exec_driver_sql(sql)
@@ -61,21 +68,43 @@ class Database:
 
     @contextmanager
     def sole_run(self) -> Iterator[None]:
-        """Keeps two runs from paying for the same call. The lock dies with its process."""
+        """Keeps two runs from publishing at once. The lock dies with its process."""
         if self.file is None:
             if not self.connection.exec_driver_sql(f"SELECT pg_try_advisory_lock({_RUN_LOCK})").scalar():
                 raise IncompleteError(_BUSY)
-            yield
+            try:
+                yield
+            finally:
+                # A pooler keeps the session, and so the lock, after this connection has closed.
+                with suppress(SQLAlchemyError):
+                    self.execute(f"SELECT pg_advisory_unlock({_RUN_LOCK})")
             return
         from filelock import FileLock, Timeout
 
         try:
-            with FileLock(self.file.with_name(f".{self.file.name}.lock"), blocking=False):
-                # A write-ahead log makes a commit one write, and lets others read during a long run.
-                self.execute("PRAGMA journal_mode = WAL")
+            with (
+                FileLock(self.file.with_name(f".{self.file.name}.lock"), blocking=False),
+                self._logging_ahead(self.file),
+            ):
                 yield
         except Timeout:
             raise IncompleteError(_BUSY) from None
+
+    @contextmanager
+    def _logging_ahead(self, file: Path) -> Iterator[None]:
+        """A write-ahead log makes a commit one write, and lets others read during a long run.
+
+        It needs memory that a network folder cannot share, so it is used neither there nor at rest.
+        """
+        self.execute(f"PRAGMA journal_mode = {'DELETE' if _is_on_a_network(file) else 'WAL'}")
+        try:
+            yield
+        finally:
+            # While others have it open it stays as it is, until the next run ends.
+            with suppress(SQLAlchemyError):
+                self.execute("PRAGMA busy_timeout = 0")
+                self.execute("PRAGMA journal_mode = DELETE")
+            self.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
 
 
 @contextmanager
@@ -88,7 +117,7 @@ def connect(
     """
     url = _postgres_url(location) if isinstance(location, str) else _sqlite_url(location)
     name = location if isinstance(location, Path) else f'the database "{url.database}"'
-    options = {} if isinstance(location, str) else {"timeout": 120, "check_same_thread": False}
+    options = {} if isinstance(location, str) else {"timeout": _PATIENCE_SECONDS, "check_same_thread": False}
     try:
         engine = create_engine(
             url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=options, hide_parameters=True
@@ -114,6 +143,18 @@ def connect(
             yield database
     except DBAPIError as error:
         raise _explained(error, str(name)) from None
+
+
+def _is_on_a_network(file: Path) -> bool:
+    import psutil
+
+    path = file.resolve()
+    mounts = [each for each in psutil.disk_partitions(all=True) if path.is_relative_to(each.mountpoint)]
+    # Windows lists no mount for a share that has no drive letter.
+    nearest = max(mounts, key=lambda each: len(each.mountpoint), default=None)
+    return nearest is None or bool(
+        _NETWORK.search(nearest.fstype.lower()) or "remote" in nearest.opts.split(",")
+    )
 
 
 def _sqlite_url(file: Path | None) -> URL:

@@ -1,18 +1,20 @@
-"""Whether every text is there and still matches its hash, and copying the chain into a bundle."""
+"""Whether every text is there and still matches its hash, and copying a store to a bundle and back."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
-from pathlib import Path
 
 from sqlalchemy import Table, func, select
 
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
-from draftjury.store.chain import CHAIN, scan
-from draftjury.store.database import Database, connect
+from draftjury.store import queries
+from draftjury.store.chain import CHAIN, rows_by_seq, scan
+from draftjury.store.database import Database
 from draftjury.store.queries import label_at
 from draftjury.store.tables import (
     RECORDS,
+    TABLES,
     AttemptRow,
     BallotRow,
     BoardRow,
@@ -22,12 +24,15 @@ from draftjury.store.tables import (
     ProposalRow,
     RatingRow,
     Record,
+    RedactionRow,
     ReviewerRow,
     ScoreRow,
     SnapshotRow,
+    VersionRow,
     table_of,
 )
 from draftjury.store.texts import TEXTS, references
+from draftjury.versions import keys
 
 _USES: list[tuple[type[Record], str, str]] = [
     (EntryRow, "text", "The draft behind the"),
@@ -50,15 +55,16 @@ _MENTIONS: list[tuple[type[Record], str, str]] = [
 _ROWS_PER_INSERT = 1000
 
 
-def first_damaged_text(database: Database, *, may_withhold: bool) -> str | None:
+def first_damaged_text(database: Database, seals: Mapping[str, str], *, may_withhold: bool) -> str | None:
     present, parts = set(), {}
     for row in scan(database, TEXTS):
         name, body = row["hash"], row["body"]
         present.add(name)
-        if body is None and may_withhold:
+        if body is None and (may_withhold or name in seals):
             continue
-        if not isinstance(body, str) or hash_text(body) != name:
-            return f"{_described(database, name)} was changed (text {name[:12]})."
+        if not isinstance(body, str) or hash_text(body) != seals.get(name, name):
+            fate = "deleted" if body is None else "changed"
+            return f"{_described(database, name)} was {fate} (text {name[:12]})."
         if found := references(body):
             parts[name] = found
 
@@ -95,16 +101,67 @@ def _described(database: Database, name: str) -> str:
     return "A stored piece of a request"
 
 
-def write_bundle(source: Database, path: Path, shown: Container[str] | None) -> None:
-    """Texts outside `shown` keep their hash and lose their body; None shows them all."""
-    with connect(path) as bundle, bundle.writing():
-        for table in (CHAIN, *map(table_of, RECORDS.values())):
-            _insert(bundle, table, scan(source, table))
-        texts = (
-            row if shown is None or row["hash"] in shown else row | {"body": None}
-            for row in scan(source, TEXTS)
-        )
-        _insert(bundle, TEXTS, texts)
+def is_withholding_0001(database: Database) -> bool:
+    """A default bundle of format 0001 left out bodies without listing them. It never held a request."""
+    attempts = table_of(AttemptRow)
+    asked = (
+        select(TEXTS.c.hash)
+        .join(attempts, attempts.c.request == TEXTS.c.hash)
+        .where(TEXTS.c.body.is_not(None))
+    )
+    return database.revision == "0001" and database.connection.execute(asked.limit(1)).first() is None
+
+
+def is_empty(database: Database) -> bool:
+    """Of all that was paid for or published."""
+    return not any(queries.newest(database, record) for record in (AttemptRow, VersionRow, ReviewerRow))
+
+
+def copy_store(source: Database, target: Database) -> None:
+    """Whatever the target held gives way."""
+    with target.writing():
+        for table in TABLES:
+            target.connection.execute(table.delete())
+            rows = (
+                source.connection.execute(table.select()).mappings()
+                if table.name == "batches"
+                else scan(source, table)
+            )
+            _insert(target, table, map(dict, rows))
+
+
+def write_redacted(
+    source: Database,
+    bundle: Database,
+    redact: Callable[[str, Json], Json | None],
+    texts: Iterable[tuple[str, str | None]],
+) -> None:
+    """`redact` gives a record's row itself to keep it whole, other columns to replace it, or None."""
+    waiting: dict[Table, list[Json]] = defaultdict(list)
+    redactions, previous = table_of(RedactionRow), ""
+
+    def add(table: Table, row: Json) -> None:
+        waiting[table].append(row)
+        if len(waiting[table]) >= _ROWS_PER_INSERT:
+            _insert(bundle, table, waiting.pop(table))
+
+    with bundle.writing():
+        for seq, rows in rows_by_seq(source):
+            entry = rows[CHAIN.name]
+            kind, link = entry["kind"], entry["link"]
+            if (kept := redact(kind, rows[kind])) is not rows[kind]:
+                entry = entry | {"label": "redacted record"}
+                add(redactions, {"name": str(seq), "seal": keys.chain_link(previous, kind, link, kept or {})})
+            if kept is not None:
+                add(table_of(RECORDS[kind]), kept)
+            add(CHAIN, entry)
+            previous = link
+        for name, body in texts:
+            add(TEXTS, {"hash": name, "body": body})
+            if (seal := hash_text(body or "")) != name:
+                add(redactions, {"name": name, "seal": seal})
+        for table, left in waiting.items():
+            _insert(bundle, table, left)
 
 
 def _insert(bundle: Database, table: Table, rows: Iterable[Json]) -> None:

@@ -12,7 +12,15 @@ from sqlalchemy import Row, Select, Table, bindparam, func, select
 from draftjury.judges.protocol import QuoteMatch
 from draftjury.store.chain import CHAIN
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, EntryRow, JudgmentRow, Record, table_of
+from draftjury.store.tables import (
+    AttemptRow,
+    EntryRow,
+    JudgmentRow,
+    Record,
+    RedactionRow,
+    SourcesRow,
+    table_of,
+)
 from draftjury.versions import keys
 
 R = TypeVar("R", bound=Record)
@@ -57,10 +65,10 @@ def raw_scores(database: Database, jobs: Collection[str]) -> dict[str, str]:
     }
 
 
-def costs(database: Database, jobs: Collection[str]) -> Iterator[tuple[str, float | None, float]]:
-    """The job, cost and seconds of each attempt."""
-    attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "cost", "seconds"])
-    return ((job, cost, seconds) for job, cost, seconds in attempts)
+def costs(database: Database, jobs: Collection[str]) -> Iterator[tuple[str, float | None, float, bool]]:
+    """The job, cost and seconds of each attempt, and whether it was in a batch."""
+    attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "cost", "seconds", "batched"])
+    return ((job, cost, seconds, batched) for job, cost, seconds, batched in attempts)
 
 
 def next_number(database: Database, record: type[Record]) -> int:
@@ -76,9 +84,11 @@ def label_at(database: Database, seq: int) -> str:
 
 
 def label_of_link(database: Database, start: str) -> str | None:
-    """The record whose link starts with these characters."""
-    query = select(CHAIN.c.label).where(CHAIN.c.link.startswith(start, autoescape=True))
-    return cast(str | None, database.connection.scalar(query))
+    """The record whose link starts with these characters, if it is there whole."""
+    found = database.connection.execute(
+        CHAIN.select().where(CHAIN.c.link.startswith(start, autoescape=True))
+    ).first()
+    return None if found is None or str(found.seq) in seals(database) else str(found.label)
 
 
 def column(database: Database, record: type[Record], name: str, **equal: object) -> Sequence[Any]:
@@ -145,3 +155,24 @@ def count_calls(database: Database, jobs: Collection[str], before: int | None, r
         matches=matches,
         cost=fsum(cost or 0 for _, _, cost in calls) if priced else None,
     )
+
+
+def is_known_source(database: Database, key: str) -> bool:
+    return database.connection.execute(table_of(SourcesRow).select().filter_by(key=key)).first() is not None
+
+
+def remember_source(database: Database, key: str) -> None:
+    with database.writing():
+        if not is_known_source(database, key):
+            database.connection.execute(table_of(SourcesRow).insert(), {"key": key})
+
+
+def first_link(database: Database, *records: type[Record]) -> str | None:
+    kinds = CHAIN.c.kind.in_([table_of(record).name for record in records])
+    query = select(CHAIN.c.link).where(kinds).order_by(CHAIN.c.seq).limit(1)
+    return cast(str | None, database.connection.scalar(query))
+
+
+def seals(database: Database) -> dict[str, str]:
+    """By a record's `seq` or a text's hash. There are none but in a public bundle."""
+    return {row.name: row.seal for row in database.connection.execute(table_of(RedactionRow).select())}

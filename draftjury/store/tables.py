@@ -34,6 +34,31 @@ class DocumentRow(SQLModel, table=True):
     text: str
 
 
+class WordsRow(SQLModel, table=True):
+    """A text that a model was asked about, under a key that the same words have in any format."""
+
+    __tablename__ = "words"
+    text: str = Field(primary_key=True)
+    key: str = Field(index=True)
+
+
+class SourcesRow(SQLModel, table=True):
+    """A state of a project's files, by their sizes and times, that is known to match a board."""
+
+    __tablename__ = "sources"
+    key: str = Field(primary_key=True)
+
+
+class RedactionRow(SQLModel, table=True):
+    """In a public bundle: a record or a text that is withheld, in whole or in part."""
+
+    __tablename__ = "redactions"
+    name: str = Field(primary_key=True)
+    """A record's `seq`, or a text's hash."""
+    seal: str
+    """A hash of what is left of it."""
+
+
 class ChainRow(SQLModel, table=True):
     """One link for each record: a hash of the record and of the link before it."""
 
@@ -270,5 +295,14 @@ def table_of(model: type[SQLModel]) -> Table:
 
 
 # SQLModel's metadata also holds the tables of any program that imports this one.
-_UNCHAINED: list[type[SQLModel]] = [TextRow, PrivateRow, DocumentRow, ChainRow, BatchRow]
+_UNCHAINED: list[type[SQLModel]] = [
+    TextRow,
+    PrivateRow,
+    DocumentRow,
+    WordsRow,
+    SourcesRow,
+    RedactionRow,
+    ChainRow,
+    BatchRow,
+]
 TABLES = [table_of(row) for row in (*_UNCHAINED, *RECORDS.values())]

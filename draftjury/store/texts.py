@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import bindparam, select, text
 
+from draftjury.datasets.documents import Converter
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
@@ -52,7 +53,7 @@ def keep_inputs(database: Database, texts: Mapping[str, str], private: Collectio
                 database.connection.execute(_MARK, [{"hash": name} for name in private])
 
 
-def remembered_text(database: Database, data: bytes, convert: Callable[[], str]) -> str:
+def remembered_text(database: Database, data: bytes, convert: Converter) -> str:
     """A file's text as it was first converted, so that a new converter makes no new draft of an old file."""
 
     def stored(key: str) -> str | None:
@@ -60,9 +61,9 @@ def remembered_text(database: Database, data: bytes, convert: Callable[[], str])
 
     if (body := stored(file := keys.file_key(data))) is not None:
         return body
-    body = convert()
-    converted, wording = hash_text(body), keys.wording_key(body)
-    body = stored(converted) or text_or_none(database, converted) or stored(wording) or body
+    fresh = convert()
+    converted, wording = hash_text(fresh), keys.wording_key(fresh.unabridged)
+    body = stored(converted) or text_or_none(database, converted) or stored(wording) or str(fresh)
     if not database.is_read_only:
         with database.writing():
             name = (texts := Texts()).add(body)
@@ -93,7 +94,10 @@ def texts_among(database: Database, names: Collection[str]) -> dict[str, str]:
 def load_text(database: Database, name: str) -> str:
     body = text_or_none(database, name)
     if body is None:
-        raise IncompleteError(f"The text {name[:12]} is missing from the database. Restore a copy of it.")
+        raise IncompleteError(
+            f"The text {name[:12]} is not there. "
+            "A public bundle withholds some drafts; otherwise restore a copy of the database."
+        )
     return body
 
 

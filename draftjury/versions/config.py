@@ -17,12 +17,14 @@ from draftjury.datasets.files import read_toml
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import ArenaSettings, EligibilityRules, RatingSettings
 from draftjury.errors import InputError
-from draftjury.frozen import Frozen, Json
+from draftjury.frozen import Frozen, Json, validated
 from draftjury.judges.protocol import JudgeSettings
+from draftjury.metrics.rubric import Example
 from draftjury.providers.settings import RouteSettings
 
 CONFIG_FILE = "draftjury.toml"
 DATABASE_FILE = "draftjury.db"
+PUBLISHED_FILE = "draftjury.published"
 
 # Raise this when the layout of the writers' prompt changes.
 PROMPT_LAYOUT = 1
@@ -46,17 +48,16 @@ def enclosing_project() -> Path | None:
 
 
 def data_locations(folder: Path) -> list[Path]:
-    """Wherever the tasks and drafts may be, even if the rest of the config is faulty."""
-    config = folder / CONFIG_FILE
-    stated = read_toml(config).get("data") if config.is_file() else None
-    names = [
-        "tasks",
-        "drafts",
-        "tasks.jsonl",
-        "drafts.jsonl",
-        *(stated.values() if isinstance(stated, dict) else ()),
+    """Wherever the tasks, drafts and published scripts may be, even if the rest of the config is faulty."""
+    config = read_toml(path) if (path := folder / CONFIG_FILE).is_file() else {}
+    tables = [table for name in ("data", "house") if isinstance(table := config.get(name), dict)]
+    stated = [value for table in tables for value in table.values() if isinstance(value, str)]
+    usual = [
+        f"{name}{ending}"
+        for name in ("tasks", "drafts")
+        for ending in ("", ".jsonl", ".csv", ".xlsx", ".parquet")
     ]
-    return [(folder / str(name)).resolve() for name in names]
+    return [(folder / name).resolve() for name in (*usual, "house.toml", "house-voice", *stated)]
 
 
 def database_location(folder: Path) -> Path | str:
@@ -120,6 +121,16 @@ class HouseSettings(Frozen):
     """The folder of the team's published scripts."""
 
 
+class PublishSettings(Frozen):
+    """What a report, a leaderboard and a bundle show the public."""
+
+    rubric: bool = True
+    """Its wording. The metrics' names and weights always show."""
+    briefs: bool = True
+    drafts: bool = True
+    task_names: bool = True
+
+
 class GivenUp(Frozen):
     """A draft that a maintainer records as failed, so that a board need not wait for it."""
 
@@ -133,11 +144,17 @@ class GivenUp(Frozen):
         return DraftId(self.task, self.writer, self.draft)
 
 
+def _known_layout(layout: str | None) -> str | None:
+    from draftjury.text.speech import check_layout
+
+    return check_layout(layout)
+
+
 class Config(Frozen):
     rubric: str = "offline"
     style_guide: str | None = None
     database: Annotated[str | None, Field(repr=False)] = None
-    layout: str | None = None
+    layout: Annotated[str | None, AfterValidator(_known_layout)] = None
     data: DataPaths = DataPaths()
     house: HouseSettings | None = None
     weights: dict[str, Annotated[float, Field(strict=True)]] = Field(default_factory=dict)
@@ -147,6 +164,8 @@ class Config(Frozen):
     generation: Generation = Generation()
     rating: RatingSettings = RatingSettings()
     arena: ArenaRules = ArenaRules()
+    examples: dict[str, tuple[Example, ...]] = Field(default_factory=dict)
+    publish: PublishSettings = PublishSettings()
     labs: dict[str, str] = Field(default_factory=dict)
     retired: dict[str, Reason] = Field(default_factory=dict)
     failed: tuple[GivenUp, ...] = ()
@@ -160,3 +179,9 @@ class Config(Frozen):
         if any(judge.name == "code" for judge in self.judges):
             raise ValueError('a judge is named "code", which exports keep for computed metrics. Rename it')
         return self
+
+
+def publish_settings(folder: Path | None) -> PublishSettings:
+    if folder is None or not (config := folder / CONFIG_FILE).is_file():
+        return PublishSettings()
+    return validated(PublishSettings, read_toml(config).get("publish", {}), f"{config}, [publish]")

@@ -6,6 +6,7 @@ the code that read it. The hashes of versions and boards name what was computed.
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -55,7 +56,7 @@ VERSION = _fields(
     arena_method=_fields("pair_prompt gate_prompt rating"),
 )
 INPUTS = _fields(
-    "tasks barred? retired? writer_labs? judge_labs?",
+    "tasks barred? retired? writer_labs? judge_labs? models?",
     tasks=_fields(
         "id brief research reference word_range category format? layout? allowed_text?",
         word_range=_fields("low? high?"),
@@ -103,8 +104,9 @@ _NAMES_IN_0001 = {
     "498b6aa92c1bcd905bc33982": "3d93ab0f569dbc538517c59fb78589c29916fdfc029a9ca983af42199adf232f",
     "9fdc982a92df64b5c21f1561": "399616bb9f34276055a190783db24516c9678b0f0d705c1ac3faef38ba3434c6",
 }
+_MARKS = re.compile(r"^[ \t]*(?:[-+*>] |[-|: ]{3,}$)|[*_#|\\`]", re.MULTILINE)
 # What converters spell in different ways: white space, hyphens at line ends, and Markdown's marks.
-_LAYOUT = str.maketrans("", "", " \t\n\u00a0\u00ad-*_#|>\\`~=:")
+_LAYOUT = str.maketrans("", "", " \t\n\u00a0\u00ad-*_#|>\\`~=:()[]@")
 
 
 def _named(value: Any, fields: Fields | None) -> Any:
@@ -255,8 +257,15 @@ def file_key(data: bytes) -> str:
     return f"file {hashlib.sha256(data).hexdigest()}"
 
 
+def words_key(text: str) -> str:
+    """The same for texts that differ only in white space and in Markdown's marks."""
+    return hash_text(" ".join(_MARKS.sub("", text).split()))
+
+
 def wording_key(text: str) -> str:
-    return f"wording {hash_text(text.translate(_LAYOUT))}"
+    """Looser than `words_key`, to know a file again after its converter has changed."""
+    words = text.partition("<!-- layout: ")[0]
+    return f"wording {hash_text(words.translate(_LAYOUT))}"
 
 
 # What was computed.
@@ -277,6 +286,11 @@ def calibration_key(
 ) -> str:
     """Shared by versions whose judges are asked the same things, so that they share a calibration."""
     return reading_key(hash_json([judges, style_guide, _named(questions, QUESTION)]), method)
+
+
+def sources_key(version: str, data: str, generated: int, files: Iterable[tuple[str, int, int, int]]) -> str:
+    """Each file comes with its size, and the times of its last changes."""
+    return hash_json([version, data, generated, sorted(files)])
 
 
 def cohort_hash(raw: Iterable[float], target: Iterable[float]) -> str:

@@ -57,9 +57,11 @@ def read_setup(folder: Path, read: Reader = read_document) -> Setup:
     return _setup(folder, validated(Config, read_toml(path), str(path)), environment(folder), read)
 
 
-def offline_setup() -> Setup:
+def offline_setup(*, meaning: bool = False) -> Setup:
     """What `score` uses outside a project."""
-    config = Config.model_validate({"judges": [{"name": "embedded", "provider": "embedded"}]})
+    config = Config.model_validate(
+        {"judges": [{"name": "embedded", "provider": "embedded", "meaning": meaning}]}
+    )
     return _setup(Path(), config, {}, read_document)
 
 
@@ -81,6 +83,7 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str], read: Reader) -
     source = folder / CONFIG_FILE
     rubric = load_rubric(config.rubric, folder).reweighted(config.weights, f"{source}, [weights]")
     rubric = rubric.reformatted(config.format, f"{source}, [format]")
+    rubric = rubric.with_examples(config.examples, f"{source}, [examples]")
     questions = [metric.question for metric in rubric.metrics if metric.scored_by != "code"]
     judges = {settings.name: make_judge(settings, questions, env) for settings in config.judges}
     style_guide = read(folder / config.style_guide).strip() if config.style_guide else None
@@ -92,7 +95,7 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str], read: Reader) -
         measures=current_measures(),
         length_zero=ZERO_AT_PERCENT,
         rating=config.rating,
-        calibration_method=CALIBRATION_VERSION,
+        calibration_method=CALIBRATION_VERSION if len({judge.kind for judge in judges.values()}) > 1 else 1,
         rating_method=RATING_VERSION,
         generation=config.generation,
         prompt_layout=PROMPT_LAYOUT,

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from pydantic import Field
+
 from draftjury.elo.standings import RatingSettings
 from draftjury.frozen import Frozen, Json
 from draftjury.judges.protocol import Kind
@@ -23,9 +25,12 @@ class Seat(Frozen):
     reader: int = 1
     """The version of the code that reads its replies."""
 
+    true_keys: tuple[str, str] | None = None
+    """In a public bundle, which withholds some of the identity: `hash` and `arena_hash`."""
+
     @cached_property
     def hash(self) -> str:
-        return keys.judge_key(self.identity)
+        return self.true_keys[0] if self.true_keys else keys.judge_key(self.identity)
 
     @property
     def is_model(self) -> bool:
@@ -34,7 +39,7 @@ class Seat(Frozen):
 
     @cached_property
     def arena_hash(self) -> str:
-        return keys.arena_judge_key(self.identity)
+        return self.true_keys[1] if self.true_keys else keys.arena_judge_key(self.identity)
 
 
 class Version(Frozen):
@@ -55,10 +60,15 @@ class Version(Frozen):
     arena_method: ArenaMethod
 
     calibration_method: int = 1
+    true_keys: dict[str, str] = Field(default_factory=dict)
+    """In a public bundle, which withholds some wording: the real key for each that is made without it."""
+
+    def true_key(self, key: str) -> str:
+        return self.true_keys.get(key, key)
 
     @cached_property
     def hash(self) -> str:
-        return keys.record_hash(self, keys.VERSION)
+        return self.true_key(keys.record_hash(self, keys.VERSION))
 
     @property
     def questions(self) -> list[Question]:
@@ -75,7 +85,9 @@ class Version(Frozen):
     @cached_property
     def calibration_key(self) -> str:
         judges = {seat.name: seat.hash for seat in self.panel}
-        return keys.calibration_key(judges, self.style_guide, self.questions, self.calibration_method)
+        return self.true_key(
+            keys.calibration_key(judges, self.style_guide, self.questions, self.calibration_method)
+        )
 
     def judges_of(self, kind: Kind) -> list[str]:
         return [seat.name for seat in self.panel if seat.kind == kind]

@@ -1,5 +1,6 @@
 """A scored board."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,7 @@ _FAILURES_SHOWN = 10
 def board_view(board: "Board") -> View:
     if published := board.published:
         yield paragraph((board_title(board), "bold"), f" ({published.rubric})")
+        yield from stale_view(board.stale)
     yield ranking_table(board.rows, board.top_k)
     yield BLANK
     yield from paragraphs([*board_key(board), *board.notes])
@@ -44,7 +46,16 @@ def board_view(board: "Board") -> View:
 
 
 def board_title(board: "Board") -> str:
-    return f"Board {board.published.number}, version {board.version}" if board.published else "Board"
+    if (published := board.published) is None:
+        return "Board"
+    return f"Board {published.number}, version {board.version}, published {published.created[:10]}"
+
+
+def stale_view(stale: Sequence[str], command: str = "run") -> View:
+    if stale:
+        yield paragraph(
+            (f"Out of date. {' '.join(stale)} `draftjury {command}` publishes a new one.", "yellow")
+        )
 
 
 def ranking_table(rows: Sequence["Standing"], top_k: int | None = None) -> Table:
@@ -62,7 +73,9 @@ def ranking_table(rows: Sequence["Standing"], top_k: int | None = None) -> Table
         rows,
         {
             ">Rank": lambda row: Cell(f"{'~' * (row.separated is False)}{row.rank}", value=row.rank),
-            "Writer": lambda row: writer_cell(row.writer),
+            "Writer|Model": lambda row: Cell(
+                row.writer, getattr(row, "model", None) or "", writer=row.writer
+            ),
             ">Elo|Interval": elo,
             ">Writing Score": lambda row: Cell(
                 f"{f'*({row.score_rank}) ' * row.ranks_disagree}{row.score:.1f}", value=row.score
@@ -72,6 +85,7 @@ def ranking_table(rows: Sequence["Standing"], top_k: int | None = None) -> Table
             f">>Top {top_k} chance": lambda row: percent(row.top_k_chance if has_top else None),
             ">>Draws": lambda row: percent(row.draw_rate),
             ">>Meets format": lambda row: percent(getattr(row, "format_pass_rate", None)),
+            ">Copied": lambda row: percent(getattr(row, "copied_share", None)),
         },
     )
 
@@ -83,6 +97,8 @@ def board_key(board: "Board") -> Iterator[str]:
         yield "* the Writing Score gives this writer another rank, shown in brackets."
     if any(row.format_pass_rate is not None for row in board.rows):
         yield "Meets format is the share of drafts that meet every format rule. It moves no score."
+    if any(row.copied_share for row in board.rows):
+        yield "Copied is the share of a writer's spoken words that also stand in the reference."
     if board.draw_rate is not None:
         seed = f"Another seed moves a rating by about {board.seed_error:.1f}."
         yield f"{board.draw_rate:.0%} of games are draws. {seed}"
@@ -115,3 +131,12 @@ def calibration_table(lines: Sequence["ShownLine"]) -> Table:
             ">Ratio of spreads": lambda each: number(each.drift.spread_ratio if each.drift else None, 2),
         },
     )
+
+
+def efforts(board: "Board") -> dict[str, str]:
+    """By ranked writer, its model, for the models that were tried at more than one setting."""
+    models = {row.writer: row.model.partition(", ")[0] for row in board.rows if row.model}
+    tried = Counter(
+        model for model, _ in {(models[row.writer], row.model) for row in board.rows if row.model}
+    )
+    return {writer: model for writer, model in models.items() if tried[model] > 1}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from draftjury.views.blocks import BLANK, Heading, Verbatim, View, paragraph, table, titled
+from draftjury.views.blocks import BLANK, Heading, Verbatim, View, paragraph, paragraphs, table, titled
 from draftjury.views.board import ranking_table
 from draftjury.views.scorecard import scorecard_view
-from draftjury.wording import counted, dollars, number, signed
+from draftjury.wording import counted, dollars, duration, number, signed
 
 if TYPE_CHECKING:
     from draftjury.audit.trace import DraftLine, Exchange, Game, TaskCell, Trace
@@ -24,6 +24,7 @@ def trace_view(trace: "Trace") -> View:
             yield paragraph(f"Games: {trace.row.wins} won, {trace.row.draws} drawn, {trace.row.losses} lost.")
         else:
             yield paragraph(f"Unranked. {trace.unranked}")
+            yield from paragraphs(filter(None, [trace.writer.model]))
         if trace.task is None:
             yield from _writer_view(trace.writer, trace.cells)
         elif trace.draft is None:
@@ -59,7 +60,7 @@ def _writer_view(card: "WriterCard", cells: Sequence["TaskCell"]) -> View:
     if card.spend:
         yield BLANK
         yield paragraph(
-            f"Writing {counted(card.spend.drafts, 'draft')} took {card.spend.seconds:,.1f} s; "
+            f"Writing {counted(card.spend.drafts, 'draft')} took {duration(card.spend.seconds)}; "
             f"the cost was {dollars(card.spend.cost)}."
         )
 
@@ -120,15 +121,17 @@ def verification_view(result: "Verification") -> View:
     if not result.ok:
         yield paragraph(("Not verified. ", "bold red"), str(result.problem))
         return
-    counts = {
-        "board": len(result.boards),
-        "arena board": len(result.arenas),
-        "single score": result.scores,
-        "judgment": result.judgments,
-        "verdict": result.verdicts,
-    }
-    checked = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-    yield paragraph(("Verified. ", "bold green"), f"These follow from the stored evidence: {checked}.")
+    boards = {"board": len(result.boards), "arena board": len(result.arenas), "single score": result.scores}
+    evidence = {"judgment": result.judgments, "verdict": result.verdicts, "quote": result.quotes}
+    made, made_from = (
+        ", ".join(counted(n, noun) for noun, n in each.items() if n) for each in (boards, evidence)
+    )
+    answers = result.judgments + result.verdicts
+    yield paragraph(
+        ("Verified. ", "bold green") if result.reread == answers else ("Verified in part. ", "bold yellow"),
+        f"Recomputed {made or 'no board'} from {made_from or 'the stored records'}. ",
+        f"Read again from their raw replies: {result.reread:,} of {counted(answers, 'answer')}.",
+    )
     for name, roots in (("Board", result.boards), ("Arena board", result.arenas)):
         if roots:
             yield table(name, roots, {f">{name}": str, "Root hash": roots.__getitem__})

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from draftjury.views.blocks import BLANK, NOTHING, Cell, Heading, Table, View, paragraph, table
+from draftjury.views.blocks import BLANK, NOTHING, Cell, Heading, Table, View, paragraph, paragraphs, table
 from draftjury.wording import counted, dollars, number, signed
 
 if TYPE_CHECKING:
     from draftjury.api.arena import ArenaResult
-    from draftjury.api.records import PendingChanges, RunResult, VersionComparison, VersionSummary
+    from draftjury.api.records import PendingChanges, Preview, RunResult, VersionComparison, VersionSummary
     from draftjury.audit.movement import Move
     from draftjury.runner.jobs import Estimate, RunReport
 
@@ -92,13 +92,14 @@ def history_view(versions: Sequence["VersionSummary"]) -> View:
         yield paragraph(
             f"Rubric: {version.rubric}. Judges: {', '.join(version.judges)}. Boards: {boards}.", indent=2
         )
-        for change in version.changes:
-            yield paragraph(change.what, indent=2)
+        yield from paragraphs(
+            [*(change.what for change in version.changes), *version.model_changes], indent=2
+        )
 
 
 def bump_view(version: "VersionSummary") -> View:
     yield from history_view([version])
-    yield paragraph("`draftjury run` publishes its board. Until then the last board stays current.")
+    yield paragraph("New scores now belong to it. The last board stays current until `draftjury run`.")
 
 
 def pending_view(pending: "PendingChanges") -> View:
@@ -116,9 +117,7 @@ def pending_view(pending: "PendingChanges") -> View:
     if pending.generation.calls:
         yield Heading("Generation")
         yield from estimate_view(pending.generation)
-        yield paragraph(
-            "The judging above includes these drafts. An arena's pairs can be priced once they are written."
-        )
+        yield paragraph("The judging that is priced here includes these drafts.")
     if pending.arena:
         yield Heading("The arena")
         yield from estimate_view(pending.arena)
@@ -147,7 +146,7 @@ def moves_table(moves: Sequence["Move"]) -> Table:
             "Writer": lambda move: move.writer,
             ">Rank": _rank_move,
             ">Writing Score": lambda move: f"{number(move.old_score)} → {number(move.new_score)}",
-            "What moved the score": _causes,
+            "What moved the score": lambda move: Cell(_causes(move), _new_model(move)),
         },
     )
 
@@ -158,9 +157,34 @@ def _rank_move(move: "Move") -> Cell:
     return Cell(text, tone="better" if new < old else "worse") if old and new and old != new else Cell(text)
 
 
+def _new_model(move: "Move") -> str:
+    is_new = move.old_model and move.new_model and move.old_model != move.new_model
+    return f"(its model went from {move.old_model} to {move.new_model})" if is_new else ""
+
+
 def _causes(move: "Move") -> str:
     if move.old_rank is None or move.new_rank is None:
         return "ranked on only one of the boards"
-    if not move.causes and move.old_rank != move.new_rank:
-        return "nothing: other writers or the rating settings moved the rank"
+    if not move.causes:
+        return "nothing" + ": other writers or the rating settings moved the rank" * (
+            move.old_rank != move.new_rank
+        )
     return ", ".join(f"{cause} {signed(points, 2)}" for cause, points in move.causes.items())
+
+
+def preview_view(preview: "Preview") -> View:
+    label = "Provisional score" if preview.provisional else "Writing Score"
+    yield table(
+        "Scores",
+        preview.drafts,
+        {
+            "Task": lambda each: each.task,
+            "Writer": lambda each: each.writer,
+            "Draft": lambda each: each.draft,
+            f">{label}": lambda each: number(each.score),
+            "Failure": lambda each: each.failure or "",
+        },
+    )
+    yield paragraph(
+        f"Cost: {dollars(preview.report.cost)}. No board was published; a whole `run` reuses this work."
+    )

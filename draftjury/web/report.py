@@ -1,10 +1,12 @@
 """The static report: pages that open from disk. Only files that an earlier report wrote are ever replaced."""
 
 import re
-import tempfile
+import shutil
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache, partial
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
@@ -18,10 +20,11 @@ from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.processes import shared_map
 from draftjury.scoring.history import NO_BOARD
-from draftjury.web.rendering import GENERATOR, STATIC
+from draftjury.web.rendering import STATIC
 from draftjury.web.site import FIRST_PAGE, Site
 
-_ASSETS = ("base.css", "tables.css", "draft.css", "pages.js", "charts.js")
+_SHEETS = ("base.css", "tables.css", "draft.css")
+_ASSETS = ("pages.js", "charts.js")
 _VENDORED = ("vendor/chart.umd.min.js", "vendor/chart.LICENSE.md")
 _AT_A_TIME = 100
 
@@ -39,6 +42,16 @@ class Report(Frozen):
     with_private: bool
 
 
+@dataclass(frozen=True)
+class _Order:
+    records: Records
+    board: int | None
+    arenas: tuple[Voters, ...]
+    with_private: bool
+    serial: uuid.UUID = field(default_factory=uuid.uuid4)
+    """A worker outlives a report, and must not take the next for the same one."""
+
+
 def write_report(
     records: Records,
     path: Path | str,
@@ -46,30 +59,34 @@ def write_report(
     version: int | None = None,
     board: int | None = None,
     with_private: bool = False,
-    processes: int = 1,
+    processes: int | None = None,
 ) -> Report:
     """`path` is a folder, or else a first page such as `board.html`, with the rest in `board_files`.
 
-    A large report is shared among up to `processes`. A script that asks for several needs a `__main__` guard.
+    A large report is shared among all cores, or at most `processes`.
     """
     path = Path(path)
+    if path.name.lower() == FIRST_PAGE and (path.parent / _LIST).is_file():
+        path = path.parent
     is_page = path.suffix.lower() in (".html", ".htm")
     folder = path.with_name(f"{path.stem}_files") if is_page else path
     check_folder(folder)
     if is_page:
-        check_first_page(path)
+        check_first_page(path, folder)
     number = board_number(records, version=version, board=board)
     arenas = arena_voters(records) if version is None and board is None else ()
     if number is None and not arenas:
         raise IncompleteError(NO_BOARD)
     try:
-        site = _site(records, number, arenas, with_private)
+        site = _site(order := _Order(records, number, arenas, with_private))
         drafts = list(site.drafts.values())
         shares = (drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME))
-        work = partial(_share, records, number, arenas, with_private)
+        work = partial(_share, order)
         draft_pages = chain.from_iterable(shared_map(work, shares, drafts=len(drafts), processes=processes))
-        pages = ((name, page.encode()) for name, page in chain(site.overviews(), draft_pages))
-        files = write_folder(folder, chain(_assets(), pages))
+        pages = chain(((name, page.encode()) for name, page in site.overviews()), draft_pages)
+        files = write_folder(
+            folder, chain(_assets(), _leaderboard(records, number, version is None and board is None), pages)
+        )
     finally:
         _site.cache_clear()
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
@@ -78,23 +95,32 @@ def write_report(
     return Report(first_page=first_page, folder=folder, files=files, board=number, with_private=with_private)
 
 
-def _share(
-    records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool, drafts: list[DraftId]
-) -> list[tuple[str, str]]:
-    return list(_site(records, board, arenas, with_private).draft_pages(drafts))
+def _share(order: _Order, drafts: list[DraftId]) -> list[tuple[str, bytes]]:
+    return [(path, page.encode()) for path, page in _site(order).draft_pages(drafts)]
 
 
-@cache
-def _site(records: Records, board: int | None, arenas: tuple[Voters, ...], with_private: bool) -> Site:
+@lru_cache(maxsize=1)
+def _site(order: _Order) -> Site:
     """Each process reads the board once."""
-    return Site(records, board, arenas, with_private=with_private, live=False)
+    return Site(order.records, order.board, order.arenas, with_private=order.with_private, live=False)
 
 
 def _assets() -> Iterator[tuple[str, bytes]]:
-    return ((f"static/{name}", (STATIC / name).read_bytes()) for name in (*_ASSETS, *_VENDORED))
+    yield "static/report.css", b"".join((STATIC / name).read_bytes() for name in _SHEETS)
+    yield from ((f"static/{name}", (STATIC / name).read_bytes()) for name in (*_ASSETS, *_VENDORED))
+
+
+def _leaderboard(records: Records, board: int | None, is_newest: bool) -> Iterator[tuple[str, bytes]]:
+    if board is not None:
+        public = records.leaderboard(board=None if is_newest else board)
+        yield "leaderboard.json", public.model_dump_json(indent=2).encode()
 
 
 def check_folder(folder: Path) -> None:
+    if outer := next((each for each in folder.resolve().parents if (each / _LIST).is_file()), None):
+        raise InputError(
+            f"{outer} is a report, and another inside it would be published with it. Give -o that folder."
+        )
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give -o a folder, or a name that ends in .html.")
     # A folder with only .git or the like in it is ready to publish from.
@@ -102,9 +128,11 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds other files, and is not a report. Give -o a new or empty folder.")
 
 
-def check_first_page(page: Path) -> None:
-    if page.exists() and not (page.is_file() and GENERATOR.encode() in page.read_bytes()):
-        raise InputError(f"{page} exists, and draftjury did not write it. Give -o another name.")
+def check_first_page(page: Path, folder: Path) -> None:
+    if page.exists() and not (
+        page.is_file() and f"{quote(folder.name)}/static/".encode() in page.read_bytes()
+    ):
+        raise InputError(f"{page} exists, and is not the first page of a report. Give -o another name.")
 
 
 def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
@@ -112,7 +140,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     listed = (folder / _LIST).read_text("utf-8").splitlines() if (folder / _LIST).is_file() else []
     old = set(filter(_OWN_PATH.fullmatch, listed))
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".draftjury-") as staging:
+    with _staging(folder) as staging:
         new = []
         for place, (path, content) in enumerate(files):
             if path not in old and (folder / path).exists():
@@ -131,6 +159,19 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
             (folder / path).unlink()
     _list(folder, new)
     return len(new)
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """Not a temporary folder, whose permissions its files would keep on Windows."""
+    # A report that was killed leaves its pages here, and they may be private.
+    for left in filter(Path.is_dir, folder.glob(".draftjury-*")):
+        shutil.rmtree(left)
+    (staging := folder / ".draftjury-staging").mkdir()
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging)
 
 
 def _list(folder: Path, paths: Iterable[str]) -> None:

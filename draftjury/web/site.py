@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
-from draftjury.api.pages import ArenaReader, BoardReader, read_history
+from draftjury.api.pages import ArenaReader, BoardReader, board_number, read_history
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.arena.trace import ArenaTrace
+from draftjury.audit.privacy import canary
 from draftjury.datasets.model import DraftId
+from draftjury.views.board import efforts
 from draftjury.web.rendering import draft_path, frame, games_path, render, task_path, writer_path
 
 FIRST_PAGE = "index.html"
@@ -36,7 +38,12 @@ class ArenaPages:
             return self._render("arena_empty.html", root, why=self._reader.notice)
         paths = {writer: games_path(self._reader.voters, writer) for writer in self._writers}
         return self._page(
-            "arena.html", root, notice=self._reader.notice, is_linked=bool(paths), page_of=paths.get
+            "arena.html",
+            root,
+            notice=self._reader.notice,
+            stale=self._reader.board.stale,
+            is_linked=bool(paths),
+            page_of=paths.get,
         )
 
     def page(self, path: str) -> str | None:
@@ -56,9 +63,10 @@ class ArenaPages:
             yield path, self._page("arena_writer.html", "../", trace=trace)
         for task in _tasks(trace):
             if is_wanted(path := games_path(voters, writer, task)):
-                # People's votes have no quotes to fetch.
-                found = self._reader.trace(writer, task) if voters == "models" else trace
-                yield path, self._page("arena_task.html", "../", trace=found, task=task)
+                yield (
+                    path,
+                    self._page("arena_task.html", "../", trace=self._reader.trace(writer, task), task=task),
+                )
 
     def _page(self, template: str, root: str, **values: object) -> str:
         return self._render(
@@ -100,9 +108,16 @@ class Site:
             yield from self._arena(voters).pages()
 
     def _add_board(self, reader: BoardReader) -> None:
-        self._add_tab(FIRST_PAGE, "Leaderboard", partial(self._render, "board.html"))
+        self._add_tab(FIRST_PAGE, "Leaderboard", partial(self._leaderboard, reader))
         has_costs = any(card.spend and card.spend.drafts for card in reader.board.writers)
-        for name in ("tasks", "metrics", *["cost"] * has_costs, "checks", "method"):
+        for name in (
+            "tasks",
+            "metrics",
+            *["cost"] * has_costs,
+            *["effort"] * bool(efforts(reader.board)),
+            "checks",
+            "method",
+        ):
             self._add_tab(f"{name}.html", name.capitalize(), partial(self._render, f"{name}.html"))
         self._add_tab("history.html", "History", partial(self._history, reader))
         self._pages |= {writer_path(name): partial(self._writer, reader, name) for name in reader.writers}
@@ -120,15 +135,16 @@ class Site:
         """Read afresh, since votes keep arriving."""
 
         def render_page(template: str, root: str, **values: object) -> str:
-            return render(
-                template, frame(self.tabs, root, live=self._live), tab=self._arenas[voters], **values
-            )
+            return render(template, self._frame(root), tab=self._arenas[voters], **values)
 
         reader = ArenaReader(self._records, voters, with_private=self._with_private)
         return ArenaPages(reader, render_page, live=self._live)
 
     def _arena_board(self, voters: Voters, root: str, tab: str) -> str:
         return self._arena(voters).board_page(root)
+
+    def _leaderboard(self, reader: BoardReader, root: str, tab: str) -> str:
+        return self._render("board.html", root, tab=tab, stale=reader.stale())
 
     def _history(self, reader: BoardReader, root: str, tab: str) -> str:
         history = read_history(self._records, reader.stored.number)
@@ -150,7 +166,19 @@ class Site:
     def _render(self, template: str, root: str, **values: object) -> str:
         reader = self._reader
         board = {"reader": reader, "board": reader.board, "version": reader.version} if reader else {}
-        return render(template, frame(self.tabs, root, live=self._live), board, **values)
+        is_old = self._live and reader is not None and reader.stored.number != board_number(self._records)
+        return render(template, self._frame(root), board, is_old=is_old, **values)
+
+    def _frame(self, root: str) -> dict[str, object]:
+        return frame(self.tabs, root, live=self._live) | {
+            "canary": self._canary,
+            "is_private": self._with_private,
+        }
+
+    @cached_property
+    def _canary(self) -> str:
+        with self._records.reading() as database:
+            return canary(database)
 
 
 def _tasks(trace: ArenaTrace) -> list[str]:

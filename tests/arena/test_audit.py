@@ -85,10 +85,11 @@ def test_a_bundle_verifies_and_holds_no_private_text(desk, tmp_path):
     board = arena_board(desk.project)
     assert arena_board(bundle) == board
     assert bundle.verify().arenas == {1: board.published.root_hash}
-    assert trace_arena(bundle, "bo", "tide") == trace_arena(desk.project, "bo", "tide")
+    public, own = (trace_arena(each, "bo", "tide").model_dump_json() for each in (bundle, desk.project))
+    assert public == re.sub('"explanation":"[^"]+"', '"explanation":""', own) != own
     with closing(sqlite3.connect(tmp_path / "b.db")) as connection, connection:
         connection.execute("UPDATE texts SET body = NULL WHERE body = ?", [text(61, "botide")])
-    assert bundle.verify().problem == "The draft tide/bo/1 is missing."
+    assert bundle.verify().problem.startswith("A text behind the arena board 1 was deleted")
 
 
 @pytest.mark.parametrize(
@@ -139,12 +140,6 @@ def test_a_forged_lineup_is_caught(desk, edit, words):
     assert words in desk.project.verify().problem
 
 
-def unread(records):
-    verified = records.verify()
-    assert verified.problem is None
-    return sum(int(re.search(r": (\d+)", note)[1]) for note in verified.notes if "not read again" in note)
-
-
 def test_a_later_release_may_reword_a_note(desk, monkeypatch):
     assert arena_board(desk.project).notes
     monkeypatch.setattr(ranking, "_warnings", lambda board: ["In other words."])
@@ -173,7 +168,8 @@ def test_private_words_leave_explanations_and_their_replies_are_withheld(empty_d
     assert said == {"See: [private text]."}
     desk.project.export_bundle(tmp_path / "b.db")
     assert b"zinnwald" not in (tmp_path / "b.db").read_bytes()
-    assert (unread(desk.project), unread(draftjury.open_bundle(tmp_path / "b.db"))) == (0, 4)
+    assert (desk.project.verify().reread, draftjury.open_bundle(tmp_path / "b.db").verify().reread) == (4, 0)
+    desk.project.export_bundle(tmp_path / "b.db", with_private=True)
     reply = "(SELECT reply FROM attempts WHERE job IN (SELECT job FROM verdicts) LIMIT 1)"
     desk.sql(f"UPDATE texts SET body = NULL WHERE hash = {reply}")
     with closing(sqlite3.connect(tmp_path / "b.db")) as connection, connection:

@@ -120,7 +120,7 @@ def test_a_default_bundle_holds_no_private_words_and_still_verifies(
     assert desk.project.verify().ok
     found = draftjury.open_bundle(tmp_path / "audit.bundle").verify()
     assert found.ok
-    assert any("not read again" in note for note in found.notes) == (route != "a failure")
+    assert (found.reread, found.judgments > 0, found.quotes > 0) == (0, True, True)
 
 
 def test_a_reply_that_quotes_what_a_draft_took_from_the_packet_is_carried(desk, tmp_path):
@@ -141,7 +141,7 @@ def test_an_export_does_not_let_a_barred_writer_back_in(desk, cli):
 
 
 @pytest.mark.parametrize(
-    "name", ["draftjury.toml", ".env", "drafts/tide/bo/1.md", "drafts.jsonl", "new.md", "s.xlsx"]
+    "name", ["draftjury.toml", ".env", "drafts/tide/bo/1.md", "drafts.jsonl", "new.md", "s.docx"]
 )
 def test_an_export_never_takes_the_place_of_a_users_file(desk, cli, name):
     desk.put("new.md", "Mine.")

@@ -65,5 +65,6 @@ def test_a_bundle_verifies_and_traces_elsewhere(desk_in_each_store, tmp_path, pr
     shutil.rmtree(desk.folder)
     bundle = draftjury.open_bundle(path)
     assert bundle.verify(root=board.published.root_hash).ok
-    assert bundle.trace("bo", "tide", 1) == expected
+    found = bundle.trace("bo", "tide", 1).model_dump_json()
+    assert found == expected.model_dump_json().replace("It does the job.", "It does the job." * private)
     assert (REFERENCE.encode() in path.read_bytes()) == private

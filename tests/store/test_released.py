@@ -5,6 +5,7 @@ import json
 import sqlite3
 import tarfile
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -66,9 +67,15 @@ def test_no_call_is_owed(kept):
 
 
 def test_a_converter_that_spells_the_same_words_otherwise_costs_no_call(kept, monkeypatch):
+    def respell(convert):
+        text = documents.Converted(f"**{convert()}**  \n")
+        text.unabridged = f"**{convert().unabridged}**  \n"
+        return text
+
     def respelled(path, remember):
         return documents.read_document(
-            path, lambda data, convert: remember(data, lambda: f"**{convert()}**  \n")
+            path,
+            lambda data, convert: remember(data, partial(respell, convert)),
         )
 
     monkeypatch.setattr("draftjury.scoring.cohort.read_document", respelled)

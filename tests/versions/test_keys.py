@@ -85,7 +85,11 @@ def unnamed(model, fields):
     ("model", "fields", "labels"),
     [
         (Question, keys.QUESTION, []),
-        (Version, keys.VERSION, ["Rubric.name", "Rubric.description", "Seat.settings"]),
+        (
+            Version,
+            keys.VERSION,
+            ["Rubric.name", "Rubric.description", "Seat.settings", "Seat.true_keys", "Version.true_keys"],
+        ),
         (Lineup, keys.LINEUP, []),
         (Poll, keys.POLL, []),
     ],

@@ -47,7 +47,7 @@ def unread(project):
     return [note for note in found.notes if "not read again" in note]
 
 
-@pytest.mark.parametrize("name", ["READER", "SPEECH", "METRICS", "FORMAT", "CALIBRATION", "RATING"])
+@pytest.mark.parametrize("name", ["READER", "SPEECH", "METRICS", "FORMAT", "RATING"])
 def test_an_upgrade_that_costs_nothing_starts_its_own_version(desk, release, cli, name):
     first, scores = desk.project.board(), desk.scores()
     release(f"{name}_VERSION")

@@ -173,7 +173,7 @@ def test_a_new_report_replaces_only_the_old_ones_files(desk, cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("target", "cause"),
-    [(".", "holds other files"), ("draftjury.toml", "is a file"), ("mine.html", "did not write it")],
+    [(".", "holds other files"), ("draftjury.toml", "is a file"), ("mine.html", "not the first page")],
 )
 def test_a_users_own_files_are_refused(desk, cli, target, cause):
     desk.put("mine.html", "mine")

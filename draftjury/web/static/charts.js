@@ -37,18 +37,26 @@ const names = {
   },
 };
 
-function draw(canvas) {
+function plot(canvas) {
   const points = [...document.querySelectorAll(`#${canvas.dataset.scatter} tbody tr`)]
-    .map(({ cells }) => ({
-      name: cells[0].textContent,
+    .map(({ cells, dataset }) => ({
+      ...dataset,
       link: cells[0].querySelector("a").href,
       x: parseFloat(cells[canvas.dataset.column].dataset.value),
       y: parseFloat(cells[1].dataset.value),
     }))
     .filter(({ x }) => !isNaN(x))
     .sort((a, b) => b.y - a.y);
-  const xs = points.map(({ x }) => x);
-  const isWide = Math.min(...xs) > 0 && Math.max(...xs) > 20 * Math.min(...xs);
+  const xs = points.map(({ x }) => x).filter((x) => x > 0);
+  const isWide = Math.max(...xs) > 20 * Math.min(...xs);
+  // A log scale has no zero, so what is free stands at its left edge, and is named as free.
+  for (const point of points) {
+    point.spent = point.x;
+    if (isWide && !point.x) Object.assign(point, { x: Math.min(...xs) / 4, name: `${point.name} (free)` });
+  }
+  const groups = Object.values(Object.groupBy(points, ({ group }) => group));
+  const lines = points[0].group ? groups.map((own) => own.toSorted((a, b) => a.x - b.x)) : [frontier(points)];
+  const bars = points.filter(({ low }) => low).map((point) => [point.low, point.high].map((y) => ({ ...point, y: +y })));
   const [accent, line, muted] = ["accent", "line", "muted"].map(colour);
   const axis = (text) => ({
     title: { display: true, text, color: muted },
@@ -63,7 +71,8 @@ function draw(canvas) {
     data: {
       datasets: [
         { data: points, backgroundColor: accent, pointRadius: 5, pointHoverRadius: 7 },
-        { data: frontier(points), borderColor: accent, borderWidth: 1.5, showLine: true, pointRadius: 0 },
+        ...lines.map((data) => ({ data, borderColor: accent, borderWidth: 1.5, showLine: true, pointRadius: 0 })),
+        ...bars.map((data) => ({ data, borderColor: muted, borderWidth: 1, showLine: true, pointRadius: 0 })),
       ],
     },
     options: {
@@ -80,7 +89,7 @@ function draw(canvas) {
         legend: { display: false },
         tooltip: {
           filter: ({ datasetIndex }) => datasetIndex === 0,
-          callbacks: { label: ({ raw }) => `${raw.name}: ${raw.y.toFixed(1)} for ${raw.x.toPrecision(2)}` },
+          callbacks: { label: ({ raw }) => `${raw.name}: ${raw.y.toFixed(1)} for ${raw.spent.toPrecision(2)}` },
         },
       },
     },
@@ -88,6 +97,6 @@ function draw(canvas) {
 }
 
 Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-const drawAll = () => document.querySelectorAll("[data-scatter]").forEach(draw);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
-drawAll();
+const plotAll = () => document.querySelectorAll("[data-scatter]").forEach(plot);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", plotAll);
+plotAll();

@@ -8,7 +8,8 @@ from alembic import op
 from sqlalchemy.types import TypeEngine
 
 from draftjury.hashing import hash_text
-from draftjury.versions.keys import wording_key
+from draftjury.text.markup import without_hidden
+from draftjury.versions.keys import wording_key, words_key
 
 revision = "0002"
 down_revision = "0001"
@@ -26,6 +27,17 @@ def upgrade() -> None:
         "documents",
         sa.Column("key", sa.String, primary_key=True),
         sa.Column("text", sa.String, nullable=False),
+    )
+    op.create_table(
+        "words",
+        sa.Column("text", sa.String, primary_key=True),
+        sa.Column("key", sa.String, nullable=False, index=True),
+    )
+    op.create_table("sources", sa.Column("key", sa.String, primary_key=True))
+    op.create_table(
+        "redactions",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("seal", sa.String, nullable=False),
     )
     _index_wordings(op.get_bind())
     _record_table(
@@ -67,5 +79,10 @@ def _index_wordings(connection: sa.Connection) -> None:
         if guide := json.loads(content)["style_guide"]:
             connection.execute(sa.text(_KEEP.format("texts")), {"key": hash_text(guide), "value": guide})
     texts = connection.execute(sa.text(_READ_FROM_FILES))
-    if rows := [{"key": wording_key(body), "value": name} for name, body in texts]:
-        connection.execute(sa.text(_KEEP.format("documents")), rows)
+    if rows := [(name, wording_key(body), words_key(without_hidden(body))) for name, body in texts]:
+        connection.execute(
+            sa.text(_KEEP.format("documents")), [{"key": key, "value": name} for name, key, _ in rows]
+        )
+        connection.execute(
+            sa.text(_KEEP.format("words")), [{"key": name, "value": key} for name, _, key in rows]
+        )

@@ -1,0 +1,74 @@
+"""The same words are paid for once, whatever their white space, markup or format."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import select, text
+
+from draftjury.hashing import hash_text
+from draftjury.store import queries
+from draftjury.store.chain import append
+from draftjury.store.database import Database
+from draftjury.store.tables import AttemptRow, WordsRow, table_of
+from draftjury.store.texts import load_text, texts_among
+from draftjury.versions import keys
+
+_WORDS = table_of(WordsRow)
+_INDEX = text("INSERT INTO words (text, key) VALUES (:text, :key) ON CONFLICT DO NOTHING")
+_TEXTS_PER_QUERY = 200
+
+
+def index_wordings(database: Database, texts: Mapping[str, str]) -> None:
+    if texts and not database.is_read_only:
+        with database.writing():
+            database.connection.execute(
+                _INDEX, [{"text": name, "key": _key(body)} for name, body in texts.items()]
+            )
+
+
+def first_spelling(database: Database, body: str) -> str:
+    """For a task's text, which nothing points into: the stored one with the same words, if there is one."""
+    alike = database.connection.scalars(select(_WORDS.c.text).filter_by(key=_key(body))).all()
+    return body if not alike or hash_text(body) in alike else load_text(database, min(alike))
+
+
+def twins(database: Database, names: Collection[str]) -> dict[str, list[str]]:
+    """For each stored text, all that have its words, itself included, in order of their hashes."""
+    found, ordered = dict[str, list[str]](), sorted(set(names))
+    for start in range(0, len(ordered), _TEXTS_PER_QUERY):
+        some = ordered[start : start + _TEXTS_PER_QUERY]
+        own = select(_WORDS.c.text, _WORDS.c.key).where(_WORDS.c.text.in_(some))
+        known = set(database.connection.scalars(own))
+        index_wordings(database, texts_among(database, [name for name in some if name not in known]))
+        key_of, alike = {row.text: row.key for row in database.connection.execute(own)}, defaultdict(list)
+        for name, key in database.connection.execute(
+            _WORDS.select().where(_WORDS.c.key.in_(key_of.values()))
+        ):
+            alike[key].append(name)
+        found |= {name: sorted(alike[key]) for name, key in key_of.items()}
+    return found
+
+
+def share_replies(database: Database, alike: Mapping[str, Sequence[str]]) -> None:
+    """Give each untried job, at no cost, the accepted attempts of one of the jobs listed for it."""
+    others = [key for job, listed in alike.items() for key in listed if key != job]
+    accepted = defaultdict(list)
+    for row in queries.rows_among(database, AttemptRow, "job", others):
+        if row.failure is None:
+            accepted[row.job].append(row)
+    if not accepted:
+        return
+    with database.writing():
+        for job in queries.absent(database, AttemptRow, "job", alike):
+            for row in next((accepted[key] for key in alike[job] if key in accepted), ()):
+                columns = {name: getattr(row, name) for name in AttemptRow.model_fields}
+                free = AttemptRow.model_validate(
+                    columns | {"job": job, "usage": None, "cost": 0.0, "seconds": 0.0}
+                )
+                append(database, [(f"reuse of attempt {row.seq} for the same words", free)])
+
+
+def _key(body: str) -> str:
+    from draftjury.text.markup import without_hidden
+
+    return keys.words_key(without_hidden(body))
