@@ -1,7 +1,7 @@
 """Boards and their history, read in bulk for pages. A board never changes, so each part is read once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -22,12 +22,13 @@ from draftjury.elo.standings import Standing
 from draftjury.errors import DraftjuryError, IncompleteError
 from draftjury.scoring.board import Board, WriterCard
 from draftjury.scoring.evidence import on_board, scorecard
-from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board
+from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board, with_model_words
 from draftjury.scoring.inputs import Assignment, Entry, assign_all
-from draftjury.scoring.scorecard import JudgeScore, MetricScore, Scorecard
+from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard, passage
 from draftjury.store import queries
 from draftjury.store.tables import BoardRow
 from draftjury.store.texts import text_or_none
+from draftjury.text.markup import blank_hidden
 from draftjury.versions.config import publish_settings
 
 _CARDS_AT_A_TIME = 50
@@ -65,6 +66,8 @@ class BoardReader:
         self.records, self.with_private = records, with_private
         with records.reading() as database:
             self._true = read_board(database, board_row(database, number=number))
+            if with_private:
+                self._true = replace(self._true, board=with_model_words(database, self._true))
             self._words = {} if with_private or not self._true.board.failed else model_words(database)
         self.settings = publish_settings(None if with_private else records.folder)
         self._names = names = TaskNames.of(self._true.inputs.tasks, self.settings)
@@ -193,7 +196,9 @@ class BoardReader:
                 ]
             for draft, card in cards:
                 card = _without_reasons(card) if self.withholds_reasons(draft.task) else card
-                yield draft, card if self.settings.drafts else _without_text(card)
+                if not self.with_private:
+                    card = _with_text(card, blank_hidden(card.text) if self.settings.drafts else "")
+                yield draft, card
 
 
 def _without_reasons(card: Scorecard) -> Scorecard:
@@ -212,18 +217,23 @@ def _without_reasons(card: Scorecard) -> Scorecard:
     return card.model_copy(update={"metrics": metrics, "copied": ()})
 
 
-def _without_text(card: Scorecard) -> Scorecard:
-    metrics = {
-        name: each.model_copy(
-            update={
-                "judges": {
-                    judge: given.model_copy(update={"quotes": ()}) for judge, given in each.judges.items()
-                }
-            }
-        )
-        for name, each in card.metrics.items()
-    }
-    return card.model_copy(update={"metrics": metrics, "text": "", "slop": (), "copied": (), "format": ()})
+def _with_text(card: Scorecard, text: str) -> Scorecard:
+    """The card of a draft that is blanked in places, or wholly withheld, with its passages cut anew."""
+
+    def cut(passages: Iterable[Passage]) -> tuple[Passage, ...]:
+        return tuple(passage(text, each.start, each.end, each.match, each.note) for each in passages if text)
+
+    def requoted(scored: MetricScore) -> MetricScore:
+        judges = {
+            name: each.model_copy(update={"quotes": cut(each.quotes)}) for name, each in scored.judges.items()
+        }
+        return scored.model_copy(update={"judges": judges})
+
+    if text == card.text:
+        return card
+    metrics = {name: requoted(each) for name, each in card.metrics.items()}
+    shown = {"slop": cut(card.slop), "copied": cut(card.copied), "format": card.format if text else ()}
+    return card.model_copy(update={"text": text, "metrics": metrics, **shown})
 
 
 def _without_model_words(reason: str, words: Mapping[str, str]) -> str:

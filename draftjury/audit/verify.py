@@ -48,11 +48,7 @@ from draftjury.store.texts import text_or_none
 from draftjury.versions import keys
 
 # A public bundle holds no calls, costs or explanations.
-_NEED_CALLS: dict[str, Any] = {
-    "conduct": True,
-    "next_steps": True,
-    "evidence": {"status": True, "judges": {"__all__": {"stock"}}},
-}
+_NEED_CALLS = {"conduct", "evidence", "next_steps"}
 _WORDING = {"sentence", "title", "label", "notes"}
 
 

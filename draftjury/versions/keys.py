@@ -188,7 +188,8 @@ def gate_key(judge: str, context: str, text: str) -> str:
 def pair_context(
     prompt: str | None, criteria: Iterable[Question], style_guide: str | None, task: TaskHashes
 ) -> str:
-    return hash_json([prompt, [[each.name, each.rewards] for each in criteria], [style_guide, *task]])
+    asked = [[each.name, each.rewards, *_named(each.examples, _EXAMPLE)] for each in criteria]
+    return hash_json([prompt, asked, [style_guide, *task]])
 
 
 def pair_key(judge: str, context: str, first: str, second: str) -> str:

@@ -180,5 +180,5 @@ def test_a_store_on_a_network_folder_keeps_no_write_ahead_log(empty_desk, monkey
 
     assert run() == ([("delete",)], True, set())
     monkeypatch.setattr("psutil.disk_partitions", lambda all: [share])
-    desk.put("drafts/tide/bo/1.md", text(5))
+    desk.put("drafts/tide/bo/1.md", text(55))
     assert run() == ([("delete",)], False, set())
