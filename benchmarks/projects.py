@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -80,3 +81,17 @@ def _draft(rng, pools, weakness, words):
         words -= len(sentence.split())
         sentences.append(sentence + ("\n\n" if rng.random() < 0.25 else " "))
     return "".join(sentences)
+
+
+def stand_ins(judges):
+    seats = (f'[[judges]]\nname = "judge{n}"\nprovider = "stand-in"\nmodel = "m{n}"\n' for n in range(judges))
+    return 'rubric = "video-script"\n' + "".join(seats)
+
+
+def install_stand_in(folder):
+    """A folder to put on PYTHONPATH, where any release finds the plugin."""
+    (info := folder / "plugin" / "stand_in-1.dist-info").mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text("Name: stand-in\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[draftjury.judges]\nstand-in = stand_in:StandIn\n")
+    shutil.copy(Path(__file__).with_name("stand_in.py"), info.parent)
+    return info.parent

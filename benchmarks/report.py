@@ -8,8 +8,6 @@ the judges are stand-ins in this process: one gives probabilities, and the other
 """
 
 import argparse
-import random
-import re
 import shutil
 import tempfile
 import threading
@@ -21,40 +19,16 @@ from urllib.request import Request, urlopen
 from playwright.sync_api import sync_playwright
 
 import draftjury
-from benchmarks.projects import command_cost, write_cohort
+from benchmarks.projects import command_cost, stand_ins, write_cohort
+from benchmarks.stand_in import StandIn
 from draftjury.datasets.model import DraftId
-from draftjury.judges.protocol import EvidenceAnswer, Quote, TypedAnswer
 from draftjury.web.app import Server
 from draftjury.web.rendering import draft_path, task_path, writer_path
 
 
-class StandIn:
-    version = "1"
-
-    def __init__(self, settings, env):
-        self.name = settings.name
-        self.kind = "typed" if settings.name == "judge3" else "evidence"
-
-    def answer(self, case):
-        chance = random.Random(self.name + case.draft)
-        sentences = [found.span() for found in re.finditer(r"[A-Z][^.!?]+", case.draft)]
-        return {question.name: self._answer(chance, sentences) for question in case.questions}
-
-    def _answer(self, chance, sentences):
-        if self.kind == "typed":
-            top = chance.random()
-            return TypedAnswer(probabilities=(0, 0, 1 - top, top, 0), source="stand-in")
-        quotes = [Quote(start=start, end=end) for start, end in chance.choices(sentences, k=2)]
-        return EvidenceAnswer(
-            quotes=quotes, explanation="It does the job. " * 8, score=chance.randint(50, 90)
-        )
-
-
 def make_project(folder, *, tasks, words, judges):
     write_cohort(folder, writers=132, tasks=tasks, drafts=5, words=words)
-    seats = (f'[[judges]]\nname = "judge{n}"\nprovider = "stand-in"\nmodel = "m{n}"\n' for n in range(judges))
-    settings = 'rubric = "video-script"\n[rating]\nreplicates = 20\n'
-    (folder / "draftjury.toml").write_text(settings + "".join(seats))
+    (folder / "draftjury.toml").write_text(stand_ins(judges) + "[rating]\nreplicates = 20\n")
     with patch("draftjury.judges.registry.load_plugin", StandIn):
         draftjury.open_project(folder).run()
 

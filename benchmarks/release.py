@@ -1,0 +1,72 @@
+"""`run`, `verify` and `report` beside release 0.1.0, on 6,600 drafts. Run it in a clone.
+
+    python -m benchmarks.release [--keep DIR] [--only new|old] [--panel embedded|four]
+
+Each release judges its own copy of the project. "embedded" has drafts of about 300 words. "four" has drafts
+of about 500 words, nine metrics and four stand-in judges that answer at once, as in benchmarks/report.py.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import projects
+
+RELEASE = "f07078c"
+ROOT = Path(__file__).parents[1]
+PANELS = {"embedded": (300, projects.EMBEDDED), "four": (500, projects.stand_ins(4))}
+
+
+def unpack_release(folder):
+    folder.mkdir(exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE, "draftjury"], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
+
+
+def measure(code, folder, words, config):
+    """By job, what it took. The report's size comes last."""
+    folder.mkdir(exist_ok=True)
+    projects.write_cohort(folder, writers=132, tasks=10, drafts=5, words=words)
+    (folder / "draftjury.toml").write_text(config)
+    (folder / "draftjury.db").unlink(missing_ok=True)
+    env = {"PYTHONPATH": f"{code}:{projects.install_stand_in(folder.parent)}"}
+
+    def cost(*arguments):
+        command = [sys.executable, "-P", "-m", "draftjury", *arguments, "--project", folder]
+        return projects.process_cost(command, env).seconds
+
+    times = {"run, judging all": cost("run"), "run, nothing new": cost("run")}
+    times |= {"verify": cost("verify"), "report": cost("report")}
+    (folder / "draftjury.toml").write_text(f"{config}\n[weights]\nlength = 20\n")
+    cost("version", "bump", "-m", "Weigh length more")
+    times["run, new weights"] = cost("run")
+    size = sum(each.stat().st_size for each in (folder / "report").rglob("*") if each.is_file())
+    return times | {"report, MB": size / 2**20}
+
+
+def main(scratch, options):
+    codes = {"old": unpack_release(scratch / RELEASE), "new": ROOT}
+    for panel in [options.panel] if options.panel else PANELS:
+        found = {
+            name: measure(code, scratch / f"{name}-{panel}", *PANELS[panel])
+            for name, code in codes.items()
+            if options.only in (None, name)
+        }
+        print(f"{panel:18}" + "".join(f"{name:>8}" for name in found) + "   ratio" * (len(found) > 1))
+        for job in next(iter(found.values())):
+            figures = [each[job] for each in found.values()]
+            ratio = f"{figures[0] / figures[-1]:8.1f}" * (len(found) > 1)
+            print(f"{job:18}" + "".join(f"{each:8.1f}" for each in figures) + ratio, flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, help="Make the projects in this folder.")
+    parser.add_argument("--only", choices=["old", "new"])
+    parser.add_argument("--panel", choices=PANELS)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        main((given.keep or Path(temporary)).resolve(), given)
