@@ -4,14 +4,15 @@ The modules that judge and rank are imported on use, so that reading a board doe
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from threading import Event
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from draftjury.api.records import ExportName, PendingChanges, Records, RunResult, VersionSummary
 from draftjury.errors import DraftjuryError, InputError
-from draftjury.frozen import Json
+from draftjury.frozen import Json, validated
 from draftjury.runner.jobs import Estimate, OnProgress, RunReport
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.store import queries
@@ -25,7 +26,15 @@ from draftjury.versions.config import (
 )
 
 if TYPE_CHECKING:
+    from draftjury.api.scores import DraftSource, Order
+    from draftjury.editing.house_range import HouseRange
+    from draftjury.editing.pieces import Piece, PieceSummary
     from draftjury.scoring.comparison import Comparison
+    from draftjury.scoring.house import House, HousePhrases
+    from draftjury.scoring.single import Unscored
+    from draftjury.scoring.work import Spending
+    from draftjury.store.database import Database
+    from draftjury.versions.setup import Setup
 
 TextSource = str | Path
 """A `Path` is a file to read, and a `str` is the text itself."""
@@ -41,9 +50,22 @@ class TaskOptions(TypedDict, total=False):
     target_words: int | None
 
 
-class ScoreOptions(TaskOptions, total=False):
+class DraftOptions(TaskOptions, total=False):
+    layout: str | None
+    piece: str | None
+    edits: bool
+    meaning: bool
+    gates: bool
+
+
+class SpendingOptions(TypedDict, total=False):
     budget: float | None
     on_progress: OnProgress
+    cancel: Event | None
+
+
+class ScoreOptions(DraftOptions, SpendingOptions, total=False):
+    pass
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,35 +102,127 @@ class Project(Records):
 
         return jobs.estimate_generation(self.folder, self.location, batch=batch)
 
-    def score(self, draft: TextSource, **options: Unpack[ScoreOptions]) -> Scorecard:
-        """Score a draft for one of the project's tasks, or for the brief, packet and reference given."""
+    def score(self, draft: "DraftSource", **options: Unpack[ScoreOptions]) -> Scorecard:
+        """Score a piece's next revision, for one of the project's tasks or for the texts given."""
         return self.score_all([draft], **options)[0]
 
-    def score_all(
-        self,
-        drafts: Sequence[TextSource],
-        *,
-        budget: float | None = None,
-        on_progress: OnProgress = None,
-        **task: Unpack[TaskOptions],
-    ) -> list[Scorecard]:
-        """Score several drafts for one task."""
-        from draftjury.api import scores
+    def score_all(self, drafts: Sequence["DraftSource"], **options: Unpack[ScoreOptions]) -> list[Scorecard]:
+        """Score several drafts for one task, and raise if any gets no score."""
+        from draftjury.api.scores import all_scored
 
-        spending = scores.Spending(budget, False, on_progress)
-        return scores.in_project(self.folder, self.location, drafts, scores.TaskChoice(**task), spending)
+        return all_scored(self.score_each(drafts, **options))
 
-    def estimate_score(self, drafts: Sequence[TextSource], **task: Unpack[TaskOptions]) -> Estimate:
+    def score_each(
+        self, drafts: Sequence["DraftSource"], **options: Unpack[ScoreOptions]
+    ) -> list["Scorecard | Unscored"]:
+        """Score several drafts for one task. One that gets no score spoils only itself."""
+        from draftjury.api.scores import in_project
+
+        return in_project(self.folder, self.location, *_ordered(drafts, options))
+
+    def estimate_score(self, drafts: Sequence["DraftSource"], **options: Unpack[DraftOptions]) -> Estimate:
         """The calls that scoring or comparing these drafts would make, and their cost. It makes none."""
         from draftjury.api import scores
 
-        return scores.estimate(self.folder, self.location, drafts, scores.TaskChoice(**task))
+        return scores.estimate(self.folder, self.location, scores.Order(drafts, **options))
 
-    def compare(self, old: TextSource, new: TextSource, **options: Unpack[ScoreOptions]) -> "Comparison":
+    def compare(
+        self, old: "DraftSource", new: "DraftSource", **options: Unpack[ScoreOptions]
+    ) -> "Comparison":
         """Score a draft and its revision, and say whether the change exceeds the judges' disagreement."""
+        from draftjury.api.scores import all_scored, in_project
         from draftjury.scoring.comparison import compare_cards
 
-        return compare_cards(*self.score_all([old, new], **options))
+        found = in_project(self.folder, self.location, *_ordered([old, new], options), is_comparison=True)
+        return compare_cards(*all_scored(found))
+
+    def revise(self, card: Scorecard, accepted: Sequence[int], **options: Unpack[ScoreOptions]) -> Scorecard:
+        """Apply the edits at these places in `card.edits`, and score that as the piece's next revision."""
+        from draftjury.api.scores import revisable
+        from draftjury.editing.edits import apply_edits
+        from draftjury.scoring.single import NewDraft
+
+        if not card.number or not accepted or not set(accepted) <= set(range(len(card.edits))):
+            raise InputError(
+                f"Accept one or more of this scorecard's {len(card.edits)} edits, counted from 0."
+            )
+        text = apply_edits(card.text, [card.edits[place] for place in set(accepted)])
+        terms: Json = {**revisable(self, card.number).options, "piece": card.piece, **options}
+        return self.score(NewDraft(card.name, text), **terms)
+
+    def pieces(self) -> list["PieceSummary"]:
+        """Every piece, the one that was scored last first."""
+        from draftjury.editing.pieces import list_pieces
+
+        with self.reading() as database:
+            return list_pieces(database)
+
+    def piece(self, name: str) -> "Piece":
+        """A piece's revisions, each with its change from the one before and the findings that it fixed."""
+        from draftjury.editing.pieces import read_piece
+
+        with self.reading() as database:
+            return read_piece(database, name)
+
+    def revision(self, piece: str, number: int | None = None) -> Scorecard:
+        """The scorecard of one of a piece's revisions, by default its last. It makes no call."""
+        from draftjury.editing.pieces import find_revision, revision_card
+
+        with self.reading() as database:
+            return revision_card(database, find_revision(database, piece, number))
+
+    def original(self, piece: str, number: int | None = None) -> bytes | None:
+        """The Word file that a revision was read from, if it was."""
+        from draftjury.editing.pieces import find_revision, original_file
+
+        with self.reading() as database:
+            return original_file(database, find_revision(database, piece, number))
+
+    def estimate_house(self) -> Estimate:
+        """The calls that `score_house` would make, and their cost. It makes none."""
+        from draftjury.editing.house_range import submit_catalogue
+        from draftjury.runner.run import estimate_lanes
+
+        with self._house() as (database, setup, house):
+            return estimate_lanes(submit_catalogue(database, setup, house).plan().lanes, batch=False)
+
+    def score_house(self, **spending: Unpack[SpendingOptions]) -> "HouseRange":
+        """Score each published script against the others, as far as that is not done yet."""
+        from draftjury.editing.house_range import score_catalogue, submit_catalogue
+        from draftjury.scoring.work import Spending
+
+        with self._house() as (database, setup, house):
+            return score_catalogue(submit_catalogue(database, setup, house), house, Spending(**spending))
+
+    def house_range(self) -> "HouseRange | None":
+        """None if there is no house or no range to be had, or if it has yet to be paid for."""
+        from draftjury.editing.house_range import free_range, submit_catalogue
+        from draftjury.scoring.work import Spending
+
+        with suppress(DraftjuryError), self._house() as (database, setup, house):
+            return free_range(submit_catalogue(database, setup, house), house, Spending())
+        return None
+
+    def house_phrases(self) -> "HousePhrases":
+        """What house.toml holds."""
+        with self._house() as (_, _, house):
+            return house.phrases
+
+    def set_house_phrases(self, **lists: Sequence[str]) -> None:
+        """Replace some of the lists in house.toml, such as `allowed` and `banned`."""
+        from draftjury.scoring.house import PHRASES_FILE, HousePhrases, write_phrases
+
+        write_phrases(self.folder, validated(HousePhrases, dict(self.house_phrases()) | lists, PHRASES_FILE))
+
+    @contextmanager
+    def _house(self) -> Iterator[tuple["Database", "Setup", "House"]]:
+        from draftjury.scoring.cohort import opened
+        from draftjury.scoring.house import NO_HOUSE, house_of
+
+        with opened(self.folder, self.location) as (database, setup):
+            if (house := house_of(setup)) is None:
+                raise InputError(NO_HOUSE)
+            yield database, setup, house
 
     def rows(
         self, what: ExportName, *, version: int | None = None, board: int | None = None
@@ -148,6 +262,15 @@ class Project(Records):
 
         jobs.bump(self.folder, self.location, note)
         return self.versions()[-1]
+
+
+def _ordered(drafts: Sequence["DraftSource"], options: ScoreOptions) -> tuple["Order", "Spending"]:
+    from draftjury.api.scores import Order
+    from draftjury.scoring.work import Spending
+
+    terms: dict[str, Any] = dict(options)
+    spending = {name: terms.pop(name) for name in SpendingOptions.__optional_keys__ if name in terms}
+    return Order(drafts, **terms), Spending(**spending)
 
 
 def open_project(folder: Path | str = ".") -> Project:

@@ -1,64 +1,97 @@
 """Scoring new drafts, in a project or without one, and the scores that were kept."""
 
-import re
+import os
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from draftjury.api.records import Records
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES, check_text, read_document
+from draftjury.datasets.files import MAX_DOCUMENT_BYTES, read_bytes
 from draftjury.datasets.model import Task
+from draftjury.datasets.names import clean_name
+from draftjury.editing.edits import editing_route
+from draftjury.editing.pieces import (
+    PASTED,
+    PIPED,
+    keep,
+    piece_name,
+    revision_card,
+    revision_with_score,
+    why_not_compared,
+)
+from draftjury.editing.review import Review, Reviewed
 from draftjury.errors import InputError, unknown_name
-from draftjury.frozen import validated
+from draftjury.frozen import Json, validated
 from draftjury.runner.jobs import Estimate
-from draftjury.runner.run import estimate_lanes
-from draftjury.scoring.cohort import opened
+from draftjury.scoring.cohort import EMPTY, opened
 from draftjury.scoring.comparison import Comparison, compare_cards
-from draftjury.scoring.evidence import ScoredDraft, single_score, single_scorecard
-from draftjury.scoring.inputs import StoredTask
-from draftjury.scoring.judging import plan_judging
+from draftjury.scoring.evidence import ScoredDraft, single_score
 from draftjury.scoring.scorecard import Scorecard
-from draftjury.scoring.single import NewDraft, keep, score_drafts, submit
-from draftjury.scoring.tasks import project_tasks
-from draftjury.scoring.work import Spending as Spending
+from draftjury.scoring.single import NewDraft, Unscored
+from draftjury.scoring.tasks import written_tasks
+from draftjury.scoring.work import Spending
 from draftjury.store import queries
-from draftjury.store.database import connect
+from draftjury.store.database import Database, connect
 from draftjury.store.tables import ScoreRow
 from draftjury.store.texts import load_text, remembered_text, text_or_none
+from draftjury.text.speech import Speech, check_layout, spoken
+from draftjury.versions.config import database_location
 from draftjury.versions.setup import Setup, offline_setup, read_setup
 
-_FILE_NAME = re.compile(r"[^\n]{1,260}\.(md|markdown|txt|docx|html?|pdf|srt|vtt)", re.IGNORECASE)
-
+DraftSource = str | Path | NewDraft
+NO_TASK = "given"
 _RECENT = 8
 _OPENING = 80
 
 
 @dataclass(frozen=True)
-class TaskChoice:
+class Order:
+    """Some drafts, and what they are to be scored against."""
+
+    drafts: Sequence[DraftSource]
     task: str | None = None
     brief: str | Path | None = None
     research: str | Path | None = None
     reference: str | Path | None = None
     target_words: int | None = None
+    layout: str | None = None
+    piece: str | None = None
+    edits: bool = False
+    meaning: bool = False
+    gates: bool = False
 
-    def resolve(self, setup: Setup) -> Task:
+    def written_task(self, setup: Setup) -> Task:
+        given = {"brief": self.brief, "research": self.research, "reference": self.reference}
         if self.task is None:
-            given = {"brief": self.brief, "research": self.research, "reference": self.reference}
-            texts = {
-                name: _task_text(setup, source, name) for name, source in given.items() if source is not None
-            }
-            values = {"id": "given", "brief": "", "target_words": self.target_words} | texts
-            return validated(Task, values, "The task")
-        if self != TaskChoice(self.task):
+            texts = {name: _task_text(setup, text, name) for name, text in given.items() if text is not None}
+            values = {"id": NO_TASK, "brief": "", "target_words": self.target_words} | texts
+            task = validated(Task, values, "The task")
+        elif any(each is not None for each in (*given.values(), self.target_words)):
             raise InputError(
                 "A task brings its own brief, packet, reference and length. Give the task, or those."
             )
-        tasks = project_tasks(setup)
-        if self.task not in tasks:
-            raise unknown_name("task", self.task, f"in {setup.folder}", tasks)
-        return tasks[self.task]
+        else:
+            task = _named_task(setup, self.task)
+        return task.model_copy(update={"layout": check_layout(self.layout) or task.layout})
+
+    def read(self, setup: Setup) -> list[NewDraft | Unscored]:
+        """A file that cannot be read spoils only itself."""
+
+        def one(source: DraftSource) -> NewDraft | Unscored:
+            try:
+                return _new_draft(setup, source)
+            except InputError as error:
+                return Unscored(_name(source), error)
+
+        return list(map(one, self.drafts))
+
+    def review(self, database: Database, setup: Setup, read: Sequence[NewDraft | Unscored]) -> Review:
+        drafts = [each for each in read if isinstance(each, NewDraft)]
+        return Review(database, setup, drafts, self.written_task(setup), self.edits, self.meaning, self.gates)
 
 
 def score(
@@ -68,9 +101,12 @@ def score(
     research: str | Path | None = None,
     reference: str | Path | None = None,
     target_words: int | None = None,
+    layout: str | None = None,
+    meaning: bool = False,
 ) -> Scorecard:
     """Score with the embedded judge, keeping nothing. A `Path` is a file; a `str` is the text itself."""
-    return without_project([draft], TaskChoice(None, brief, research, reference, target_words))[0]
+    order = Order([draft], None, brief, research, reference, target_words, layout, meaning=meaning)
+    return all_scored(without_project(order))[0]
 
 
 def compare(
@@ -81,48 +117,116 @@ def compare(
     research: str | Path | None = None,
     reference: str | Path | None = None,
     target_words: int | None = None,
+    layout: str | None = None,
+    meaning: bool = False,
 ) -> Comparison:
     """Score a draft and its revision as `score` does, and say what changed."""
-    wanted = TaskChoice(None, brief, research, reference, target_words)
-    return compare_cards(*without_project([old, new], wanted))
+    order = Order([old, new], None, brief, research, reference, target_words, layout, meaning=meaning)
+    return compare_cards(*all_scored(without_project(order)))
 
 
-def without_project(drafts: Sequence[str | Path], wanted: TaskChoice) -> list[Scorecard]:
+def all_scored(results: Sequence[Scorecard | Unscored]) -> list[Scorecard]:
+    for each in results:
+        if isinstance(each, Unscored):
+            raise each.error
+    return [each for each in results if isinstance(each, Scorecard)]
+
+
+def without_project(order: Order) -> list[Scorecard | Unscored]:
+    if order.piece is not None:
+        raise InputError(
+            "Pieces are kept in a project. Start one with `draftjury init`, or leave out --piece."
+        )
     setup = offline_setup()
     with connect(None) as database:
-        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
-        scored = score_drafts(database, setup, submission, Spending())
-        return [single_scorecard(database, None, submission.assignment, draft, None) for draft in scored]
+        read = order.read(setup)
+        found = _in_order(read, order.review(database, setup, read).run(Spending()))
+        return [each.card if isinstance(each, Reviewed) else each for each in found]
 
 
 def in_project(
-    folder: Path, location: Path | str, drafts: Sequence[str | Path], wanted: TaskChoice, spending: Spending
-) -> list[Scorecard]:
+    folder: Path, location: Path | str, order: Order, spending: Spending, *, is_comparison: bool = False
+) -> list[Scorecard | Unscored]:
+    """In a comparison, the first draft may be a past revision, and both must be readable."""
+    piece = None if order.piece is None else clean_name(order.piece, "piece's name", "The score")
     with opened(folder, location) as (database, setup):
-        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
-        scored = score_drafts(database, setup, submission, spending)
-        return [keep(database, submission.assignment, draft) for draft in scored]
+        read = order.read(setup)
+        if is_comparison and (unread := [each for each in read if isinstance(each, Unscored)]):
+            raise unread[0].error
+
+        def kept(place: int, each: Reviewed) -> Scorecard:
+            name, is_past = piece or piece_name(each.draft.name, each.draft.text), is_comparison and not place
+            revision = keep(
+                database, setup.version, each.scored, name, each.details, each.draft.original, is_past=is_past
+            )
+            return revision_card(database, revision)
+
+        found = _in_order(read, order.review(database, setup, read).run(spending))
+        return [kept(place, each) if isinstance(each, Reviewed) else each for place, each in enumerate(found)]
 
 
-def estimate(
-    folder: Path, location: Path | str, drafts: Sequence[str | Path], wanted: TaskChoice
-) -> Estimate:
+def _in_order(
+    read: Sequence[NewDraft | Unscored], found: Sequence[Reviewed | Unscored]
+) -> list[Reviewed | Unscored]:
+    remaining = iter(found)
+    return [each if isinstance(each, Unscored) else next(remaining) for each in read]
+
+
+def estimate(folder: Path, location: Path | str, order: Order) -> Estimate:
     with opened(folder, location) as (database, setup):
-        submission = submit(database, setup, wanted.resolve(setup), _new_drafts(setup, drafts))
-        return estimate_lanes(
-            plan_judging(database, setup, submission.cohort, submission.panel).lanes, batch=False
+        read = order.read(setup)
+        if read and all(isinstance(each, Unscored) for each in read):
+            raise next(each.error for each in read if isinstance(each, Unscored))
+        return order.review(database, setup, read).estimate()
+
+
+def with_speech(folder: Path | None, order: Order) -> tuple[Order, list[tuple[str, Speech]]]:
+    """The order with its drafts read, since a pipe can be read only once, and what is spoken in each."""
+    with ExitStack() as stack:
+        setup = (
+            stack.enter_context(opened(folder, database_location(folder)))[1] if folder else offline_setup()
         )
+        read, stated = order.read(setup), _named_task(setup, order.task).layout if order.task else None
+    layout = check_layout(order.layout) or stated or setup.config.layout
+    drafts = [
+        each if isinstance(each, NewDraft) else was for each, was in zip(read, order.drafts, strict=True)
+    ]
+    said = [(each.name, spoken(each.text, layout)) for each in read if isinstance(each, NewDraft)]
+    return replace(order, drafts=drafts), said
 
 
-def _new_drafts(setup: Setup, drafts: Sequence[str | Path]) -> list[NewDraft]:
-    return [NewDraft(_name(draft), _read(setup, draft, "draft")) for draft in drafts]
+def _named_task(setup: Setup, name: str) -> Task:
+    faults: list[InputError] = []
+    tasks = written_tasks(setup, faults.append)
+    if name in tasks:
+        return tasks[name]
+    if faults:
+        raise InputError("\n".join([f'There is no task "{name}" that can be read.', *map(str, faults)]))
+    if not tasks:
+        raise InputError(f'There is no task "{name}", as {setup.folder} has none. Add it, or leave it out.')
+    raise unknown_name("task", name, f"in {setup.folder}", tasks)
 
 
-def _name(draft: str | Path) -> str:
-    if isinstance(draft, str):
-        return "the draft"
+def _new_draft(setup: Setup, source: DraftSource) -> NewDraft:
+    if isinstance(source, NewDraft):
+        draft = replace(source, name=_name(source), text=check_text(source.text, "The draft"))
+    else:
+        is_word = isinstance(source, Path) and source.suffix.lower() == ".docx"
+        text = _read(setup, source, "draft")
+        draft = NewDraft(
+            _name(source), text, read_bytes(Path(source), MAX_DOCUMENT_BYTES) if is_word else None
+        )
+    if not draft.text.strip():
+        raise InputError(f"{draft.name}: {EMPTY} Write it, then score it again.")
+    return draft
+
+
+def _name(source: DraftSource) -> str:
+    if isinstance(source, str):
+        return PASTED
+    name = source.name if isinstance(source, NewDraft) else PIPED if source == Path("-") else str(source)
     # A file's name need not be valid Unicode, and a stored one must be.
-    return "standard input" if draft == Path("-") else str(draft).encode(errors="replace").decode()
+    return name.encode(errors="replace").decode()
 
 
 def _task_text(setup: Setup, source: str | Path, role: str) -> str:
@@ -135,9 +239,13 @@ def _task_text(setup: Setup, source: str | Path, role: str) -> str:
 def _read(setup: Setup, source: str | Path, role: str) -> str:
     if isinstance(source, Path):
         return setup.read(source)
-    if _FILE_NAME.fullmatch(source):
+    # A sentence may end in a file's name, or in a link.
+    if source.lower().endswith(DOCUMENT_SUFFIXES) and (
+        os.path.isfile(source) or (len(source.split()) == 1 and "://" not in source)  # noqa: PTH113 (too long a name)
+    ):
         raise InputError(
-            f'The {role} "{source}" looks like the name of a file. To read it, pass Path("{source}").'
+            f'The {role} "{source}" looks like the name of a file. Give its text or, in Python, '
+            f'pass Path("{source}").'
         )
     return check_text(source, f"The {role}")
 
@@ -153,21 +261,48 @@ class KeptScore:
 
 @dataclass(frozen=True)
 class Revisable:
-    """A scored draft, with what it was scored against."""
+    """A scored draft, with what it was scored against. The house's voice is not among that."""
 
     text: str
+    piece: str
     task: str
     brief: str | None
     research: str | None
     reference: str | None
     target_words: int | None
+    layout: str | None
+
+    @property
+    def options(self) -> Json:
+        """For scoring the piece's next revision."""
+        options: Json = {"piece": self.piece, "layout": self.layout}
+        if self.task != NO_TASK:
+            return options | {"task": self.task}
+        return options | {
+            "brief": self.brief,
+            "research": self.research,
+            "reference": self.reference,
+            "target_words": self.target_words,
+        }
 
 
 def tasks_on_offer(folder: Path) -> dict[str, Task]:
-    """A project needs no tasks: a draft can bring its own brief."""
-    setup = read_setup(folder)
-    path = setup.data_path("tasks", setup.config.data.tasks)
-    return project_tasks(setup) if path.is_file() or any(path.glob("*")) else {}
+    """Those that can be read. A project needs none: a draft can bring its own brief."""
+    return written_tasks(read_setup(folder), lambda fault: None)
+
+
+def faulty_tasks(folder: Path) -> list[str]:
+    faults: list[InputError] = []
+    written_tasks(read_setup(folder), faults.append)
+    return list(map(str, faults))
+
+
+def can_edit(folder: Path) -> bool:
+    try:
+        editing_route(read_setup(folder))
+    except InputError:
+        return False
+    return True
 
 
 def recent_scores(records: Records) -> list[KeptScore]:
@@ -185,29 +320,27 @@ def recent_scores(records: Records) -> list[KeptScore]:
 
 
 def kept_scorecard(records: Records, number: int) -> Scorecard:
-    return _kept(records, number)[0]
+    with records.reading() as database:
+        return revision_card(database, revision_with_score(database, number))
 
 
 def compare_kept(records: Records, old: int, new: int) -> Comparison:
-    (before, *old_terms), (after, *new_terms) = _kept(records, old), _kept(records, new)
-    if old_terms != new_terms or before.version != after.version:
-        raise InputError(
-            f"Scores {old} and {new} differ in their task, version or judges, so they do not compare. "
-            "Open the first, and revise it."
-        )
-    return compare_cards(before, after)
+    with records.reading() as database:
+        if why := why_not_compared(database, old, new):
+            raise InputError(f"Scores {old} and {new} do not compare. {why} Open the first, and revise it.")
+    return compare_cards(kept_scorecard(records, old), kept_scorecard(records, new))
 
 
 def revisable(records: Records, number: int) -> Revisable:
     with records.reading() as database:
-        draft = single_score(database, number)[2]
+        draft, kept = single_score(database, number)[2], revision_with_score(database, number)
         task, allowed = draft.task, draft.task.word_range
         # A target lies in the middle of the range that it allows.
         target = round((allowed.low + allowed.high) / 2) if allowed and allowed.low and allowed.high else None
-        brief, research, reference = (
-            text_or_none(database, name) for name in (task.brief, task.research, task.reference)
-        )
-        return Revisable(load_text(database, draft.text), task.id, brief, research, reference, target)
+        brief, research, reference = (text_or_none(database, name) for name in task.hashes)
+        reference = None if kept.details.has_house_voice else reference
+        text = load_text(database, draft.text)
+        return Revisable(text, kept.piece, task.id, brief, research, reference, target, task.layout)
 
 
 def read_upload(location: Path | str, name: str, data: bytes) -> str:
@@ -220,9 +353,3 @@ def read_upload(location: Path | str, name: str, data: bytes) -> str:
             return read_document(path, partial(remembered_text, database))
         except InputError as error:
             raise InputError(str(error).replace(str(path), name)) from None
-
-
-def _kept(records: Records, number: int) -> tuple[Scorecard, StoredTask, tuple[str, ...]]:
-    with records.reading() as database:
-        row, assignment, draft = single_score(database, number)
-        return single_scorecard(database, row.version, assignment, draft, number), draft.task, draft.judges

@@ -1,18 +1,22 @@
 """New projects: an empty one from a preset, or the bundled example."""
 
+import json
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from draftjury.api.project import Project, open_project
+from draftjury.datasets.documents import read_document
 from draftjury.errors import InputError, unknown_name
 from draftjury.metrics.rubric import preset_names
+from draftjury.scoring.house import read_catalogue, script_files
 from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, ArenaRules, is_project
 from draftjury.versions.setup import environment
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE = EXAMPLES / "demo"
+_CATALOGUE = "catalogue"
 _PRIVATE_FILES = (".env", f"{DATABASE_FILE}*", f".{DATABASE_FILE}.lock", "/report/")
 
 
@@ -65,12 +69,23 @@ class NewProject:
     judges: tuple[str, ...]
     missing_keys: tuple[str, ...]
     """Needed by the judges on the panel, and not set yet."""
+    scripts: tuple[str, ...] = ()
+    """In the house's catalogue."""
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """The files that were left out of it, each with its reason."""
 
 
-def init(folder: Path | str = ".", *, preset: str = "offline", example: bool = False) -> NewProject:
+def init(
+    folder: Path | str = ".",
+    *,
+    preset: str = "offline",
+    example: bool = False,
+    catalogue: Path | str | None = None,
+) -> NewProject:
     """Start a project. A hosted panel gets the judges whose keys are set, or all of them if none is.
 
-    `example` adds model-written tasks and drafts that suit the preset.
+    `example` adds model-written tasks and drafts that suit the preset. `catalogue` is a folder of published
+    scripts, which become the house; they are copied, unless they are inside `folder` already.
     """
     path = Path(folder)
     if preset not in preset_names():
@@ -81,6 +96,7 @@ def init(folder: Path | str = ".", *, preset: str = "offline", example: bool = F
         )
     env = environment(path)
     panel = _PANELS.get(preset, _PANEL)
+    found = None if catalogue is None else read_catalogue(Path(catalogue), read_document)
     if example:
         _copy(EXAMPLES / preset if (EXAMPLES / preset).is_dir() else EXAMPLE, path)
     seated = [judge for judge in panel if judge.key in env] or panel
@@ -90,13 +106,35 @@ def init(folder: Path | str = ".", *, preset: str = "offline", example: bool = F
     comparing = sum(judge in _LANGUAGE_MODELS for judge in seated)
     if 0 < comparing < ArenaRules().judges:
         tables.append(f"[arena]\njudges = {comparing}  # for each pair; raise it as you seat more\n")
+    if catalogue is not None and found:
+        kept = json.dumps(_adopt(Path(catalogue), found.scripts, path), ensure_ascii=False)
+        tables.append(f"[house]\ncatalogue = {kept}  # your published scripts; add each new one there\n")
     for name in ("tasks", "drafts"):
         if not (path / f"{name}.jsonl").exists():
             (path / name).mkdir(parents=True, exist_ok=True)
     _ignore_private_files(path)
     (path / CONFIG_FILE).write_text("\n".join([f'rubric = "{preset}"\n', *tables]), encoding="utf-8")
     names = tuple(judge.settings["name"] for judge in seated) or (_EMBEDDED["name"],)
-    return NewProject(open_project(path), names, tuple(judge.key for judge in seated if judge.key not in env))
+    made = NewProject(open_project(path), names, tuple(judge.key for judge in seated if judge.key not in env))
+    if found is None:
+        return made
+    made.project.house_phrases()
+    return replace(made, scripts=tuple(found.scripts), skipped=found.skipped)
+
+
+def _adopt(source: Path, scripts: Collection[str], folder: Path) -> str:
+    """Where the catalogue is, from inside the project."""
+    if folder.resolve() in source.resolve().parents:
+        return source.resolve().relative_to(folder.resolve()).as_posix()
+    target, files = folder / _CATALOGUE, script_files(source)
+    if target.exists() and any(target.iterdir()):
+        raise InputError(
+            f"{target.resolve()} is not empty. Give it as the folder of scripts, or move it away."
+        )
+    for name in scripts:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(files[name], target / name)
+    return _CATALOGUE
 
 
 def demo(folder: Path | str = "draftjury-demo") -> Project:

@@ -11,9 +11,23 @@ from typer import Argument, Option, Typer
 
 import draftjury
 from draftjury.cli.boards import run
-from draftjury.cli.options import HERE, AsJson, BoardNumber, Bundle, Folder, VersionOption, records
-from draftjury.cli.terminal import say, show, tell
+from draftjury.cli.options import (
+    HERE,
+    AsJson,
+    BoardNumber,
+    BudgetOption,
+    Bundle,
+    DryRun,
+    Folder,
+    VersionOption,
+    records,
+)
+from draftjury.cli.terminal import print_view, progress, say, show, tell
+from draftjury.errors import IncompleteError
 from draftjury.views.blocks import paragraphs
+from draftjury.views.editing import house_view
+from draftjury.views.work import estimate_view
+from draftjury.wording import counted, dollars
 
 commands = Typer()
 Target = Annotated[Path | None, Argument(metavar="[DIR]", show_default=False)]
@@ -38,27 +52,62 @@ def init(
         Option(metavar="NAME", help="offline, video-script, ad-script or short-form, with a panel to suit."),
     ] = "offline",
     example: Annotated[bool, Option("--example", help="Add model-written tasks and drafts to try.")] = False,
+    catalogue: Annotated[
+        Path | None, Option("--from", metavar="FOLDER", help="Your published scripts, to set the standard.")
+    ] = None,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
     """Start a project."""
-    made = draftjury.init(folder or project, preset=preset, example=example)
+    made = draftjury.init(folder or project, preset=preset, example=example, catalogue=catalogue)
     if as_json:
-        print(
-            json.dumps(
-                {"folder": str(made.project.folder), "judges": made.judges, "missing_keys": made.missing_keys}
-            )
-        )
+        facts = {name: getattr(made, name) for name in ("judges", "missing_keys", "scripts", "skipped")}
+        print(json.dumps({"folder": str(made.project.folder), **facts}))
         return
     say(f"Started a project in {made.project.folder}, judged by: {', '.join(made.judges)}.")
     if made.missing_keys:
         say(f"Set {', '.join(made.missing_keys)} in .env, or remove those judges from draftjury.toml.")
+    if catalogue:
+        _introduce_house(made)
+        return
     command = "draftjury arena run" if preset == "ad-script" else "draftjury run"
     if example:
         say(f"Its tasks and drafts are model-written; README.md describes them. Next: {command} --dry-run")
         return
     say("Write each brief as tasks/<task>/brief.md, with research.md and reference.md if you have them.")
     say(f"Put drafts in drafts/<task>/<writer>/1.md, 2.md and so on. Then: {command}")
+
+
+def _introduce_house(made: "draftjury.NewProject") -> None:
+    say(f"Its catalogue has {counted(len(made.scripts), 'published script')}.")
+    print_view(paragraphs(f"Left out {name}: {why}" for name, why in made.skipped.items()))
+    say("Their recurring names and phrases are in house.toml. Correct them, and add any that you ban.")
+    try:
+        if scores := made.project.house_range():
+            print_view(house_view(scores))
+        else:
+            print_view(estimate_view(made.project.estimate_house()))
+            say("`draftjury house` makes those calls, to find what your own scripts score.")
+    except IncompleteError as error:
+        say(str(error))
+    say("Next, in that folder: `draftjury score FILE`, or `draftjury serve` for a browser.")
+
+
+@commands.command()
+def house(
+    dry_run: DryRun = False, budget: BudgetOption = None, project: Folder = HERE, as_json: AsJson = False
+) -> None:
+    """Score your published scripts against each other, for the house range."""
+    opened = draftjury.open_project(project)
+    estimate = opened.estimate_house()
+    if dry_run:
+        show(estimate, as_json, estimate_view)
+        return
+    if estimate.calls and estimate.cost != 0:
+        tell(f"This takes {counted(estimate.calls, 'call')}; likely cost {dollars(estimate.cost)}.")
+    with progress() as on_progress:
+        scores = opened.score_house(budget=budget, on_progress=on_progress)
+    show(scores, as_json, house_view)
 
 
 @commands.command()

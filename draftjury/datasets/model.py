@@ -27,7 +27,7 @@ def _listed(value: object) -> object:
 
 _Words = Annotated[int, Field(ge=0, le=10_000_000), BeforeValidator(_not_a_switch)]
 _Sentences = Annotated[int, Field(ge=1, le=10_000_000), BeforeValidator(_not_a_switch)]
-_Phrases = Annotated[tuple[_Phrase, ...], BeforeValidator(_listed)]
+Phrases = Annotated[tuple[_Phrase, ...], BeforeValidator(_listed)]
 
 
 class Task(Frozen):
@@ -44,9 +44,9 @@ class Task(Frozen):
     video_seconds: Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)] | None = None
     min_sentences: _Sentences | None = None
     max_sentences: _Sentences | None = None
-    required_text: _Phrases = ()
-    banned_text: _Phrases = ()
-    allowed_text: _Phrases = ()
+    required_text: Phrases = ()
+    banned_text: Phrases = ()
+    allowed_text: Phrases = ()
     """The team's own names and phrases, which are never slop, copying or unsupported."""
     layout: str | None = None
     """How its drafts are laid out, where that is not to be guessed."""

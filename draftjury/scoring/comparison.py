@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import stdev
 from typing import Literal
 
-import regex
 from rapidfuzz.distance import Levenshtein
 
 from draftjury.frozen import Frozen
 from draftjury.scoring.scorecard import MetricScore, Scorecard
+from draftjury.versions import keys
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"(?:[{_UNSPACED}]\p{{M}}*|[^\s{_UNSPACED}]+)\s*|\s+")
 # Two rewritten sentences share "the" and "of" by chance. Showing those as kept would shred the edit.
 _FEWEST_KEPT = 3
 
@@ -29,6 +27,7 @@ _SUMMARIES: dict[ChangeVerdict, str] = {
     "within disagreement": "The change is within the judges' disagreement, so it may be noise.",
     "one judge": "With one judge there is no disagreement to measure this change against.",
 }
+_SAME_WORDS = "No word changed, so the draft is unchanged. Any difference in its scores is noise."
 
 
 class Stretch(Frozen):
@@ -40,9 +39,19 @@ class Stretch(Frozen):
     new: str
 
 
+def _cut(text: str) -> list[str]:
+    """At each word, so that punctuation and spacing go with the word before."""
+    from draftjury.text.words import words
+
+    cuts = sorted({0, *(word.start for word in words(text)), len(text)})
+    return [text[start:end] for start, end in pairwise(cuts)]
+
+
 def stretches(old: str, new: str) -> tuple[Stretch, ...]:
-    before, after = _WORD.findall(old), _WORD.findall(new)
-    steps = Levenshtein.opcodes(*([word.strip() for word in text] for text in (before, after)), score_hint=64)
+    before, after = _cut(old), _cut(new)
+    steps = Levenshtein.opcodes(
+        *([" ".join(word.split()) for word in text] for text in (before, after)), score_hint=64
+    )
 
     def is_changed(place: int) -> bool:
         step = steps[place]
@@ -96,8 +105,17 @@ def compare_cards(old: Scorecard, new: Scorecard) -> Comparison:
         if (was := old.metrics.get(name))
     }
     summary = _SUMMARIES[score.verdict] if judges else "Code scores every metric, so the change is exact."
+    if has_same_words(old, new):
+        same = {"verdict": "unchanged"}
+        score, summary = score.model_copy(update=same), _SAME_WORDS
+        metrics = {name: change.model_copy(update=same) for name, change in metrics.items()}
     text = stretches(old.text, new.text)
     return Comparison(score=score, summary=summary, metrics=metrics, text=text, old=old, new=new)
+
+
+def has_same_words(old: Scorecard, new: Scorecard) -> bool:
+    """Whatever their spacing and markup."""
+    return old.spoken_words == new.spoken_words and keys.wording_key(old.text) == keys.wording_key(new.text)
 
 
 def _alone(metric: MetricScore, judge: str) -> float:

@@ -9,14 +9,15 @@ from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.metrics.measurements import Measurements
+from draftjury.scoring.advice import advise
 from draftjury.scoring.combine import Marks, as_lines, code_marks
 from draftjury.scoring.history import StoredBoard, load_version
 from draftjury.scoring.inputs import Assignment, DraftScore, Entry, Inputs, StoredTask, assign, load_answers
-from draftjury.scoring.scorecard import Place, Scorecard, advise, build_scorecard
+from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
-from draftjury.store.texts import load_text
+from draftjury.store.texts import load_text, text_or_none
 
 _DRAFTS_PER_QUERY = 500
 
@@ -72,12 +73,24 @@ def scorecard(
 
 
 def single_scorecard(
-    database: Database, version: int | None, assignment: Assignment, draft: ScoredDraft, number: int | None
+    database: Database,
+    version: int | None,
+    assignment: Assignment,
+    draft: ScoredDraft,
+    number: int | None,
+    **more: object,
 ) -> Scorecard:
+    """`more` are further fields of the scorecard."""
     card = scorecard(database, version, assignment, draft)
-    standing = None if card.provisional or version is None else _place(database, version, draft)
-    advice = advise(card, assignment.metrics)
-    return card.model_copy(update={"number": number, "advice": advice, "standing": standing})
+    brief, *private = (text_or_none(database, name) for name in draft.task.hashes)
+    fields = {
+        "number": number,
+        "standing": None if card.provisional or version is None else _place(database, version, draft),
+        "brief": brief,
+        "private_texts": tuple(filter(None, [*private, assignment.version.style_guide])),
+    }
+    card = card.model_copy(update=fields | more)
+    return card.model_copy(update={"advice": advise(card, assignment.metrics)})
 
 
 def _place(database: Database, version: int, draft: ScoredDraft) -> Place | None:

@@ -1,12 +1,14 @@
-"""One draft's score with all of its arithmetic and evidence, and the changes that would raise it most."""
+"""One draft's score with all of its arithmetic and evidence."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
 
 from draftjury.calibration.line import Line
 from draftjury.frozen import Frozen
-from draftjury.judges.protocol import Answer, Answers, Kind, TypedAnswer
+from draftjury.judges.protocol import Answer, Answers, Claim, Kind, TypedAnswer
 from draftjury.metrics.format_rules import FormatResult
 from draftjury.metrics.measurements import Measurements, WordRange
 from draftjury.metrics.rubric import Metric
@@ -25,11 +27,7 @@ PROVISIONAL = (
 NOT_ENGLISH = "The slop list is English, and this draft is not."
 _CONTEXT = 60
 
-
-_CHANGES = 3
-_SMALLEST_GAIN = 0.05
-_WORDS_QUOTED = 8
-_NEARLY_GOOD = 62.5
+HousePlace = Literal["below", "within", "above"]
 
 
 class Passage(Frozen):
@@ -74,12 +72,50 @@ class Advice(Frozen):
     """A change that would raise a draft's score."""
 
     metric: str
+    """Or "format" for a broken format rule, or "gate" for a failed gate."""
     points: float
-    """What the Writing Score would gain if this metric were 100."""
+    """What the Writing Score would gain if this metric were 100. Rules and gates move no score."""
     change: str
     reason: str
     quote: Passage | None
-    """None only where no judge of this metric quotes."""
+
+
+class GateCheck(Frozen):
+    """One of the rubric's gates, for a draft that was scored by itself."""
+
+    gate: str
+    rule: str
+    passed: bool | None
+    """None where it was not checked, and `explanation` says why."""
+    explanation: str = ""
+    quote: Passage | None = None
+
+
+class Edit(Frozen):
+    """A rewrite of the draft's `[start:end]`, which is `text`. An empty `suggestion` cuts the passage."""
+
+    start: int
+    end: int
+    text: str
+    metric: str
+    problem: str
+    suggestion: str
+
+
+class Band(Frozen):
+    """A draft's score beside the range of the published scripts."""
+
+    score: float
+    low: float
+    high: float
+    standing: HousePlace
+
+
+class HouseStanding(Band):
+    """Over the metrics that the published scripts have too, so `score` need not be the Writing Score."""
+
+    scripts: int
+    metrics: dict[str, Band]
 
 
 class Place(Frozen):
@@ -105,9 +141,17 @@ class Scorecard(Frozen):
     version_hash: str
     number: int | None = None
     """For `trace --score`. None for a draft on a board, and outside a project."""
+    piece: str | None = None
+    revision: int | None = None
+    scored_at: str | None = None
     score: float
     provisional: bool
     spoken_words: int
+    total_words: int | None = None
+    layout: str | None = None
+    """How the draft was read. With `total_words`, it is None in a score that release 0.1.0 kept."""
+    stated_layout: str | None = None
+    """None where the layout was guessed."""
     word_range: WordRange | None
     metrics: dict[str, MetricScore]
     left_out: dict[str, str]
@@ -120,15 +164,24 @@ class Scorecard(Frozen):
     """Each format rule that applies. They move no score."""
     notes: tuple[str, ...]
     advice: tuple[Advice, ...] = ()
-    """Given, like `standing`, for a draft that was scored by itself."""
+    """Given, like all from here to `text`, only for a draft that was scored by itself."""
     standing: Place | None = None
+    house: HouseStanding | None = None
+    gates: tuple[GateCheck, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    edits_failure: str | None = None
+    """Why there are no edits, though they were asked for."""
+    brief: str | None = None
+    private_texts: tuple[str, ...] = Field((), exclude=True, repr=False)
+    """The packet, reference and style guide, for keeping their words out of what is sent on."""
     text: str
 
     def spoken_text(self) -> str:
         """`text`, with all that is not spoken blanked to spaces."""
         from draftjury.text.speech import spoken
 
-        return spoken(self.text).text
+        return spoken(self.text, self.stated_layout).text
 
 
 def version_notes(version: Version) -> list[str]:
@@ -183,6 +236,9 @@ def build_scorecard(
         score=scored.score,
         provisional=provisional,
         spoken_words=measurements.spoken_words,
+        total_words=getattr(measurements, "total_words", None),
+        layout=getattr(measurements, "layout", None),
+        stated_layout=task.layout,
         word_range=task.word_range,
         metrics={metric.name: metric_score(metric) for metric in metrics},
         left_out={**assignment.left_out, **unscored},
@@ -206,7 +262,7 @@ def _judge_score(text: str, answer: Answer, value: float, line: Line | None) -> 
         kind=answer.kind,
         raw=answer.raw,
         calibrated=value,
-        line=line and Line(slope=line.slope, intercept=line.intercept, shifted_only=line.shifted_only),
+        line=line and Line(**{name: getattr(line, name) for name in Line.model_fields}),
         probabilities=typed.probabilities if typed else None,
         source=typed.source if typed else None,
         explanation=answer.explanation,
@@ -219,54 +275,3 @@ def passage(text: str, start: int, end: int, match: str = "exact", note: str = "
     return Passage(
         start=start, end=end, text=text[start:end], before=before, after=after, match=match, note=note
     )
-
-
-_Step = tuple[str, str, Passage | None]
-"""The change, its reason and its quote."""
-
-
-def advise(card: Scorecard, metrics: Sequence[Metric]) -> tuple[Advice, ...]:
-    gains = {name: each.share * (100 - each.score) for name, each in card.metrics.items()}
-    worthwhile = [metric for metric in metrics if gains.get(metric.name, 0) >= _SMALLEST_GAIN]
-    advice = []
-    for metric in sorted(worthwhile, key=lambda metric: -gains[metric.name])[:_CHANGES]:
-        change, reason, quote = _step(card, metric)
-        advice.append(
-            Advice(metric=metric.name, points=gains[metric.name], change=change, reason=reason, quote=quote)
-        )
-    return tuple(advice)
-
-
-def _step(card: Scorecard, metric: Metric) -> _Step:
-    scored = card.metrics[metric.name]
-    if scored.code is not None and scored.code < min(100, 100 if scored.judged is None else scored.judged):
-        return _length_step(card, card.word_range) if metric.name == "length" else _slop_step(card)
-    return _judged_step(metric, scored)
-
-
-def _judged_step(metric: Metric, scored: MetricScore) -> _Step:
-    """In the words of the strictest judge who quotes, since that is the one with a complaint."""
-    judge = min(scored.judges.values(), key=lambda given: (not given.quotes, given.calibrated))
-    # The lower levels describe faults, which are nothing to aim for.
-    aim = metric.levels[-2 if (scored.judged or 0) < _NEARLY_GOOD else -1]
-    return f"Aim for: {aim}", judge.explanation, next(iter(judge.quotes), None)
-
-
-def _slop_step(card: Scorecard) -> _Step:
-    reason = f"Stock phrases and patterns found: {len(card.slop)}."
-    return "Put each stock phrase in words of your own.", reason, next(iter(card.slop), None)
-
-
-def _length_step(card: Scorecard, allowed: WordRange | None) -> _Step:
-    from draftjury.text.words import words
-
-    allowed, said = allowed or WordRange(), words(card.spoken_text())
-    reason = f"It has {card.spoken_words:,} spoken words, and the target is {allowed}."
-    if allowed.high and len(said) > allowed.high:
-        limit = math.floor(allowed.high)
-        change, quoted, note = f"Cut {len(said) - limit:,}", said[limit:][:_WORDS_QUOTED], "past the limit"
-    else:
-        missing = math.ceil(allowed.low or 0) - len(said)
-        change, quoted, note = f"Add {missing:,}", said[-_WORDS_QUOTED:], "where it ends"
-    quote = passage(card.text, quoted[0].start, quoted[-1].end, note=note)
-    return f"{change} or more spoken words.", reason, quote

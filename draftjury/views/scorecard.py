@@ -10,12 +10,14 @@ from draftjury.wording import counted, number, percent, signed
 
 if TYPE_CHECKING:
     from draftjury.scoring.comparison import Comparison
-    from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard
+    from draftjury.scoring.scorecard import Advice, JudgeScore, MetricScore, Passage, Scorecard
+    from draftjury.text.speech import Speech
 
 _HITS_SHOWN = 12
 
 _CONTEXT = 40
 _WORTH_EXPLAINING = 1.0
+_ROUNDING = 1e-6
 
 
 def scorecards_view(cards: Sequence["Scorecard"]) -> View:
@@ -41,6 +43,8 @@ def scorecard_view(card: "Scorecard", *, in_full: bool = False) -> View:
         f", version {card.version})" if card.version else ")",
     )
     yield paragraph(length_sentence(card))
+    if card.house:
+        yield paragraph((house_sentence(card), "red" if card.house.standing == "below" else "green"))
     yield from _metrics_view(card)
     for name, metric in card.metrics.items():
         if metric.judges or in_full:
@@ -59,14 +63,38 @@ def scorecard_view(card: "Scorecard", *, in_full: bool = False) -> View:
             card.copied,
             in_full,
         )
-    if card.format:
-        yield Heading("Format rules")
-    for rule in card.format:
-        yield paragraph(("pass  ", "green") if rule.passed else ("FAIL  ", "red"), rule.finding, indent=2)
+    yield from _rules_view(card)
+    yield from _claims_view(card)
     yield BLANK
     yield from paragraphs(card_notes(card))
     if not in_full:
         yield from _next_steps_view(card)
+
+
+def _rules_view(card: "Scorecard") -> View:
+    marks = {True: ("pass  ", "green"), False: ("FAIL  ", "red"), None: ("not checked  ", "yellow")}
+    if card.format:
+        yield Heading("Format rules")
+    for rule in card.format:
+        yield paragraph(marks[rule.passed], rule.finding, indent=2)
+    if card.gates:
+        yield Heading("Gates")
+    for gate in card.gates:
+        yield paragraph(
+            marks[gate.passed], gate.gate, f". {gate.explanation}" * (gate.passed is False), indent=2
+        )
+
+
+def _claims_view(card: "Scorecard") -> View:
+    doubtful = [claim for claim in card.claims if claim.verdict != "supported"]
+    if card.claims:
+        yield Heading(f"Claims: {len(doubtful):,} of {len(card.claims):,} to check against the packet")
+    for claim in sorted(doubtful, key=lambda claim: claim.verdict)[:_HITS_SHOWN]:
+        yield paragraph((f"“{_one_line(claim.text)}”", "yellow"), f"  {claim.note}", indent=2)
+        if claim.source:
+            yield paragraph((f"The packet: “{_one_line(claim.source)}”", "dim"), indent=4)
+    if len(doubtful) > _HITS_SHOWN:
+        yield paragraph(f"and {len(doubtful) - _HITS_SHOWN} more", indent=2)
 
 
 def card_notes(card: "Scorecard") -> list[str]:
@@ -81,8 +109,33 @@ def score_label(card: "Scorecard") -> str:
 
 
 def length_sentence(card: "Scorecard") -> str:
+    """What was read."""
     target = f"; the target is {card.word_range}" * bool(card.word_range)
-    return f"{counted(card.spoken_words, 'spoken word')}{target}."
+    return f"{_what_was_read(card.layout, card.spoken_words, card.total_words)}{target}."
+
+
+def _what_was_read(layout: str | None, spoken: int, total: int | None) -> str:
+    if layout is None or total is None:
+        return counted(spoken, "spoken word")
+    return f"Read as {layout}: {spoken:,} of {total:,} words are spoken"
+
+
+def house_sentence(card: "Scorecard") -> str:
+    if not (house := card.house):
+        return ""
+    place = (
+        f"{house.standing} the house range: {counted(house.scripts, 'published script')} score "
+        f"{house.low:.1f} to {house.high:.1f}."
+    )
+    if house.metrics.keys() == card.metrics.keys():
+        return f"It is {place}"
+    return f"On the metrics that compare ({', '.join(house.metrics)}) it scores {house.score:.1f}, {place}"
+
+
+def advice_label(advice: "Advice") -> str:
+    if advice.points:
+        return f"{advice.metric}, up to {advice.points:.1f} points."
+    return "A failed gate." if advice.metric == "gate" else "A broken rule."
 
 
 def levels_sentence(given: "JudgeScore") -> str:
@@ -92,32 +145,35 @@ def levels_sentence(given: "JudgeScore") -> str:
 def calibration_sentence(given: "JudgeScore") -> str:
     if not (line := given.line):
         return ""
-    return f"calibrated = {line.slope:.4f} x {given.raw:.2f} {line.intercept:+.2f} = {given.calibrated:.2f}"
+    mapped = line.apply(given.raw)
+    held = f", held to {given.calibrated:.2f} to keep the metric within 10 points of the judges' own scores"
+    held *= abs(mapped - given.calibrated) > _ROUNDING
+    return f"calibrated = {line.slope:.4f} x {given.raw:.2f} {line.intercept:+.2f} = {mapped:.2f}{held}"
 
 
-def spoken_view(card: "Scorecard") -> View:
-    yield paragraph((f"{card.name}: the {card.spoken_words:,} words that count as spoken", "bold"))
-    for line in card.spoken_text().splitlines():
-        if line.strip():
-            yield paragraph(" ".join(line.split()), indent=2)
-    yield BLANK
+def spoken_lines(name: str, speech: "Speech") -> list[str]:
+    heading = f"{name}. {_what_was_read(speech.layout, speech.words, speech.total_words)}:"
+    return [heading, *(f"  {_one_line(line)}" for line in speech.text.splitlines() if line.strip()), ""]
 
 
 def _next_steps_view(card: "Scorecard") -> View:
     if card.number:
-        yield paragraph(
-            (f"Kept as score {card.number}. For its arithmetic: draftjury trace --score {card.number}", "dim")
-        )
+        kept = f'Kept as revision {card.revision} of "{card.piece}", score {card.number}.'
+        yield paragraph((f"{kept} For its arithmetic: draftjury trace --score {card.number}", "dim"))
     if card.advice:
         yield Heading("What would gain most")
     for place, advice in enumerate(card.advice, 1):
-        yield paragraph(
-            (f"{place}. {advice.metric}, up to {advice.points:.1f} points. ", "cyan"), advice.change, indent=2
-        )
+        yield paragraph((f"{place}. {advice_label(advice)} ", "cyan"), advice.change, indent=2)
         if advice.reason:
             yield paragraph(advice.reason, indent=5)
         if advice.quote:
             yield from _passage_view(advice.quote, False, indent=5)
+    if card.edits:
+        yield Heading("Edits, the most valuable first")
+    for place, edit in enumerate(card.edits, 1):
+        yield paragraph((f"{place}. {edit.metric}. ", "cyan"), edit.problem, indent=2)
+        yield paragraph((f"- {_one_line(edit.text)}", "red"), indent=5)
+        yield paragraph((f"+ {_one_line(edit.suggestion) or '(cut it)'}", "green"), indent=5)
     if among := card.standing:
         yield BLANK
         yield paragraph(
@@ -129,10 +185,16 @@ def _next_steps_view(card: "Scorecard") -> View:
 
 def _metrics_view(card: "Scorecard") -> View:
     judges = dict.fromkeys(judge for metric in card.metrics.values() for judge in metric.judges)
+    bands = card.house.metrics if card.house else {}
     rows = [
         {"Metric": name, ">Score": number(each.score), ">Weight": percent(each.share)}
         | {">Points": number(each.score * each.share, 2)}
         | {f">{judge}|": number(given.calibrated) for judge, given in each.judges.items()}
+        | (
+            {">House": f"{band.low:.1f}–{band.high:.1f}", "Standing": band.standing}
+            if (band := bands.get(name))
+            else {}
+        )
         for name, each in card.metrics.items()
     ]
     total = {"Metric": "total", ">Weight": "100%", ">Points": number(card.score, 2)}
@@ -142,6 +204,7 @@ def _metrics_view(card: "Scorecard") -> View:
         ">Weight",
         ">Points",
         *(f">{judge}|" for judge in judges if len(judges) > 1),
+        *([">House", "Standing"] if bands else []),
     ]
     yield BLANK
     yield table("Metrics", [*rows, total], {name: methodcaller("get", name, "") for name in headings})

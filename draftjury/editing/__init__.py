@@ -1,0 +1,1 @@
+"""An editor's work: the house range, edits, pieces and their revisions, and Word comments."""

@@ -1,0 +1,265 @@
+"""The house: a team's published scripts, the phrases that recur in them, and the sample that judges see.
+
+Both of the last two are kept as files, so that neither a new script nor a new release changes what a judge is
+asked, which would be paid for again.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+
+from draftjury.datasets.documents import DOCUMENT_SUFFIXES, Reader
+from draftjury.datasets.files import entries, read_toml
+from draftjury.datasets.model import Phrases
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen, validated
+from draftjury.hashing import hash_text
+from draftjury.text.speech import spoken
+from draftjury.text.words import count_words, fold, sentences, words
+from draftjury.versions.setup import Setup
+
+PHRASES_FILE = "house.toml"
+VOICE_FOLDER = "house-voice"
+NO_HOUSE = (
+    'This project has no house. Add [house] to draftjury.toml, with catalogue = "FOLDER"; '
+    "or start a project with `draftjury init DIR --from FOLDER`."
+)
+
+_NOT_SCRIPTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
+_EXCERPTS = 5
+_OPENING_WORDS, _CLOSING_WORDS = 450, 100
+
+# A phrase recurs if it is in this share of the scripts, and in at least this many.
+_RECURRING_SHARE, _FEWEST_USES = 0.25, 3
+# Shorter runs, such as "if you want to", recur in anybody's writing.
+_RUN_WORDS = 5
+_EDGE = 0.15
+_MOST_LEARNED = 40
+_EXPLANATIONS = {
+    "names": "These four lists were learned from the catalogue. Correct them freely.\n"
+    "# What is in them, or in `allowed`, never counts as slop, as copying or as unsupported.",
+    "allowed": "Your own phrases.",
+    "banned": "A draft that uses one of these breaks a format rule.",
+}
+
+
+class HousePhrases(Frozen):
+    """What house.toml holds."""
+
+    names: Phrases = ()
+    catchphrases: Phrases = ()
+    intro: Phrases = ()
+    sign_off: Phrases = ()
+    allowed: Phrases = ()
+    banned: Phrases = ()
+
+    @property
+    def own(self) -> tuple[str, ...]:
+        banned = set(map(fold, self.banned))
+        listed = (*self.names, *self.catchphrases, *self.intro, *self.sign_off, *self.allowed)
+        return tuple(phrase for phrase in dict.fromkeys(listed) if fold(phrase) not in banned)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    scripts: dict[str, str]
+    """By their paths inside the folder."""
+    skipped: dict[str, str]
+    """The files that cannot be read, each with its reason."""
+
+
+def script_files(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Give the one that holds your published scripts.")
+
+    def inside(place: Path) -> Iterator[Path]:
+        for entry in entries(place):
+            if entry.is_dir():
+                yield from () if entry.is_symlink() else inside(entry)
+            elif entry.suffix.lower() in DOCUMENT_SUFFIXES and not _NOT_SCRIPTS.fullmatch(entry.stem):
+                yield entry
+
+    return {
+        file.relative_to(folder).as_posix().encode(errors="replace").decode(): file for file in inside(folder)
+    }
+
+
+def read_catalogue(folder: Path, read: Reader) -> Catalogue:
+    scripts: dict[str, str] = {}
+    skipped = {}
+    for name, file in script_files(folder).items():
+        try:
+            text = read(file)
+        except InputError as error:
+            skipped[name] = str(error).removeprefix(f"{file}: ")
+            continue
+        if not text.strip():
+            skipped[name] = "it is empty."
+        elif twin := next((other for other, known in scripts.items() if known == text), None):
+            skipped[name] = f"it is the same as {twin}."
+        else:
+            scripts[name] = text
+    if not scripts:
+        reasons = "".join(f"\n  {name}: {why}" for name, why in skipped.items())
+        raise InputError(
+            f"{folder} has no readable script. Add some, as {', '.join(DOCUMENT_SUFFIXES)}.{reasons}"
+        )
+    return Catalogue(scripts, skipped)
+
+
+def in_lot_order(names: Mapping[str, object]) -> list[str]:
+    """An order that favours no script, and in which a new one displaces at most one other."""
+    return sorted(names, key=hash_text)
+
+
+@dataclass(frozen=True)
+class House:
+    """A file of the house's that is missing is made from the catalogue when it is first needed."""
+
+    folder: Path
+    scripts_folder: Path
+    layout: str | None
+    read: Reader
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return read_catalogue(self.scripts_folder, self.read)
+
+    @cached_property
+    def _speeches(self) -> dict[str, str]:
+        said = {name: spoken(text, self.layout) for name, text in self.catalogue.scripts.items()}
+        return {name: speech.text for name, speech in said.items() if speech.words}
+
+    @cached_property
+    def phrases(self) -> HousePhrases:
+        path = self.folder / PHRASES_FILE
+        if not path.exists():
+            write_phrases(self.folder, learn_phrases(list(self._speeches.values())))
+        return validated(HousePhrases, read_toml(path), str(path))
+
+    @cached_property
+    def excerpts(self) -> dict[str, str]:
+        """By script. One counts for as long as its script is in the catalogue."""
+        files = {
+            name: self.folder / VOICE_FOLDER / f"{name}.txt" for name in script_files(self.scripts_folder)
+        }
+        # A script is judged by the others' excerpts, so one is not enough.
+        if sum(file.is_file() for file in files.values()) < min(2, len(files)):
+            for name in in_lot_order(self._speeches)[:_EXCERPTS]:
+                if not files[name].is_file():
+                    files[name].parent.mkdir(parents=True, exist_ok=True)
+                    files[name].write_text(_excerpt(self._speeches[name]), encoding="utf-8")
+        return {name: self.read(file).strip() for name, file in files.items() if file.is_file()}
+
+    def voice(self, without: Sequence[str] = ()) -> str | None:
+        """The reference of each task that has none of its own."""
+        return "\n\n".join(text for name, text in self.excerpts.items() if name not in without) or None
+
+
+def house_of(setup: Setup) -> House | None:
+    settings = setup.config.house
+    if settings is None:
+        return None
+    return House(setup.folder, setup.folder / settings.catalogue, setup.config.layout, setup.read)
+
+
+def _excerpt(speech: str) -> str:
+    """A script's opening and its close, in whole sentences."""
+    said, before, kept = count_words(speech), 0, []
+    reached = 0
+    for start, end in sentences(speech):
+        if before < _OPENING_WORDS or said - before <= _CLOSING_WORDS:
+            gap = "\n\n" if speech.count("\n", reached, start) > 1 else " "
+            kept += [gap, " ".join(speech[start:end].split()[:_OPENING_WORDS])]
+            reached = end
+        before += count_words(speech[start:end])
+    return "".join(kept).strip() + "\n"
+
+
+def write_phrases(folder: Path, phrases: HousePhrases) -> None:
+    lists = []
+    for key, listed in phrases:
+        lines = "".join(f"\n    {json.dumps(phrase, ensure_ascii=False)}," for phrase in listed)
+        comment = f"# {_EXPLANATIONS[key]}\n" if key in _EXPLANATIONS else ""
+        lists.append(f"{comment}{key} = [{lines}{chr(10) * bool(lines)}]\n")
+    (folder / PHRASES_FILE).write_text("\n".join(lists), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    script: int
+    place: float
+    """How far into its script it starts, from 0 to 1."""
+    spelled: list[str]
+    folded: tuple[str, ...]
+
+    @property
+    def runs(self) -> list[tuple[str, ...]]:
+        """A short sentence, such as "Stay curious", is a run by itself."""
+        starts = range(max(1, len(self.folded) - _RUN_WORDS + 1))
+        return [self.folded[start : start + _RUN_WORDS] for start in starts]
+
+
+def learn_phrases(speeches: Sequence[str]) -> HousePhrases:
+    said = [sentence for script, speech in enumerate(speeches) for sentence in _sentences(script, speech)]
+    enough = max(_FEWEST_USES, _RECURRING_SHARE * len(speeches))
+    kinds = defaultdict(list)
+    for phrase, place in _recurring_phrases(said, enough):
+        kinds["intro" if place < _EDGE else "sign_off" if place > 1 - _EDGE else "catchphrases"].append(
+            phrase
+        )
+    return HousePhrases.model_validate({"names": _recurring_names(said, enough), **kinds})
+
+
+def _sentences(script: int, speech: str) -> Iterator[_Sentence]:
+    spans = sentences(speech)
+    for place, (start, end) in enumerate(spans):
+        sentence = speech[start:end]
+        if spelled := [sentence[first:last] for first, last in words(sentence)]:
+            yield _Sentence(script, place / max(1, len(spans) - 1), spelled, tuple(map(fold, spelled)))
+
+
+def _recurring_phrases(said: Sequence[_Sentence], enough: float) -> list[tuple[str, float]]:
+    """Each with its usual place in a script. Overlapping runs that recur are joined into one phrase."""
+    uses = Counter(run for _, run in {(each.script, run) for each in said for run in each.runs})
+    places: dict[str, list[float]] = defaultdict(list)
+    spelling: dict[str, str] = {}
+    for each in said:
+        recurs = [len(run) > 1 and uses[run] >= enough for run in each.runs]
+        for does_recur, group in groupby(range(len(recurs)), key=recurs.__getitem__):
+            if does_recur:
+                starts = list(group)
+                phrase = " ".join(each.spelled[starts[0] : starts[-1] + _RUN_WORDS])
+                places[fold(phrase)].append(each.place)
+                spelling.setdefault(fold(phrase), phrase)
+    usual = sorted(places, key=lambda phrase: -len(places[phrase]))[:_MOST_LEARNED]
+    # A part of a longer phrase is worth listing only if it often stands without the rest.
+    return [
+        (spelling[phrase], median(places[phrase]))
+        for phrase in usual
+        if len(places[phrase]) >= enough or not any(phrase in other != phrase for other in usual)
+    ]
+
+
+def _recurring_names(said: Sequence[_Sentence], enough: float) -> list[str]:
+    """Words with a capital inside a sentence, unless the scripts more often have them without."""
+    in_lower_case = Counter(word for each in said for word in each.spelled if word.islower())
+    scripts: dict[str, set[int]] = defaultdict(set)
+    times: Counter[str] = Counter()
+    for each in said:
+        for is_name, group in groupby(each.spelled[1:], key=_looks_like_a_name):
+            if is_name:
+                scripts[name := " ".join(group)].add(each.script)
+                times[name] += 1
+    names = [name for name in scripts if len(scripts[name]) >= enough]
+    return [name for name in names if times[name] > in_lower_case[name.lower()]][:_MOST_LEARNED]
+
+
+def _looks_like_a_name(word: str) -> bool:
+    return word[0].isupper() and len(fold(word).partition("'")[0]) > 1
