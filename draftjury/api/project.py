@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from draftjury.api.records import ExportName, PendingChanges, Records, RunResult, VersionSummary
+from draftjury.api.records import ExportName, PendingChanges, Preview, Records, RunResult, VersionSummary
 from draftjury.errors import DraftjuryError, InputError
 from draftjury.frozen import Json, validated
 from draftjury.runner.jobs import Estimate, OnProgress, RunReport
@@ -82,25 +82,53 @@ class Project(Records):
 
         return jobs.run(self.folder, self.location, jobs.Spending(budget, batch, on_progress))
 
-    def estimate_run(self, *, batch: bool = False) -> Estimate:
+    def preview(
+        self,
+        *,
+        writers: Sequence[str] = (),
+        tasks: Sequence[str] = (),
+        budget: float | None = None,
+        batch: bool = False,
+        on_progress: OnProgress = None,
+    ) -> Preview:
+        """Judge only some writers or tasks, and publish no board. A later `run` reuses the work."""
+        from draftjury.api import jobs
+
+        spending = jobs.Spending(budget, batch, on_progress)
+        return jobs.preview(self.folder, self.location, jobs.Selection(writers, tasks), spending)
+
+    def estimate_run(
+        self, *, writers: Sequence[str] = (), tasks: Sequence[str] = (), batch: bool = False
+    ) -> Estimate:
         """The calls that `run` would make, and their cost. It makes none."""
         from draftjury.api import jobs
 
-        return jobs.estimate_run(self.folder, self.location, batch=batch)
+        return jobs.estimate_run(self.folder, self.location, jobs.Selection(writers, tasks), batch=batch)
 
     def generate(
-        self, *, budget: float | None = None, batch: bool = False, on_progress: OnProgress = None
+        self,
+        *,
+        writers: Sequence[str] = (),
+        tasks: Sequence[str] = (),
+        budget: float | None = None,
+        batch: bool = False,
+        on_progress: OnProgress = None,
     ) -> RunReport:
         """Have the model writers write their missing drafts. The report lists any that failed."""
         from draftjury.api import jobs
 
-        return jobs.generate(self.folder, self.location, jobs.Spending(budget, batch, on_progress))
+        spending = jobs.Spending(budget, batch, on_progress)
+        return jobs.generate(self.folder, self.location, spending, jobs.Selection(writers, tasks))
 
-    def estimate_generation(self, *, batch: bool = False) -> Estimate:
+    def estimate_generation(
+        self, *, writers: Sequence[str] = (), tasks: Sequence[str] = (), batch: bool = False
+    ) -> Estimate:
         """The calls that `generate` would make, and their cost. It makes none."""
         from draftjury.api import jobs
 
-        return jobs.estimate_generation(self.folder, self.location, batch=batch)
+        return jobs.estimate_generation(
+            self.folder, self.location, jobs.Selection(writers, tasks), batch=batch
+        )
 
     def score(self, draft: "DraftSource", **options: Unpack[ScoreOptions]) -> Scorecard:
         """Score a piece's next revision, for one of the project's tasks or for the texts given."""
@@ -225,11 +253,16 @@ class Project(Records):
             yield database, setup, house
 
     def rows(
-        self, what: ExportName, *, version: int | None = None, board: int | None = None
+        self,
+        what: ExportName,
+        *,
+        version: int | None = None,
+        board: int | None = None,
+        with_private: bool = False,
     ) -> Iterator[Json]:
         """Unless a board is named, the drafts are those that the project has now, judged or not."""
         if (what, version, board) != ("drafts", None, None):
-            return super().rows(what, version=version, board=board)
+            return super().rows(what, version=version, board=board, with_private=with_private)
         from draftjury.api import jobs
 
         return jobs.current_drafts(self.folder, self.location)

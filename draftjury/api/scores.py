@@ -137,7 +137,7 @@ def without_project(order: Order) -> list[Scorecard | Unscored]:
         raise InputError(
             "Pieces are kept in a project. Start one with `draftjury init`, or leave out --piece."
         )
-    setup = offline_setup()
+    setup = offline_setup(meaning=order.meaning)
     with connect(None) as database:
         read = order.read(setup)
         found = _in_order(read, order.review(database, setup, read).run(Spending()))

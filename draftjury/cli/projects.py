@@ -1,7 +1,6 @@
 """Starting a project, and showing it as a report or an app."""
 
 import json
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -127,9 +126,7 @@ def report(
 ) -> None:
     """Write a board and its evidence as web pages that open from disk."""
     source, path = records(project, bundle), output or project / "report"
-    written = draftjury.write_report(
-        source, path, version=version, board=board, with_private=with_private, processes=os.cpu_count() or 1
-    )
+    written = draftjury.write_report(source, path, version=version, board=board, with_private=with_private)
     show(written, as_json, lambda done: paragraphs([f"Wrote {done.files:,} files. Open {done.first_page}"]))
     if with_private:
         tell("This report holds references and packets. Do not publish it.")

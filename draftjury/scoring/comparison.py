@@ -8,7 +8,7 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
-from draftjury.frozen import Frozen
+from draftjury.frozen import Displayed, Frozen
 from draftjury.scoring.scorecard import MetricScore, Scorecard
 from draftjury.versions import keys
 
@@ -79,7 +79,7 @@ class ScoreChange(Frozen):
     verdict: ChangeVerdict
 
 
-class Comparison(Frozen):
+class Comparison(Displayed):
     """A draft beside its revision, and whether the judges agree that it changed."""
 
     score: ScoreChange
@@ -115,7 +115,10 @@ def compare_cards(old: Scorecard, new: Scorecard) -> Comparison:
 
 def has_same_words(old: Scorecard, new: Scorecard) -> bool:
     """Whatever their spacing and markup."""
-    return old.spoken_words == new.spoken_words and keys.wording_key(old.text) == keys.wording_key(new.text)
+    from draftjury.text.markup import without_hidden
+
+    before, after = (keys.words_key(without_hidden(card.text)) for card in (old, new))
+    return before == after and old.spoken_words == new.spoken_words
 
 
 def _alone(metric: MetricScore, judge: str) -> float:

@@ -1,8 +1,9 @@
 """Marks and scorecards from the store, for drafts on a board and for drafts scored by themselves."""
 
-import json
 from collections.abc import Mapping, Sequence
 from statistics import median
+
+from pydantic_core import from_json
 
 from draftjury.calibration.line import FrozenLine
 from draftjury.datasets.model import DraftId
@@ -10,10 +11,10 @@ from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.metrics.measurements import Measurements
 from draftjury.scoring.advice import advise
-from draftjury.scoring.combine import Marks, as_lines, code_marks
+from draftjury.scoring.combine import Marks, as_lines
 from draftjury.scoring.history import StoredBoard, load_version
 from draftjury.scoring.inputs import Assignment, DraftScore, Entry, Inputs, StoredTask, assign, load_answers
-from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard
+from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard, measured_marks
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
@@ -140,7 +141,15 @@ def load_marks(
         scores = queries.raw_scores(database, [job for by_judge in jobs for job in by_judge.values()])
         for (draft, _, work), key, by_judge in zip(step, wanted, jobs, strict=True):
             if key in measured:
-                measurements = Measurements.model_validate_json(measured[key])
-                raw = {judge: json.loads(scores[job]) for judge, job in by_judge.items() if job in scores}
-                marks[draft] = Marks(work, measurements.spoken_words, code_marks(work, measurements), raw)
+                raw = {judge: from_json(scores[job]) for judge, job in by_judge.items() if job in scores}
+                marks[draft] = measured_marks(work, _figures_only(measured[key]), raw)
     return marks
+
+
+def _figures_only(stored: str) -> Measurements:
+    """A board needs no passages, and making an object of each takes most of the time."""
+    found = from_json(stored)
+    for part, passages in (("slop", "hits"), ("copied", "spans")):
+        if found[part]:
+            found[part][passages] = ()
+    return Measurements.model_validate(found)

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from draftjury.calibration.line import Line
-from draftjury.frozen import Frozen
+from draftjury.frozen import Displayed, Frozen
 from draftjury.judges.protocol import Answer, Answers, Claim, Kind, TypedAnswer
 from draftjury.metrics.format_rules import FormatResult
 from draftjury.metrics.measurements import Measurements, WordRange
@@ -130,7 +130,7 @@ class Place(Frozen):
     best: float
 
 
-class Scorecard(Frozen):
+class Scorecard(Displayed):
     """One draft's Writing Score, with its arithmetic, evidence and advice."""
 
     name: str
@@ -190,7 +190,14 @@ def version_notes(version: Version) -> list[str]:
 
 def marks_from(assignment: Assignment, measurements: Measurements, answers: Mapping[str, Answers]) -> Marks:
     raw = {judge: {name: answer.raw for name, answer in given.items()} for judge, given in answers.items()}
-    return Marks(assignment, measurements.spoken_words, code_marks(assignment, measurements), raw)
+    return measured_marks(assignment, measurements, raw)
+
+
+def measured_marks(
+    assignment: Assignment, measurements: Measurements, raw: Mapping[str, Mapping[str, float]]
+) -> Marks:
+    copied = measurements.copied.share if measurements.copied else 0
+    return Marks(assignment, measurements.spoken_words, code_marks(assignment, measurements), raw, copied)
 
 
 def build_scorecard(
