@@ -77,7 +77,7 @@ class World:
             settings, grid = self.draw_settings(), Grid.of(self.draw_cells())
             scores = np.array([self.draw_scores().ravel() for _ in range(boards)])
             outcomes = play(grid, scores, settings)
-            ratings.append(engine.rate(outcomes, boards, grid.sizes.shape, settings, resampled=True).elo)
+            ratings.append(engine.rate(outcomes, boards, grid.sizes.shape, settings, resampled=True))
         return np.mean(ratings, axis=(0, 1))
 
 

@@ -22,6 +22,7 @@ def rank_arena(
     refits: int | None = None,
     seed: int | None = None,
     top_k: int | None = None,
+    min_games: int | None = None,
     project: Path | str | None = None,
 ) -> ArenaBoard:
     """Rank a vote table's writers. The options are those of `ArenaSettings`; `project` lends its own."""
@@ -33,8 +34,9 @@ def rank_arena(
         "refits": refits,
         "seed": seed,
         "top_k": top_k,
+        "min_games": min_games,
     }
-    chosen = dict(_project_settings(project)) | {
+    chosen = dict(_project_settings(project).for_new_boards()) | {
         name: value for name, value in given.items() if value is not None
     }
     settings = validated(ArenaSettings, chosen, "The options")

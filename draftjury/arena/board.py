@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from draftjury.elo.standings import ArenaSettings, Cluster
-from draftjury.frozen import Frozen
+from draftjury.frozen import Displayed, Frozen
 
 _REASONS = {"unranked": {"__all__": {"reason"}}}
 WORDING: dict[str, Any] = {"notes": True, **_REASONS, "categories": {"__all__": _REASONS}}
@@ -34,7 +34,7 @@ class ArenaRow(Frozen):
     """The Bradley-Terry strength. A group's sum to 1."""
     group: int
     """From 1, largest first. Ranks and ratings compare only within a group."""
-    top_k_chance: float
+    top_k_chance: float | None
     games: int
     wins: int
     losses: int
@@ -46,6 +46,8 @@ class ArenaRow(Frozen):
     """In games where neither draft failed a gate."""
     reasons: dict[str, int]
     """The reasons given in votes for this writer, commonest first."""
+    provisional: bool = False
+    """It has too few games to move the others. It is placed after them, with no top-k chance."""
 
 
 class UnrankedWriter(Frozen):
@@ -110,7 +112,7 @@ class JudgeFigures(Frozen):
     """Kendall's tau between the board and the board without this judge."""
 
 
-class ArenaBoard(Ranking):
+class ArenaBoard(Ranking, Displayed):
     """Writers ranked by Bradley-Terry, with head-to-head records and the judges' habits."""
 
     settings: ArenaSettings

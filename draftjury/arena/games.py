@@ -65,6 +65,10 @@ class Games:
     def where(self, chosen: Flags | Whole) -> "Games":
         return Games(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
+    def avoiding(self, writers: Flags) -> Flags:
+        """Which games have neither side among these writers."""
+        return ~(writers[self.first] | writers[self.second])
+
     def decided(self) -> "Games":
         """A game that neither writer won says nothing of their order, and links no one."""
         return self.where(self.outcome != NEITHER) if (self.outcome == NEITHER).any() else self
@@ -105,7 +109,7 @@ def contradicts_gates(votes: VoteTable) -> Flags:
     return wrong
 
 
-def play(votes: VoteTable, counted: Integers) -> tuple[Games, Games]:
+def play(votes: VoteTable, counted: Integers, provisional: Flags) -> tuple[Games, Games]:
     """The counted votes as games: with each pair's two orders joined, and with every vote by itself."""
     swapped = votes.writer.codes[0] > votes.writer.codes[1]
     first, second = np.where(swapped, votes.writer.codes[::-1], votes.writer.codes)
@@ -119,14 +123,14 @@ def play(votes: VoteTable, counted: Integers) -> tuple[Games, Games]:
     unmarked, level = np.zeros(len(order), bool), np.zeros(len(order), np.int8)
     columns = (first, second, outcome, task, category, judge, person, drafts, gated)
     single = Games(*(each[order] for each in columns), unmarked, unmarked, level)  # type: ignore[call-arg, arg-type]
-    return _joined(single, _runs(sitting[order]), swapped[order]), single
+    return _joined(single, _runs(sitting[order]), swapped[order], provisional), single
 
 
 def _runs(keys: Integers) -> Integers:
     return np.cumsum(np.diff(keys, prepend=keys[:1]) != 0)
 
 
-def _joined(games: Games, sitting: Integers, swapped: Flags) -> Games:
+def _joined(games: Games, sitting: Integers, swapped: Flags, provisional: Flags) -> Games:
     """Join the votes of each sitting, one judge on one pair of drafts, that has as many in each order.
 
     A sitting's votes are sorted by order and then by outcome, so where it has several, like meets like.
@@ -135,7 +139,7 @@ def _joined(games: Games, sitting: Integers, swapped: Flags) -> Games:
     even = (2 * np.bincount(sitting, swapped)[sitting] == size) & (games.task > 0)
     # Votes with no judge's name are taken as one judge's only if every one of them has a partner.
     unnamed = games.judge == 0
-    even &= ~unnamed | even[unnamed].all()
+    even &= ~unnamed | even[unnamed & games.avoiding(provisional)].all()
     kept = np.flatnonzero(~(even & swapped))
     partner = np.where(even, np.arange(len(games)) + size // 2, np.arange(len(games)))[kept]
     one, other = games.outcome[kept], games.outcome[partner]
@@ -225,6 +229,20 @@ def _units(games: Games, kind: str) -> Integers:
 
 def _count(codes: Integers) -> int:
     return int(codes.max(initial=-1)) + 1
+
+
+def too_few_games(games: Games, writers: int, settings: ArenaSettings) -> Flags:
+    """The provisional writers. In an arena where everyone has few games, no one is."""
+    games = games.decided()
+    counts = np.bincount(games.first, minlength=writers) + np.bincount(games.second, minlength=writers)
+    few: Flags = (counts > 0) & (counts < settings.min_games)
+    if few.any():
+        # The less busy side of each game, so that a much-played anchor does not set the standard.
+        lesser = np.minimum(counts[games.first], counts[games.second])
+        labels = played(games, np.arange(writers)).met.groups()
+        for rows in split(labels[games.first]):
+            few &= (labels != labels[games.first[rows[0]]]) | (2 * counts < np.median(lesser[rows]))
+    return few
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from draftjury.arena.bias import JUDGES_REPORTED, judge_figures, share
 from draftjury.arena.board import ArenaBoard, ArenaRow, CategoryRanking, HeadToHead, Ranking, UnrankedWriter
 from draftjury.arena.games import (
     Clusters,
+    Flags,
     Games,
     Group,
     Whole,
@@ -22,13 +23,15 @@ from draftjury.arena.games import (
     play,
     played,
     split,
+    too_few_games,
 )
 from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import Vote
 from draftjury.datasets.votes import NEITHER, REASON_SEPARATOR, TIE, UNKNOWN, A, B, VoteTable, vote_table
 from draftjury.elo.arrays import Floats, Integers, places
-from draftjury.elo.bradley_terry import ConvergenceError, as_rating, holm, sign_test, spread, wilson
+from draftjury.elo.bradley_terry import ConvergenceError, against, as_rating, holm, sign_test, spread, wilson
 from draftjury.elo.standings import ArenaSettings
+from draftjury.frozen import Json
 from draftjury.wording import counted as so_many
 from draftjury.wording import some_of
 
@@ -39,6 +42,9 @@ _REASONS_KEPT = 20
 
 WRITERS_COMPARED = 200
 
+_NO_WINNER = "Neither draft won in any of its games."
+_TOO_FEW = "It has met no writer with enough games to be rated against."
+
 
 def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> ArenaBoard:
     """The same votes and settings give the same board, in any order and on any machine."""
@@ -47,19 +53,24 @@ def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> Ar
     check_writers(len(names) - 1, "The arena")
     invalid, alone = contradicts_gates(table), table.writer.codes[0] == table.writer.codes[1]
     counted = np.flatnonzero(~invalid & ~alone)
-    joined, games = play(table, counted)
-    if settings.both_orders == "one game":
-        games = joined
+    joined, games, provisional = _games(table, counted, settings)
     check_cluster(games, settings)
-    groups = _fitted(games, table, settings)
+    groups = _fitted(games, provisional, table, settings)
     overall = ranking(table, counted, games, groups, settings)
     seen = {"", *(each.writer for each in overall.rows), *(each.writer for each in overall.unranked)}
     idle = [
         UnrankedWriter(writer=name, reason="None of its votes counts.") for name in names if name not in seen
     ]
     unit, records = head_to_head(games, names, overall.rows, settings)
-    judges, all_judges = judge_figures(table, counted, joined, games, groups, settings)
-    categories, left_out = _categories(table, counted, games, settings)
+    judges, all_judges = judge_figures(
+        table,
+        counted[~provisional[table.writer.codes].any(axis=0)[counted]],
+        _without(joined, provisional),
+        _without(games, provisional),
+        groups,
+        settings,
+    )
+    categories, left_out = _categories(table, counted, games, provisional, settings)
     board = ArenaBoard(
         **dict(overall, unranked=(*overall.unranked, *idle)),
         settings=settings,
@@ -82,13 +93,28 @@ def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> Ar
     return board.model_copy(update={"notes": notes})
 
 
-def _fitted(games: Games, votes: VoteTable, settings: ArenaSettings) -> list[Group]:
+def _games(votes: VoteTable, counted: Integers, settings: ArenaSettings) -> tuple[Games, Games, Flags]:
+    """The games with both orders joined, the games that are rated, and the provisional writers."""
+    rated = 0 if settings.both_orders == "one game" else 1
+    both = play(votes, counted, np.zeros(len(votes.writer.values), bool))
+    provisional = too_few_games(both[rated], len(votes.writer.values), settings)
+    if provisional.any():  # A newcomer's lone vote must not keep the others' two orders apart.
+        both = play(votes, counted, provisional)
+    return both[0], both[rated], provisional
+
+
+def _without(games: Games, provisional: Flags) -> Games:
+    return games.where(games.avoiding(provisional)) if provisional.any() else games
+
+
+def _fitted(games: Games, provisional: Flags, votes: VoteTable, settings: ArenaSettings) -> list[Group]:
     names = votes.writer.values
-    return fit_groups(played(games.decided(), np.arange(len(names))).met, names, settings)
+    met = played(_without(games, provisional).decided(), np.arange(len(names))).met
+    return fit_groups(met, names, settings)
 
 
 def _categories(
-    votes: VoteTable, counted: Integers, games: Games, settings: ArenaSettings
+    votes: VoteTable, counted: Integers, games: Games, provisional: Flags, settings: ArenaSettings
 ) -> tuple[tuple[CategoryRanking, ...], list[str]]:
     """A ranking for each of the largest categories, and notes on those that have none."""
     parts = [rows for rows in split(games.category) if games.category[rows[0]]]
@@ -100,7 +126,8 @@ def _categories(
     for rows in sorted(parts, key=len, reverse=True)[:_CATEGORIES_RANKED]:
         own, code = games.where(rows), games.category[rows[0]]
         try:
-            groups = _fitted(own, votes, settings)
+            few = too_few_games(_without(own, provisional), len(provisional), settings)
+            groups = _fitted(own, provisional | few, votes, settings)
         except ConvergenceError as error:
             notes.append(f'The category "{votes.category.values[code]}" is not ranked. {error}')
             continue
@@ -114,6 +141,11 @@ def _warnings(board: ArenaBoard) -> Iterator[str]:
         yield (
             f"{len(board.groups):,} groups of writers never met, and are ranked apart: "
             f"{some_of([f'({some_of(group)})' for group in board.groups])}. Ratings compare only within one."
+        )
+    if provisional := [row.writer for row in board.rows if row.provisional]:
+        yield (
+            f"Provisional, with fewer than {board.settings.min_games:,} games: {some_of(provisional)}. "
+            "A provisional writer is placed after the others, and its games do not move their ratings."
         )
     if board.rows:
         units = " and ".join(so_many(count, kind) for kind, count in board.clusters.items())
@@ -155,11 +187,14 @@ def ranking(
     passed, checked = _pass_counts(votes, counted)
     reasons = _reasons(votes, counted)
     decided = games.decided()
-    parts = [decided.where(rows) for rows in split(membership(groups, len(names))[decided.first])]
+    member = membership(groups, len(names))
+    fitted = _without(decided, (member < 0) & record.any(axis=1))
+    parts = [fitted.where(rows) for rows in split(member[fitted.first])]
+    placed = _provisional(decided.where(~decided.avoiding(member < 0)), groups, member, settings)
     clusters = [choose(part, settings) for part in parts]
     rows = []
     for number, (group, part, own) in enumerate(zip(groups, parts, clusters, strict=True), start=1):
-        for writer, figures in _standings(group, part, own, settings):
+        for writer, figures in [*_standings(group, part, own, settings), *placed[number - 1]]:
             wins, losses, ties, neither = record[writer].tolist()
             total = wins + losses + ties + neither
             points = passing[writer, A] + passing[writer, TIE] / 2
@@ -185,11 +220,16 @@ def ranking(
     return Ranking(
         rows=tuple(rows),
         unranked=tuple(
-            UnrankedWriter(writer=names[writer], reason="Neither draft won in any of its games.")
+            UnrankedWriter(
+                writer=names[writer], reason=_TOO_FEW if record[writer, :NEITHER].any() else _NO_WINNER
+            )
             for writer in np.flatnonzero(record.any(axis=1))
             if names[writer] not in ranked
         ),
-        groups=tuple(tuple(names[writer] for writer in group.writers) for group in groups),
+        groups=tuple(
+            tuple(names[writer] for writer in (*group.writers, *dict(own)))
+            for group, own in zip(groups, placed, strict=True)
+        ),
         games=len(games),
         cluster=clusters[0].name if clusters else "game",
         clusters=clusters[0].counts if clusters else {},
@@ -198,7 +238,7 @@ def ranking(
 
 def _standings(
     group: Group, games: Games, clusters: Clusters, settings: ArenaSettings
-) -> list[tuple[int, dict[str, float]]]:
+) -> list[tuple[int, Json]]:
     """Each writer, best first, with the figures that come of the fit."""
     doubt, rating = (
         spread(played(games, group.writers), clusters.clusterings, settings),
@@ -216,6 +256,44 @@ def _standings(
     return [
         (int(group.writers[at]), {name: column[at].item() for name, column in columns.items()})
         for at in np.argsort(-rating, kind="stable")
+    ]
+
+
+def _provisional(
+    games: Games, groups: Sequence[Group], member: Integers, settings: ArenaSettings
+) -> list[list[tuple[int, Json]]]:
+    """For each group, the writers outside the fit who met it most, rated against its ratings as they are."""
+    games = games.where((member[games.first] >= 0) | (member[games.second] >= 0))
+    is_first = member[games.first] < 0
+    writer, opponent = np.where(is_first, (games.first, games.second), (games.second, games.first))
+    points = np.where(games.outcome == TIE, 0.5, (games.outcome == A) == is_first)
+    found: list[list[tuple[Floats, int]]] = [[] for _ in groups]
+    for rows in split(writer):
+        number = np.bincount(member[opponent[rows]]).argmax()
+        group, rows = groups[number], rows[member[opponent[rows]] == number]
+        opponents = group.logs[np.searchsorted(group.writers, opponent[rows])]
+        evidence = min(choose(games.where(rows), settings).counts.values())
+        logs = against(opponents, points[rows].sum(), evidence, settings.confidence)
+        found[number].append((logs, int(writer[rows[0]])))
+    return [_after(group, own) for group, own in zip(groups, found, strict=True)]
+
+
+def _after(group: Group, provisional: list[tuple[Floats, int]]) -> list[tuple[int, Json]]:
+    ratings = as_rating(np.array([logs[0] for logs, _ in provisional]))
+    ranks = len(group.writers) + places(ratings)[0]
+    return [
+        (
+            writer,
+            dict(zip(("rating", "rating_low", "rating_high"), as_rating(logs).tolist(), strict=True))
+            | {
+                "rank": int(ranks[at]),
+                "strength": round(float(1 / np.exp(group.logs - logs[0]).sum()), 9),
+                "top_k_chance": None,
+                "provisional": True,
+            },
+        )
+        for at in np.argsort(ranks, kind="stable")
+        for logs, writer in [provisional[at]]
     ]
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from importlib.util import find_spec
 from itertools import chain
 from typing import TypeVar, cast
 
@@ -22,6 +23,9 @@ ROUNDING = 1e-9
 
 MAX_WRITERS = 2000
 MAX_GAMES = 100_000_000
+
+# numba has no wheel for Intel Macs. The same loops then run uncompiled.
+HAS_COMPILER = find_spec("numba") is not None
 
 Loop = TypeVar("Loop", bound=Callable[..., object])
 
@@ -124,6 +128,8 @@ def game_order(seed: int, order: int, games: int) -> Integers:
 
 def compiled(loop: Loop) -> Loop:
     """With no fast-math, so that every step rounds as IEEE 754 says."""
+    if not HAS_COMPILER:
+        return loop
     import numba
 
     try:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import bdtr, ndtri
+from scipy.special import bdtr, expit, logit, ndtri
 
 from draftjury.elo.arrays import Floats, Integers, Purpose, below, compiled, stream
 from draftjury.elo.standings import ArenaSettings
@@ -320,6 +320,25 @@ def _top_chance(logs: Floats, moves: Floats, errors: Floats, settings: ArenaSett
     boards = logs + moves + ndtri(uniform) * np.sqrt(np.maximum(errors**2 - moves.var(axis=0), 0))
     top = np.argsort(-boards, axis=1, kind="stable")[:, : settings.top_k]
     return np.bincount(top.ravel(), minlength=len(logs)) / len(boards)
+
+
+def against(opponents: Floats, points: float, evidence: int, confidence: float) -> Floats:
+    """A log strength and its bounds, from `points` in games against these fixed log strengths.
+
+    Half a virtual win each way keeps it finite. `evidence` is how many of the games are independent.
+    """
+    from scipy.optimize import brentq
+
+    share = (points + 0.5) / (len(opponents) + 1)
+    even = logit(share)
+    log = brentq(
+        lambda own: expit(own - opponents).mean() - share,
+        even + opponents.min() - 1,
+        even + opponents.max() + 1,
+    )
+    chances = expit(log - opponents)
+    reach = ndtri((1 + confidence) / 2) / np.sqrt((evidence + 1) * np.mean(chances * (1 - chances)))
+    return np.array([log, log - reach, log + reach])
 
 
 def sign_test(wins: Integers, losses: Integers) -> Floats:

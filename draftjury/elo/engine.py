@@ -5,14 +5,15 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import count as counting
 from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from draftjury.elo.arrays import Floats, Integers, compiled, game_order
+from draftjury.elo.arrays import HAS_COMPILER, Floats, Integers, compiled, game_order
 from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import Outcomes, pairs
 
@@ -34,6 +35,14 @@ COMPILE_FROM_GAMES = 2000
 # What two batches of packed outcomes may take, and the threads' game orders again. Two of each are allowed.
 WORKING_BYTES = 150_000_000
 
+# With orders = "auto". A point is then over eight standard errors, so no two seeds differ by one.
+_SEED_ERROR = 0.12
+_GAMES_BETWEEN_READINGS = 12  # Of each writer's own.
+# Noise falls with a writer's games over all the orders played. These many make one round of orders.
+_ROUND_GAMES, _FEWEST_IN_ROUND, _MOST_IN_ROUND = 12_000, 4, 128
+_MOST_SHIFTS = 8
+_QUICK_GAMES, _MOST_QUICK = 4000, 25
+
 
 @dataclass(frozen=True)
 class Precision:
@@ -51,6 +60,7 @@ class Precision:
 LONE = Precision(np.float64, np.uint8, lanes=1, terms=10)
 DOUBLE = Precision(np.float64, np.uint32, lanes=16, terms=10)
 SINGLE = Precision(np.float32, np.uint64, lanes=32, terms=3)
+FINE_SINGLE = replace(SINGLE, terms=5)
 
 
 def _after_game(ours: Any, theirs: Any, half_points: Any, series: Series) -> tuple[Any, Any]:
@@ -66,20 +76,78 @@ def _after_game(ours: Any, theirs: Any, half_points: Any, series: Series) -> tup
     return ours * (even + odd), theirs * (even - odd)
 
 
-def play_in_numpy(
-    half_points: Outcomes, orders: Integers, sides: Sides, passes: int, step: float, how: Precision
-) -> Floats:
-    """Ratings in natural log-odds, [order, board, writer], from [game, board] and [order, game]."""
-    writers = int(sides[-1, 1]) + 1
-    players = sides[orders.T % len(sides)] + writers * np.arange(len(orders))[:, np.newaxis]
-    strengths = np.ones((len(orders) * writers, half_points.shape[1]), dtype=how.real)
-    results, series = half_points.astype(how.real), how.series(step)
-    for _ in range(passes):
-        for games, (a, b) in zip(orders.T, players.swapaxes(1, 2), strict=True):
+@dataclass(frozen=True)
+class Schedule:
+    """How an order is played: round and round, from `starts` evenly spaced games, one for each lane.
+
+    Each lane plays `passes` passes. Its ratings are the mean of an odd number of `readings`, centred on its
+    last game and spread over its share of a pass. Elo favours the latest games, and this gives every game
+    its turn at being late, which removes nearly all of the order's noise.
+    """
+
+    writers: int
+    games: int
+    passes: int
+    step: float
+    """K, in log-odds."""
+    starts: int = 1
+    readings: int = 1
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...], settings: RatingSettings, starts: int = 1) -> "Schedule":
+        writers, tasks = shape
+        own = tasks * (writers - 1)
+        readings = own // (_GAMES_BETWEEN_READINGS * starts) | 1 if settings.orders == "auto" else 1
+        step = settings.k / POINTS_PER_LOG_ODDS
+        return cls(writers, own * writers // 2, settings.passes, step, starts, readings)
+
+    @cached_property
+    def sides(self) -> Sides:
+        return np.stack(pairs(self.writers), axis=1).astype(np.uint16)
+
+    def stops(self) -> list[tuple[int, bool, int]]:
+        """The games played so far, whether a lane is then read or started, and which."""
+        ticks, half = self.starts * self.readings, self.readings // 2
+        moments = [(0, False), *((self.passes * ticks + at, True) for at in range(-half, half + 1))]
+        return sorted(
+            ((lane * self.readings + tick) * self.games // ticks, is_read, lane)
+            for lane in range(self.starts)
+            for tick, is_read in moments
+        )
+
+    def follow(self, play: Callable[[slice], None], strengths: NDArray[np.floating]) -> Floats:
+        """From `strengths`, [..., writer, lane], which `play` moves, to log-odds: [..., lane, writer]."""
+        totals, played = np.zeros(strengths.shape), 0
+        for stop, is_read, lane in self.stops():
+            while played < stop:
+                start = played % self.games
+                length = min(stop - played, self.games - start, _GAMES_UNPACKED)
+                play(slice(start, start + length))
+                played += length
+            lanes = np.s_[..., lane :: self.starts]
+            if is_read:
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    totals[lanes] += np.log(strengths[lanes], dtype=np.float64)
+            else:
+                strengths[lanes] = 1
+        return np.ascontiguousarray(totals.swapaxes(1, 2)) / self.readings
+
+
+def play_in_numpy(half_points: Outcomes, orders: Integers, schedule: Schedule, how: Precision) -> Floats:
+    """Ratings in natural log-odds, [order, board, writer], from [game, board] and [game, order]."""
+    shape = orders.shape[1], schedule.writers, half_points.shape[1]
+    strengths = np.ones((shape[0] * shape[1], shape[2]), dtype=how.real)
+    series, sides = how.series(schedule.step), schedule.sides
+
+    def play(span: slice) -> None:
+        players = sides[orders[span] % len(sides)] + schedule.writers * np.arange(shape[0])[:, np.newaxis]
+        for games, (a, b) in zip(orders[span], players.swapaxes(1, 2), strict=True):
             strengths[a], strengths[b] = _after_game(
-                strengths.take(a, axis=0), strengths.take(b, axis=0), results.take(games, axis=0), series
+                strengths.take(a, axis=0), strengths.take(b, axis=0), half_points.take(games, axis=0), series
             )
-    return _log_odds(strengths.reshape(len(orders), writers, -1))
+
+    with np.errstate(all="ignore"):
+        return schedule.follow(play, strengths.reshape(shape))
 
 
 def pack_into(words: PackedOutcomes, lane: int, outcomes: Outcomes) -> None:
@@ -89,25 +157,20 @@ def pack_into(words: PackedOutcomes, lane: int, outcomes: Outcomes) -> None:
     words[block].view(np.uint8)[byte :: words.itemsize] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
 
 
-def play_compiled(
-    words: PackedOutcomes, order: Integers, sides: Sides, passes: int, step: float, how: Precision
-) -> Floats:
-    """Ratings in natural log-odds, [lane, writer], after playing the games in one order."""
-    writers = int(sides[-1, 1]) + 1
-    strengths = _aligned_ones((len(words), writers, how.lanes), how.real)
-    compiled_loop()(words, order, sides, passes, how.series(step), (0,) * how.lanes, strengths)
-    log_odds = _log_odds(strengths).reshape(-1, writers)
-    overflowed = ~(np.abs(log_odds) < _SINGLE_RANGE).all(axis=1)
-    if how == SINGLE and overflowed.any():
-        wider = replace(DOUBLE, word=how.word, lanes=how.lanes)
-        log_odds[overflowed] = play_compiled(words, order, sides, passes, step, wider)[overflowed]
+def play_compiled(words: PackedOutcomes, order: Integers, schedule: Schedule, how: Precision) -> Floats:
+    """Ratings in natural log-odds, [block, lane, writer], after playing the games in one order."""
+    strengths = _aligned_ones((len(words), schedule.writers, how.lanes), how.real)
+    fixed = schedule.sides, how.series(schedule.step), (0,) * how.lanes, strengths
+    return schedule.follow(lambda span: compiled_loop()(words, order[span], *fixed), strengths)
+
+
+def _in_range(play: Callable[[Precision], Floats], how: Precision) -> Floats:
+    """Play again in double precision whatever overflowed in single."""
+    log_odds = play(how)
+    overflowed = ~(np.abs(log_odds) < _SINGLE_RANGE).all(axis=-1)
+    if how.real == np.float32 and overflowed.any():
+        log_odds[overflowed] = play(replace(DOUBLE, word=how.word, lanes=how.lanes))[overflowed]
     return log_odds
-
-
-def _log_odds(strengths: NDArray[np.floating]) -> Floats:
-    """From [..., writer, lane] to [..., lane, writer]."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(np.log(strengths.swapaxes(1, 2), dtype=np.float64, order="C"))
 
 
 def _aligned_ones(shape: tuple[int, ...], real: type[np.floating]) -> NDArray[np.floating]:
@@ -127,46 +190,67 @@ def compiled_loop() -> Callable[..., None]:
 
 def _loop(
     words: PackedOutcomes,
-    order: Integers,
+    games: Integers,
     sides: Sides,
-    passes: int,
     series: Series,
     slots: tuple[int, ...],
     strengths: NDArray[Any],
 ) -> None:
     # A tuple's length is a constant to the compiler. Unsigned indices spare a check for negative ones.
     lanes, real = np.uint64(len(slots)), strengths.dtype.type
-    players = np.empty((len(order), 2), dtype=np.uint16)
-    for at in range(len(order)):
-        pair = np.uint32(order[at]) % np.uint32(len(sides))
-        players[at, 0], players[at, 1] = sides[pair, 0], sides[pair, 1]
-    unpacked = np.empty(4 * min(len(order), _GAMES_UNPACKED), dtype=words.dtype)
+    met = np.empty((len(games), 2), dtype=np.uint16)
+    for at in range(len(games)):
+        pair = np.uint32(games[at]) % np.uint32(len(sides))
+        met[at, 0], met[at, 1] = sides[pair, 0], sides[pair, 1]
+    unpacked = np.empty(4 * len(games), dtype=words.dtype)
     half_points = unpacked.view(np.int8)
-    for turn in range(len(words) * passes):
-        results, board = words[turn // passes], strengths[turn // passes].reshape(-1)
-        for start in range(0, len(order), _GAMES_UNPACKED):
-            games, met = order[start : start + _GAMES_UNPACKED], players[start : start + _GAMES_UNPACKED]
-            # Fetched ahead, the results' cache misses overlap. If they all fit, they serve every pass.
-            if turn % passes == 0 or len(games) < len(order):
-                for at in range(len(games)):
-                    word = results[np.uint64(games[at])]
-                    for part in range(4):
-                        unpacked[4 * at + part] = (word >> np.uint64(2 * part)) & np.uint64(_LOW_BITS)
-            for at in range(len(games)):
-                ours, theirs = met[at, 0] * lanes, met[at, 1] * lanes
-                result = np.uint64(at * np.iinfo(words.dtype).bits // 2)
-                for lane in range(lanes):
-                    board[ours + lane], board[theirs + lane] = _after_game(
-                        board[ours + lane], board[theirs + lane], real(half_points[result + lane]), series
-                    )
+    for block in range(len(words)):
+        results, board = words[block], strengths[block].reshape(-1)
+        for at in range(len(games)):  # Fetched ahead, the results' cache misses overlap.
+            word = results[np.uint64(games[at])]
+            for part in range(4):
+                unpacked[4 * at + part] = (word >> np.uint64(2 * part)) & np.uint64(_LOW_BITS)
+        for at in range(len(games)):
+            ours, theirs = met[at, 0] * lanes, met[at, 1] * lanes
+            result = np.uint64(at * np.iinfo(words.dtype).bits // 2)
+            for lane in range(lanes):
+                board[ours + lane], board[theirs + lane] = _after_game(
+                    board[ours + lane], board[theirs + lane], real(half_points[result + lane]), series
+                )
 
 
-@dataclass(frozen=True)
-class Rated:
-    elo: Floats
-    """Averaged over the game orders: [board, writer]."""
-    first_by_order: Floats
-    """The first board before averaging, which shows the seed's effect: [order, writer]."""
+def rate_board(outcomes: Outcomes, shape: tuple[int, ...], settings: RatingSettings) -> tuple[Floats, Floats]:
+    """The Elo of each writer on a board of `shape` (writers, tasks), and its standard error over seeds."""
+    writers = shape[0]
+    if writers == 1:
+        return np.full(1, settings.start), np.zeros(1)
+    points, by_order = _points(outcomes, writers), []
+    for played in _rounds(outcomes, shape, settings):
+        by_order += played
+        ratings = _as_elo(_level_ties(np.array(by_order), points), settings)
+        errors = ratings.std(axis=0, ddof=1) / np.sqrt(len(ratings))
+        if errors.max() <= _SEED_ERROR:
+            break
+    mean = np.sum(by_order, axis=0, keepdims=True) / len(by_order)
+    return _as_elo(_by_points(mean, points[np.newaxis], settings), settings)[0], errors
+
+
+def _rounds(outcomes: Outcomes, shape: tuple[int, ...], settings: RatingSettings) -> Iterator[list[Floats]]:
+    """Each order's log-odds: one round of the stated number, or as many rounds as are asked for."""
+    if settings.orders != "auto":
+        schedule = Schedule.of(shape, settings)
+        played = _play(iter([outcomes]), 1, range(settings.orders), settings.seed, schedule, LONE)
+        yield [log_odds[0] for _, log_odds in played]
+        return
+    # With the tasks shifted along, an order is as random as before, and a pair's results take turns in it.
+    (writers, tasks), lanes = shape, FINE_SINGLE.lanes
+    shifts = min(2 ** (tasks - 1).bit_length(), _MOST_SHIFTS)
+    schedule = Schedule.of(shape, settings, starts=lanes // shifts)
+    size = min(max(_ROUND_GAMES // (tasks * (writers - 1)), _FEWEST_IN_ROUND), _MOST_IN_ROUND)
+    for first in counting(step=size):
+        boards = (np.roll(outcomes, n // schedule.starts * tasks // shifts, axis=0) for n in range(lanes))
+        played = _play(boards, lanes, range(first, first + size), settings.seed, schedule, FINE_SINGLE)
+        yield [log_odds.mean(axis=0) - log_odds.mean() for _, log_odds in played]
 
 
 def rate(
@@ -176,78 +260,94 @@ def rate(
     settings: RatingSettings,
     *,
     resampled: bool = False,
-) -> Rated:
-    """Rate `count` boards of `shape` (writers, tasks), reading them as needed so that memory stays bounded.
+) -> Floats:
+    """Rate `count` boards, [board, writer], reading them as needed so that memory stays bounded.
 
+    With orders = "auto" they get the ranks that `rate_board` would give, from fewer orders.
     Resampled boards are played in single precision with a shorter series, which is four times as fast.
     That moves an interval by under a hundredth of its width.
     """
     writers, tasks = shape
     if writers == 1:
-        return Rated(np.full((count, 1), settings.start), np.full((settings.orders, 1), settings.start))
-    sides = np.stack(pairs(writers), axis=1).astype(np.uint16)
-    games = tasks * len(sides)
+        return np.full((count, 1), settings.start)
+    quick = min(math.ceil(_QUICK_GAMES / (tasks * (writers - 1))), _MOST_QUICK)
+    orders = range(quick if settings.orders == "auto" else settings.orders)
     how = SINGLE if resampled else DOUBLE if count > 1 else LONE
-    play = _play_large if games >= COMPILE_FROM_GAMES else _play_small
-    totals, first_by_order = np.zeros((count, writers)), []
-    points = np.empty((count, writers), dtype=np.int64)
-    for start, log_odds in play(_counted(boards, points), count, games, sides, settings, how):
+    totals, points = np.zeros((count, writers)), []
+
+    def counted() -> Iterator[Outcomes]:
+        for outcomes in boards:
+            points.append(_points(outcomes, writers))
+            yield outcomes
+
+    for start, log_odds in _play(counted(), count, orders, settings.seed, Schedule.of(shape, settings), how):
         totals[start : start + len(log_odds)] += log_odds
-        if start == 0:
-            first_by_order.append(log_odds[0].copy())
-    means, by_order = (
-        _level_ties(totals / settings.orders, points),
-        _level_ties(np.array(first_by_order), points[0]),
-    )
-    return Rated(*(settings.start + POINTS_PER_LOG_ODDS * log_odds for log_odds in (means, by_order)))
+    return _as_elo(_by_points(totals / len(orders), np.array(points), settings), settings)
 
 
-def _counted(boards: Iterable[Outcomes], points: Integers) -> Iterator[Outcomes]:
-    """Pass the boards on, and note each writer's half points in `points`, less a constant."""
-    writers = points.shape[1]
+def _as_elo(log_odds: Floats, settings: RatingSettings) -> Floats:
+    return settings.start + POINTS_PER_LOG_ODDS * log_odds
+
+
+def _points(outcomes: Outcomes, writers: int) -> Integers:
+    """Each writer's half points, less a constant."""
     first, second = pairs(writers)
-    for row, outcomes in zip(points, boards, strict=True):
-        lead = outcomes.sum(axis=0, dtype=np.int32) - len(outcomes)
-        row[:] = np.bincount(first, lead, writers) - np.bincount(second, lead, writers)
-        yield outcomes
+    lead = outcomes.sum(axis=0, dtype=np.int32) - len(outcomes)
+    return (np.bincount(first, lead, writers) - np.bincount(second, lead, writers)).astype(np.int64)
+
+
+def _by_points(ratings: Floats, points: Integers, settings: RatingSettings) -> Floats:
+    """Everyone meets the same field, so only the shuffle can put a writer above one with more points."""
+    if settings.orders == "auto":
+        ratings = np.take_along_axis(np.sort(ratings), points.argsort().argsort(), axis=1)
+    return _level_ties(ratings, points)
 
 
 def _level_ties(ratings: Floats, points: Integers) -> Floats:
-    """Everyone meets the same field, so writers on equal points differ only by the shuffle: average them."""
+    """Writers on equal points share the mean of their ratings."""
     apart = points + (np.ptp(points) + 1) * np.arange(len(ratings))[:, np.newaxis]  # No tie spans two rows.
     _, group, sizes = np.unique(apart.ravel(), return_inverse=True, return_counts=True)
     return (np.bincount(group, ratings.ravel()) / sizes)[group].reshape(ratings.shape)
 
 
-def _play_small(
-    boards: Iterator[Outcomes], count: int, games: int, sides: Sides, settings: RatingSettings, how: Precision
+def _play(
+    boards: Iterator[Outcomes], count: int, orders: range, seed: int, schedule: Schedule, how: Precision
 ) -> Iterator[tuple[int, Floats]]:
-    half_points = np.stack([outcomes.ravel() for outcomes in boards], axis=1)
-    orders = np.stack([game_order(settings.seed, order, games) for order in range(settings.orders)])
-    step = settings.k / POINTS_PER_LOG_ODDS
-    return zip(repeat(0), play_in_numpy(half_points, orders, sides, settings.passes, step, how))
+    """For each batch of boards and each order: the first board's number, and log-odds, [board, writer]."""
+    play = _play_on_threads if HAS_COMPILER and schedule.games >= COMPILE_FROM_GAMES else _play_side_by_side
+    return play(boards, count, orders, seed, schedule, how)
 
 
-def _play_large(
-    boards: Iterator[Outcomes], count: int, games: int, sides: Sides, settings: RatingSettings, how: Precision
+def _play_side_by_side(
+    boards: Iterator[Outcomes], count: int, orders: range, seed: int, schedule: Schedule, how: Precision
+) -> Iterator[tuple[int, Floats]]:
+    shuffled = np.stack([game_order(seed, order, schedule.games) for order in orders], axis=1)
+    batch = max(how.lanes, WORKING_BYTES // schedule.games)
+    for start in range(0, count, batch):
+        half_points = np.stack([outcomes.ravel() for outcomes in islice(boards, batch)], axis=1)
+        yield from zip(repeat(start), _in_range(partial(play_in_numpy, half_points, shuffled, schedule), how))
+
+
+def _play_on_threads(
+    boards: Iterator[Outcomes], count: int, orders: range, seed: int, schedule: Schedule, how: Precision
 ) -> Iterator[tuple[int, Floats]]:
     """Each thread takes one game order at a time, while the next batch of boards is made and packed."""
-    affordable = max(1, WORKING_BYTES // (16 * games))
+    affordable = max(1, WORKING_BYTES // (16 * schedule.games))
     batch = how.lanes * min(affordable * 8 // np.dtype(how.word).itemsize, math.ceil(count / how.lanes / 2))
-    step = settings.k / POINTS_PER_LOG_ODDS
 
     def play(words: PackedOutcomes, lanes: int, order: int) -> Floats:
-        shuffled = game_order(settings.seed, order, games)
-        return play_compiled(words, shuffled, sides, settings.passes, step, how)[:lanes]
+        shuffled = game_order(seed, order, schedule.games)
+        log_odds = _in_range(partial(play_compiled, words, shuffled, schedule), how)
+        return log_odds.reshape(-1, schedule.writers)[:lanes]
 
     compiled_loop()  # Once, before the threads ask for it.
     playing: Iterator[tuple[int, Floats]] = iter(())
     with ThreadPoolExecutor(min(os.cpu_count() or 1, affordable + 1)) as pool:
         for start in range(0, count, batch):
             lanes = min(batch, count - start)
-            words = np.zeros((math.ceil(lanes / how.lanes), games), dtype=how.word)
+            words = np.zeros((math.ceil(lanes / how.lanes), schedule.games), dtype=how.word)
             for lane, outcomes in enumerate(islice(boards, lanes)):
                 pack_into(words, lane, outcomes)
             yield from playing
-            playing = zip(repeat(start), pool.map(partial(play, words, lanes), range(settings.orders)))
+            playing = zip(repeat(start), pool.map(partial(play, words, lanes), orders))
         yield from playing

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from draftjury.elo.arrays import ROUNDING, Cells, Floats, Grid, Integers, places
-from draftjury.elo.engine import rate
+from draftjury.elo.engine import rate, rate_board
 from draftjury.elo.intervals import Deviation, rank_odds, spread, with_other_drafts, with_other_tasks
 from draftjury.elo.standings import RatingSettings, Resampled, Standing, Standings
 from draftjury.elo.welch import DRAW, LOSS, WIN, Outcomes, pairs, play
@@ -118,7 +118,7 @@ def _floor_notes(grid: Grid, floor: float) -> list[str]:
 
 
 def point_ratings(variants: Sequence[Cells], settings: RatingSettings) -> list[PointRatings]:
-    """The Elo that `rank_writers` would give each variant. Those of one shape cost little more than one."""
+    """The ranks that `rank_writers` would give each variant. Those of one shape cost little more than one."""
     grids = [Grid.of(cells) for cells in variants]
     by_shape = defaultdict(list)
     for index, grid in enumerate(grids):
@@ -126,8 +126,8 @@ def point_ratings(variants: Sequence[Cells], settings: RatingSettings) -> list[P
     results = {}
     for shape, indices in by_shape.items():
         boards = [_observed(grids[index], settings) for index in indices]
-        rated = rate(boards, len(boards), shape, settings)
-        for index, elo, outcomes in zip(indices, rated.elo, boards, strict=True):
+        ratings = rate(boards, len(boards), shape, settings)
+        for index, elo, outcomes in zip(indices, ratings, boards, strict=True):
             results[index] = PointRatings.of(grids[index], elo, outcomes)
     return [results[index] for index in range(len(grids))]
 
@@ -168,9 +168,8 @@ def _observed(grid: Grid, settings: RatingSettings) -> Outcomes:
 
 def _point_with_seed_errors(grid: Grid, settings: RatingSettings) -> tuple[PointRatings, Floats]:
     outcomes = _observed(grid, settings)
-    rated = rate([outcomes], 1, grid.sizes.shape, settings)
-    seed_errors = rated.first_by_order.std(axis=0, ddof=1) / np.sqrt(settings.orders)
-    return PointRatings.of(grid, rated.elo[0], outcomes), seed_errors
+    elo, seed_errors = rate_board(outcomes, grid.sizes.shape, settings)
+    return PointRatings.of(grid, elo, outcomes), seed_errors
 
 
 def _spreads(
@@ -186,10 +185,10 @@ def _spreads(
     }
     # Other tasks are the quicker to make, so the threads start on them.
     boards = chain.from_iterable(resamples[kind] for kind in reversed(kinds))
-    rated = rate(boards, len(kinds) * settings.replicates, grid.sizes.shape, settings, resampled=True)
+    ratings = rate(boards, len(kinds) * settings.replicates, grid.sizes.shape, settings, resampled=True)
     return {
         kind: spread(grid, point.elo, seed_errors, replicates, kind, settings)
-        for kind, replicates in zip(kinds, np.split(rated.elo, len(kinds))[::-1], strict=True)
+        for kind, replicates in zip(kinds, np.split(ratings, len(kinds))[::-1], strict=True)
     }
 
 
@@ -248,11 +247,14 @@ def _rank_columns(primary: Deviation, elo: Floats, order: Integers, settings: Ra
     low, high = primary.gap_bounds(next_row)
     high[order[-1]] = low[order[-1]]  # The last row leads no one.
     gaps = _bound_columns("gap", low, high)
-    odds = {
-        "rank_low": np.minimum(best, tied_best),
-        "rank_high": np.maximum(worst, tied_worst),
-        "top_k_chance": chance,
-    }
+    best, worst = np.minimum(best, tied_best), np.maximum(worst, tied_worst)
+    if settings.orders == "auto":  # Boards published with a count of orders keep their ranges.
+        # Neighbours who are not separated could change places.
+        ahead = np.flatnonzero(low <= ROUNDING)
+        behind = next_row[ahead]
+        np.maximum.at(worst, ahead, tied_best[behind])
+        np.minimum.at(best, behind, tied_best[ahead])
+    odds = {"rank_low": best, "rank_high": worst, "top_k_chance": chance}
     has_width = _has_width(*primary.bounds())
     return (
         gaps

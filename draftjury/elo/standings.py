@@ -1,8 +1,8 @@
 """The settings that ratings depend on, and a finished ranking. Both are stored."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from draftjury.frozen import Frozen
 
@@ -27,7 +27,7 @@ class RatingSettings(Frozen):
     # The compiled update's series for exp() is accurate to rounding only up to this K.
     k: float = Field(default=16.0, ge=0.1, le=40, description="The most that one game can move a rating.")
     start: float = Field(default=1500.0, ge=0, le=10_000, description="Every writer's first rating.")
-    orders: int = Field(default=25, ge=2, le=200, description="Shuffled game orders to average over.")
+    orders: Literal["auto"] | int = Field(default="auto", description="Shuffled game orders to average over.")
     passes: int = Field(default=4, ge=1, le=20, description="Times that each order is played through.")
     replicates: int = Field(default=200, ge=20, le=2000, description="Resamples behind each interval.")
     seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the game orders and the resamples.")
@@ -35,6 +35,13 @@ class RatingSettings(Frozen):
     interval: Literal["corrected", "percentile"] = Field(
         default="corrected", description="Plain percentiles are too narrow when cells are small."
     )
+
+    @field_validator("orders", mode="before")
+    @classmethod
+    def _auto_or_a_count(cls, orders: object) -> object:
+        if orders != "auto" and orders not in range(2, 201):
+            raise ValueError('must be "auto", or a whole number from 2 to 200')
+        return orders
 
 
 class ArenaSettings(Frozen):
@@ -52,6 +59,11 @@ class ArenaSettings(Frozen):
     confidence: float = Field(default=0.95, ge=0.5, le=0.999, description="For every interval and test.")
     seed: int = Field(default=0, ge=0, lt=2**63, description="Fixes the resamples.")
     top_k: int = Field(default=3, ge=1, le=2000, description="The places that count as the top.")
+    min_games: int = Field(default=0, ge=0, description="A writer with fewer may be provisional.")
+    """A stored board that does not state it had no such rule. `for_new_boards` gives today's default."""
+
+    def for_new_boards(self) -> Self:
+        return self if "min_games" in self.model_fields_set else self.model_copy(update={"min_games": 20})
 
 
 class EligibilityRules(Frozen):

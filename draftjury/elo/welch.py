@@ -1,7 +1,7 @@
 """Who wins each game: Welch's test and the floor, for every pair of writers on every task."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ GAMES_AT_ONCE = 2**15  # Keeps the temporaries in the processor's cache.
 _TABLE_STEPS = 1024
 
 
+@lru_cache(maxsize=1)
 def pairs(writers: int) -> tuple[Integers, Integers]:
     """The two sides of a task's games: (0, 1), (0, 2), ... (1, 2), ..."""
     first, second = np.triu_indices(writers, 1)

@@ -28,7 +28,7 @@ def each_engine(request, monkeypatch):
 
 @pytest.mark.usefixtures("each_engine")
 @pytest.mark.parametrize(
-    "settings", [RatingSettings(), RatingSettings(k=40, start=0, passes=9, orders=2, seed=7)]
+    "settings", [RatingSettings(orders=25), RatingSettings(k=40, start=0, passes=9, orders=2, seed=7)]
 )
 def test_ratings_equal_the_plain_loop(settings):
     cells = random_cells(9, 4, [1, 2, 5])
@@ -51,14 +51,42 @@ def test_a_board_large_enough_to_compile_equals_the_plain_loop():
     assert point.elo == pytest.approx(list(plain_board(cells, settings).values()), abs=1e-9, rel=0)
 
 
-def test_engine_threads_and_batches_change_nothing(monkeypatch):
-    cells = random_cells(12, 3, 4)
-    in_numpy = rank_writers(cells, QUICK)
+@pytest.mark.parametrize("settings", [QUICK, RatingSettings(replicates=40, k=8)])
+def test_engine_threads_and_batches_change_nothing(monkeypatch, settings):
+    cells = random_cells(6, 20, 4)
+    in_numpy = rank_writers(cells, settings)
     monkeypatch.setattr(engine, "COMPILE_FROM_GAMES", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 5)
-    assert rank_writers(cells, QUICK) == in_numpy
+    assert rank_writers(cells, settings) == in_numpy
     monkeypatch.setattr(engine, "WORKING_BYTES", 1)
-    assert rank_writers(cells, QUICK) == in_numpy
+    assert rank_writers(cells, settings) == in_numpy
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 1), (4, 3, 3), (12, 6, 3), (70, 1, 1), (30, 20, 1)])
+def test_the_seed_moves_no_rating_by_a_point_and_no_rank(shape):
+    cells = random_cells(*shape)
+    boards = [rank_writers(cells, RatingSettings(seed=seed, replicates=20)).rows for seed in range(3)]
+    assert len({tuple((row.writer, row.rank) for row in rows) for rows in boards}) == 1
+    assert np.ptp([[row.elo for row in rows] for rows in boards], axis=0).max() < 1
+    points = [2 * row.wins + row.draws for row in boards[0]]
+    assert points == sorted(points, reverse=True)
+
+
+@pytest.mark.parametrize("passes", [1, 4])
+def test_the_default_is_the_mean_over_very_many_plain_orders(passes):
+    cells, settings = random_cells(6, 24, 1), RatingSettings(passes=passes, replicates=20)
+    (point,) = point_ratings([cells], settings)
+    results, sides = point.outcomes.ravel() / 2, np.tile(list(combinations(range(6), 2)), (24, 1))
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(results)), (8000, 1)), axis=1)
+    ratings, each = np.full((len(orders), 6), 1500.0), np.arange(len(orders))
+    for games in np.tile(orders, passes).T:
+        a, b = sides[games].T
+        change = 16 * (results[games] - 1 / (1 + 10 ** ((ratings[each, b] - ratings[each, a]) / 400)))
+        ratings[each, a] += change
+        ratings[each, b] -= change
+    rows = sorted(rank_writers(cells, settings).rows, key=lambda row: row.writer)
+    assert [row.elo for row in rows] == pytest.approx(ratings.mean(axis=0), abs=1)
+    assert [row.rank for row in rows] == point.ranks.tolist()
 
 
 def test_a_board_too_long_to_unpack_at_once_equals_the_plain_loop():
@@ -68,26 +96,24 @@ def test_a_board_too_long_to_unpack_at_once_equals_the_plain_loop():
     outcomes = np.random.default_rng(0).integers(0, 3, (1, len(games)), dtype=np.uint8)
     results = [(a, b, points / 2) for (a, b), points in zip(games, outcomes[0].tolist(), strict=True)]
     expected = list(plain_elo(results, range(writers), settings).values())
-    assert engine.rate([outcomes], 1, (writers, 1), settings).elo[0] == pytest.approx(
-        expected, abs=1e-9, rel=0
-    )
+    assert engine.rate([outcomes], 1, (writers, 1), settings)[0] == pytest.approx(expected, abs=1e-9, rel=0)
 
 
 @pytest.mark.parametrize("k", [16, 40])
 def test_single_precision_moves_a_resample_by_little(k):
     settings = RatingSettings(orders=4, replicates=20, k=k)
     boards = list(with_other_drafts(Grid.of(random_cells(12, 5, 5)), settings))
-    single, double = (engine.rate(boards, 20, (12, 5), settings, resampled=r).elo for r in (True, False))
+    single, double = (engine.rate(boards, 20, (12, 5), settings, resampled=r) for r in (True, False))
     assert (np.abs(single - double) < 0.04 * double.std(axis=0)).all()
 
 
 def test_a_board_too_wide_for_single_precision_is_played_in_double(monkeypatch):
     sweep, level = (np.full((3, 15), result, dtype=np.uint8) for result in (WIN, DRAW))
     level[0, 0] = WIN
-    single, double = (engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=r).elo for r in (True, False))
+    single, double = (engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=r) for r in (True, False))
     monkeypatch.setattr(engine, "COMPILE_FROM_GAMES", 1)
     monkeypatch.setattr(kernel, "_SINGLE_RANGE", 0.5)
-    mixed = engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=True).elo
+    mixed = engine.rate([sweep, level], 2, (6, 3), QUICK, resampled=True)
     assert mixed.tolist() == [double[0].tolist(), single[1].tolist()] != single.tolist()
 
 

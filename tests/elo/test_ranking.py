@@ -110,7 +110,8 @@ def test_the_order_of_rows_and_drafts_changes_nothing():
 
 def test_the_seed_error_is_the_spread_over_seeds():
     cells = random_cells(12, 4, 1)
-    ratings = [point_ratings([cells], RatingSettings(seed=seed))[0].elo for seed in range(30)]
+    boards = [rank_writers(cells, RatingSettings(seed=seed, replicates=20)) for seed in range(12)]
+    ratings = [[row.elo for row in board.rows] for board in boards]
     spread = np.sqrt(np.var(ratings, axis=0, ddof=1).mean())
     assert rank_writers(cells, DEFAULT).seed_error == pytest.approx(spread, rel=0.25)
 
