@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from draftjury.elo.ranking import point_ratings, rank_writers
+from draftjury.elo.ranking import rank_writers
 from draftjury.elo.standings import RatingSettings, Standings
 from draftjury.errors import InputError
 from tests.elo.oracle import random_cells
