@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
+from draftjury.hashing import hash_text
 from draftjury.judges.evidence import EvidenceJudge, closed_object, fit_to_keep, parse_object
 from draftjury.judges.prompts import FENCE_RULE, background_parts, corrections, fenced
 from draftjury.judges.protocol import Case, Claim, Quote
@@ -17,16 +18,16 @@ from draftjury.metrics.measure import measure
 from draftjury.providers.calls import Rejection, UnusableReplyError, storable
 from draftjury.providers.registry import chat_route
 from draftjury.providers.route import ChatRoute, Prompt
-from draftjury.runner.jobs import Job, Lane
 from draftjury.scoring.advice import Finding
 from draftjury.scoring.inputs import Assignment, case_for, format_results
 from draftjury.scoring.scorecard import Edit, Passage
-from draftjury.scoring.single import OneLane
+from draftjury.scoring.single import OneLane, plan_calls
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import EditsRow
 from draftjury.store.texts import Texts, load_text
+from draftjury.store.twins import twins
 from draftjury.text.markup import blank_hidden, without_hidden
 from draftjury.versions import keys
 from draftjury.versions.config import CONFIG_FILE
@@ -270,18 +271,22 @@ def edits_call(
 
 
 def plan_edits(database: Database, calls: Sequence[EditsCall]) -> OneLane[ProposedEdits]:
-    route, owed = calls[0].route, {call.key: call for call in calls if call.stored(database) is None}
-    jobs: list[Job[ProposedEdits]] = [
-        Job(key, "request for edits", "", partial(list, [call])) for key, call in owed.items()
-    ]
+    route, by_key = calls[0].route, {call.key: call for call in calls}
+    same_words = twins(database, [hash_text(call.case.draft) for call in calls])
+
+    def alike(call: EditsCall) -> list[str]:
+        drafts = (load_text(database, name) for name in same_words[hash_text(call.case.draft)])
+        return [replace(call, case=replace(call.case, draft=draft)).key for draft in drafts]
+
     ledger = StoreLedger(
         database,
         keys.edits_lane(route),
         EditsRow,
         _row,
-        lambda key: owed[key].case.draft if key in owed else "",
+        lambda key: by_key[key].case.draft if key in by_key else "",
     )
-    return OneLane(Lane(f"{route.settings.name}, edits", route, jobs, ledger))
+    name, listed = f"{route.settings.name}, edits", {call.key: alike(call) for call in calls}
+    return plan_calls(name, route, ledger, "request for edits", by_key, listed)
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -10,10 +10,11 @@ from statistics import fmean
 from draftjury.datasets.model import Task
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Frozen
+from draftjury.hashing import hash_text
 from draftjury.metrics.overlap import runs
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.evidence import ScoredDraft
-from draftjury.scoring.house import House, in_lot_order
+from draftjury.scoring.house import House
 from draftjury.scoring.scorecard import Band, HousePlace, HouseStanding, Scorecard
 from draftjury.scoring.single import NewDraft, Steps, Submission, Unscored, submit
 from draftjury.scoring.tasks import with_project_rules
@@ -85,7 +86,8 @@ def submit_catalogue(
 ) -> Submission:
     scripts = house.catalogue.scripts
     _require(len(scripts), house.catalogue.skipped)
-    chosen = set(in_lot_order(scripts)[:MOST_SCRIPTS])
+    # Drawn by lot, so that a new script displaces at most one other.
+    chosen = set(sorted(scripts, key=hash_text)[:MOST_SCRIPTS])
     drafts = [NewDraft(name, text) for name, text in scripts.items() if name in chosen]
     task = with_project_rules(setup, Task(id="house", brief=""), house)
     tasks = [against_the_others(house, task, draft.name) for draft in drafts]

@@ -7,6 +7,7 @@ from typing import Any
 
 from draftjury.datasets.model import Task
 from draftjury.editing.edits import EditsCall, editing_route, edits_call, plan_edits
+from draftjury.editing.gates import Gatekeeper
 from draftjury.editing.house_range import (
     against_the_others,
     free_range,
@@ -25,7 +26,7 @@ from draftjury.scoring.advice import findings
 from draftjury.scoring.evidence import ScoredDraft, single_scorecard
 from draftjury.scoring.house import House, house_of
 from draftjury.scoring.scorecard import Scorecard
-from draftjury.scoring.single import Gatekeeper, NewDraft, Steps, Submission, Unscored, submit
+from draftjury.scoring.single import NewDraft, Steps, Submission, Unscored, submit
 from draftjury.scoring.tasks import with_project_rules
 from draftjury.scoring.work import Spending
 from draftjury.store.database import Database

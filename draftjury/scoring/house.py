@@ -7,7 +7,7 @@ asked, which would be paid for again.
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -19,7 +19,7 @@ from draftjury.datasets.files import entries, read_toml
 from draftjury.datasets.model import Phrases
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
-from draftjury.hashing import hash_text
+from draftjury.metrics.measure import measure
 from draftjury.text.speech import spoken
 from draftjury.text.words import count_words, fold, sentences, words
 from draftjury.versions.setup import Setup
@@ -32,6 +32,7 @@ NO_HOUSE = (
 )
 
 _NOT_SCRIPTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"['’]s\Z")
 _EXCERPTS = 5
 _OPENING_WORDS, _CLOSING_WORDS = 450, 100
 
@@ -39,6 +40,7 @@ _OPENING_WORDS, _CLOSING_WORDS = 450, 100
 _RECURRING_SHARE, _FEWEST_USES = 0.25, 3
 # Shorter runs, such as "if you want to", recur in anybody's writing.
 _RUN_WORDS = 5
+_HABIT = 0.6
 _EDGE = 0.15
 _MOST_LEARNED = 40
 _EXPLANATIONS = {
@@ -113,11 +115,6 @@ def read_catalogue(folder: Path, read: Reader) -> Catalogue:
     return Catalogue(scripts, skipped)
 
 
-def in_lot_order(names: Mapping[str, object]) -> list[str]:
-    """An order that favours no script, and in which a new one displaces at most one other."""
-    return sorted(names, key=hash_text)
-
-
 @dataclass(frozen=True)
 class House:
     """A file of the house's that is missing is made from the catalogue when it is first needed."""
@@ -151,7 +148,7 @@ class House:
         }
         # A script is judged by the others' excerpts, so one is not enough.
         if sum(file.is_file() for file in files.values()) < min(2, len(files)):
-            for name in in_lot_order(self._speeches)[:_EXCERPTS]:
+            for name in _spread(list(self._speeches)):
                 if not files[name].is_file():
                     files[name].parent.mkdir(parents=True, exist_ok=True)
                     files[name].write_text(_excerpt(self._speeches[name]), encoding="utf-8")
@@ -167,6 +164,11 @@ def house_of(setup: Setup) -> House | None:
     if settings is None:
         return None
     return House(setup.folder, setup.folder / settings.catalogue, setup.config.layout, setup.read)
+
+
+def _spread(names: Sequence[str]) -> list[str]:
+    """From all through the catalogue, whose files are often numbered by date."""
+    return [names[(2 * step + 1) * len(names) // (2 * _EXCERPTS)] for step in range(_EXCERPTS) if names]
 
 
 def _excerpt(speech: str) -> str:
@@ -214,6 +216,9 @@ def learn_phrases(speeches: Sequence[str]) -> HousePhrases:
         kinds["intro" if place < _EDGE else "sign_off" if place > 1 - _EDGE else "catchphrases"].append(
             phrase
         )
+    kinds["catchphrases"] += _habitual_stock_phrases(
+        speeches, [each for found in kinds.values() for each in found]
+    )
     return HousePhrases.model_validate({"names": _recurring_names(said, enough), **kinds})
 
 
@@ -247,6 +252,19 @@ def _recurring_phrases(said: Sequence[_Sentence], enough: float) -> list[tuple[s
     ]
 
 
+def _habitual_stock_phrases(speeches: Sequence[str], known: Sequence[str]) -> list[str]:
+    """A stock phrase that most of a team's scripts have is its catchphrase, however short."""
+    uses: Counter[str] = Counter()
+    for speech in speeches:
+        slop = measure(speech, None, "prose", known).slop
+        uses.update(
+            {" ".join(fold(speech[hit.start : hit.end]).split()) for hit in (slop.hits if slop else ())}
+        )
+    return sorted(
+        phrase for phrase, count in uses.items() if count >= max(_FEWEST_USES, _HABIT * len(speeches))
+    )
+
+
 def _recurring_names(said: Sequence[_Sentence], enough: float) -> list[str]:
     """Words with a capital inside a sentence, unless the scripts more often have them without."""
     in_lower_case = Counter(word for each in said for word in each.spelled if word.islower())
@@ -255,7 +273,7 @@ def _recurring_names(said: Sequence[_Sentence], enough: float) -> list[str]:
     for each in said:
         for is_name, group in groupby(each.spelled[1:], key=_looks_like_a_name):
             if is_name:
-                scripts[name := " ".join(group)].add(each.script)
+                scripts[name := _POSSESSIVE.sub("", " ".join(group))].add(each.script)
                 times[name] += 1
     names = [name for name in scripts if len(scripts[name]) >= enough]
     return [name for name in names if times[name] > in_lower_case[name.lower()]][:_MOST_LEARNED]

@@ -1,36 +1,30 @@
-"""Scoring drafts by themselves, outside any board, and checking their gates."""
+"""Scoring drafts by themselves, outside any board."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
 
 from draftjury.datasets.model import DraftId, Task
 from draftjury.errors import DraftjuryError, IncompleteError
-from draftjury.judges.evidence import EvidenceJudge
-from draftjury.judges.pairwise import GateCall, GateVerdict
-from draftjury.metrics.rubric import Gate
-from draftjury.providers.calls import Result
+from draftjury.providers.calls import Call, Result
+from draftjury.providers.route import Route
 from draftjury.runner.jobs import Job, Lane, OnProgress
 from draftjury.scoring.cohort import Cohort, save_tasks
 from draftjury.scoring.combine import as_lines, combine, is_calibrated
 from draftjury.scoring.evidence import ScoredDraft
 from draftjury.scoring.history import frozen_lines, version_number
-from draftjury.scoring.inputs import Assignment, Entry, Inputs, assign, case_for
+from draftjury.scoring.inputs import Assignment, Entry, Inputs, assign
 from draftjury.scoring.judging import Judging, plan_judging
-from draftjury.scoring.scorecard import GateCheck, passage
 from draftjury.scoring.work import Plan, Spending, complete, reread
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
-from draftjury.store.tables import VerdictRow
-from draftjury.store.texts import Texts, keep_inputs, load_text
+from draftjury.store.texts import Texts, keep_inputs
+from draftjury.store.twins import share_replies
 from draftjury.versions import keys
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
-
-_NOT_ASKED = "That takes one more call: add --gates."
-_NOBODY_TO_ASK = "That takes a language model on the panel."
 
 
 @dataclass(frozen=True)
@@ -161,83 +155,26 @@ class OneLane(Generic[Result]):
         return f'"{lane.route.settings.name}" has given no answer that can be used.'
 
 
-@dataclass(frozen=True)
-class Gatekeeper:
-    """The panel's first language model checks the gates, under the keys that an arena uses."""
+def plan_calls(
+    name: str,
+    route: Route,
+    ledger: StoreLedger[Result],
+    label: str,
+    calls: Mapping[str, Call[Result]],
+    alike: Mapping[str, Sequence[str]],
+) -> OneLane[Result]:
+    """Those `calls` that are owed, by key. `alike` has the keys of each for drafts with the same words."""
 
-    database: Database
-    setup: Setup
+    def lane() -> Lane[Result]:
+        def is_owed(key: str) -> bool:
+            return not queries.newest(ledger.database, ledger.table, job=keys.reading_key(key, ledger.reader))
 
-    @property
-    def _seat(self) -> Seat | None:
-        judges = self.setup.judges
-        return next((s for s in self.setup.version.panel if isinstance(judges[s.name], EvidenceJudge)), None)
-
-    def plan(self, drafts: Sequence[tuple[Assignment, str]]) -> OneLane[GateVerdict] | None:
-        """For these assignments and hashes of texts. None where there is nothing to ask, or nobody."""
-        seat, gated = self._seat, [(each, text) for each, text in drafts if _gates(each)]
-        if seat is None or not gated:
-            return None
-        judge, text_of = self.setup.judges[seat.name], partial(load_text, self.database)
-        assert isinstance(judge, EvidenceJudge)
-        asked = {_gate_key(seat, each, text): (each, text) for each, text in gated}
-
-        def calls(assignment: Assignment, text: str) -> list[GateCall]:
-            return [GateCall(judge.route, case_for(assignment, text_of(text), text_of), _gates(assignment))]
-
-        def lane() -> Lane[GateVerdict]:
-            owed = [key for key in asked if self._verdict(seat, key) is None]
-            jobs = [Job(key, "check of the gates", "", partial(calls, *asked[key])) for key in owed]
-            ledger = StoreLedger(
-                self.database,
-                keys.arena_lane("gates", seat.arena_hash),
-                VerdictRow,
-                _verdict_row,
-                lambda key: text_of(asked[key][1]) if key in asked else "",
-                seat.reader,
-            )
-            return Lane(f"{seat.name}, gates", judge.route, jobs, ledger)
-
-        reread([lane()])
-        return OneLane(lane())
-
-    def checks(self, assignment: Assignment, text: str) -> tuple[GateCheck, ...]:
-        gates, seat = _gates(assignment), self._seat
-        verdict = self._verdict(seat, _gate_key(seat, assignment, text)) if seat and gates else None
-        if verdict is None:
-            why = _NOT_ASKED if seat else _NOBODY_TO_ASK
-            return tuple(
-                GateCheck(gate=each.name, rule=each.rule, passed=None, explanation=why) for each in gates
-            )
-        draft = load_text(self.database, text)
-        return tuple(
-            GateCheck(
-                gate=gate.name,
-                rule=gate.rule,
-                passed=result.passed,
-                explanation=result.explanation,
-                quote=result.quote and passage(draft, result.quote.start, result.quote.end),
-            )
-            for gate, result in zip(gates, verdict.results, strict=True)
+        owed = {min(alike[key]): key for key in calls if is_owed(key)}
+        return Lane(
+            name, route, [Job(key, label, "", partial(list, [calls[key]])) for key in owed.values()], ledger
         )
 
-    def _verdict(self, seat: Seat, key: str) -> GateVerdict | None:
-        row = queries.newest(self.database, VerdictRow, job=keys.reading_key(key, seat.reader))
-        return GateVerdict.model_validate_json(row.content) if row else None
-
-
-def _gates(assignment: Assignment) -> list[Gate]:
-    gates = assignment.version.rubric.gates
-    return [gate for gate in gates if all(getattr(assignment.task, text) for text in gate.needs)]
-
-
-def _gate_key(seat: Seat, assignment: Assignment, text: str) -> str:
-    version = assignment.version
-    context = keys.gate_context(
-        version.arena_method.gate_prompt, _gates(assignment), version.style_guide, assignment.task.hashes
-    )
-    return keys.gate_key(seat.arena_hash, context, text)
-
-
-def _verdict_row(key: str, attempts: str, results: Sequence[GateVerdict], texts: Texts) -> VerdictRow:
-    return VerdictRow(job=key, attempts=attempts, content=results[0].model_dump_json())
+    share_replies(ledger.database, alike)
+    while reread([lane()]):
+        pass
+    return OneLane(lane())

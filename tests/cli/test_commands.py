@@ -156,3 +156,61 @@ def test_a_command_in_a_subfolder_uses_the_project_above(cli, desk, monkeypatch)
     monkeypatch.chdir(desk.folder / "drafts/tide")
     assert cli("score", "bo/1.md", "--json").json["rubric"] == "tides"
     assert cli("run", "--json").json["version"] == 1
+
+
+FRENCH = "La marée monte parce que la lune attire la mer, et elle descend quand la terre tourne sous elle."
+
+
+def test_one_odd_file_spoils_only_itself(cli, tmp_path):
+    for name, content in {"good.md": text(70), "french.md": FRENCH, "empty.md": ""}.items():
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    ran = cli("score", "french.md", "good.md", "--json", code=1)
+    assert [card["name"] for card in ran.json] == ["good.md"]
+    assert "french.md gets no score" in ran.err
+    ran = cli("score", "absent.md", "empty.md", "good.md", code=2)
+    assert "good.md: Writing Score" in ran.out
+    assert all(name in ran.err for name in ("absent.md", "empty.md"))
+
+
+def test_one_odd_task_spoils_only_itself(cli, desk):
+    from draftjury.api.scores import faulty_tasks, tasks_on_offer
+
+    (desk.folder / "tasks/new").mkdir()
+    desk.put("tasks/wave/task.toml", "target_words = -3")
+    command = ("score", desk.put("a.md", text(70)), "--project", desk.folder, "--task")
+    cli(*command, "tide")
+    assert "target_words" in cli(*command, "wave", code=2).err
+    assert list(tasks_on_offer(desk.folder)) == ["tide"]
+    assert any("wave" in fault for fault in faulty_tasks(desk.folder))
+
+
+def test_spoken_shows_any_language_with_or_without_a_score(cli, tmp_path):
+    (tmp_path / "a.md").write_text(f"# Titre\n\n{FRENCH}", encoding="utf-8")
+    for more in ((), ("--dry-run",)):
+        said = cli("score", "a.md", "--spoken", *more).out
+        assert (FRENCH in said, "Titre" in said) == (True, False)
+    cli("score", "a.md", "--spoken", "--fail-under", 0, code=1)
+
+
+def test_a_scorecard_says_what_was_read_and_the_layout_can_be_stated(cli, tmp_path):
+    (tmp_path / "a.md").write_text(f"# Two tides\n\n{text(70)}")
+    assert "20 of 22 words are spoken" in cli("score", "a.md").out
+    assert "Read as prose: 22 of 22" in cli("score", "a.md", "--layout", "prose").out
+    assert "screenplay" in cli("score", "a.md", "--layout", "film", code=2).err
+
+
+def test_fail_under_fails_on_a_broken_format_rule(cli, desk):
+    desk.configure(tail='[format]\nbanned_text = ["moon"]\nrequired_text = ["Subscribe"]')
+    command = ("score", desk.put("a.md", text(70)), "--project", desk.folder)
+    assert [each["metric"] for each in cli(*command, "--json").json["advice"]][:3] == [
+        "format",
+        "format",
+        "hook",
+    ]
+    said = cli(*command, "--fail-under", 30, code=1).err
+    assert all(phrase in said for phrase in ('"moon" is used', '"Subscribe" is missing'))
+
+
+@pytest.mark.parametrize("option", ["--brief", "--research", "--reference"])
+def test_a_second_file_never_replaces_the_first(cli, option):
+    assert "takes one file" in cli("score", "a.md", option, "b.md", option, "c.md", code=2).err

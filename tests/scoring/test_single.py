@@ -107,3 +107,27 @@ def test_stretches_rebuild_both_texts(old, new):
     parts = stretches(old, new)
     assert ("".join(part.old for part in parts), "".join(part.new for part in parts)) == (old, new)
     assert all(part.old.split() == part.new.split() or "海" in part.old for part in parts if not part.changed)
+
+
+def test_a_brief_may_end_in_a_file_name_or_a_link(desk):
+    for brief in ("Sum up the findings in report.pdf", "https://example.org/tides.html"):
+        assert desk.project.score(text(70), brief=brief).brief == brief
+
+
+def test_a_revision_with_no_changed_word_is_unchanged(desk):
+    comparison = desk.project.compare(text(70), text(70).replace("moon", "**moon**").replace("\n\n", " "))
+    assert {each.verdict for each in (comparison.score, *comparison.metrics.values())} == {"unchanged"}
+    assert len(desk.server.calls) == 2
+
+
+def test_praise_is_no_finding_and_advice_never_aims_for_a_flaw(desk):
+    assert desk.project.score(text(99), task="tide").advice == ()
+    assert {each.reason for each in desk.project.score(text(30), task="tide").advice} == {"Aim for: best"}
+
+
+def test_a_draft_that_a_judge_refuses_spoils_only_itself_in_an_editors_words(desk):
+    desk.server.fail("refusal", times=None, when=lambda seen: "at 50" in seen.draft)
+    refused, card = desk.project.score_each([text(50), text(70)])
+    assert card.number == 1
+    assert "draft 1" in str(refused.error)
+    assert [word for word in ("given/", "[[failed]]") if word in str(refused.error)] == []
