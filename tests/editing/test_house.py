@@ -112,18 +112,15 @@ def test_typed_judges_sit_out_of_the_range_and_the_draft_alike(house):
     assert {seen.model for seen in house.server.calls} == {"judge-a"}
 
 
-def test_a_boards_task_takes_the_houses_voice_but_no_length(house):
+def test_a_board_takes_the_houses_voice_and_its_bundle_none_of_its_words(house, tmp_path):
+    house.project.score_house()
+    house.project.score(house.put("secretfile.md", script("teak", 70)), piece="secretpiece")
     house.put("tasks/bench/brief.md", "Build a bench.")
     for writer, quality in (("ada", 80), ("bo", 50)):
         house.put(f"drafts/bench/{writer}/1.md", text(quality))
     house.project.run()
     card = house.project.trace("ada", "bench", 1).scorecard
     assert ("voice" in card.metrics, card.word_range) == (True, None)
-
-
-def test_a_public_bundle_holds_nothing_of_the_catalogue_or_the_pieces(house, tmp_path):
-    house.project.score_house()
-    house.project.score(house.put("secretfile.md", script("teak", 70)), piece="secretpiece")
     house.project.export_bundle(tmp_path / "out.db")
     content = (tmp_path / "out.db").read_bytes()
     assert [

@@ -121,7 +121,7 @@ def test_a_revision_with_no_changed_word_is_unchanged(desk):
 
 
 def test_praise_is_no_finding_and_advice_never_aims_for_a_flaw(desk):
-    assert desk.project.score(text(99), task="tide").advice == ()
+    assert [each.metric for each in desk.project.score(text(95), task="tide").advice] == ["voice", "slop"]
     assert {each.reason for each in desk.project.score(text(30), task="tide").advice} == {"Aim for: best"}
 
 
