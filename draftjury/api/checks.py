@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from draftjury.checks.report import BoardVerdict, Checks, People
+from draftjury.checks.report import BoardVerdict, Checks, People, Support
 from draftjury.errors import IncompleteError, InputError
 
 if TYPE_CHECKING:
     from draftjury.api.records import Records
     from draftjury.checks.panel import Panel
-    from draftjury.checks.sheet import Sheet
+    from draftjury.checks.rated import Scored
+    from draftjury.checks.sheet import Ratings, Sheet
     from draftjury.datasets.scores import ScoreTable
     from draftjury.elo.standings import RatingSettings, Standing
+    from draftjury.metrics.rubric import Rubric
     from draftjury.scoring.history import StoredBoard
     from draftjury.scoring.results import Results
     from draftjury.store.database import Database
@@ -25,6 +27,7 @@ class CheckReport(Checks):
 
     verdict: BoardVerdict
     people: People | None = None
+    support: Support | None = None
 
     def holds(self, *, strict: bool = False) -> bool:
         """Whether no check failed or, if `strict`, gave a warning."""
@@ -42,31 +45,6 @@ def read_checks(records: "Records", *, version: int | None = None, board: int | 
     return check_board(records, version=version, board=board)
 
 
-def board_report(database: "Database", stored: "StoredBoard", people: People | None = None) -> CheckReport:
-    """A stored board's checks and its verdict, whichever release published it."""
-    from draftjury.scoring.history import board_entries, board_row
-
-    checks = Checks.model_validate_json(str(board_row(database, number=stored.number).checks))
-    if "evidence" not in checks.model_fields_set:
-        from draftjury.checks.evidence import evidence_check
-
-        found = evidence_check(
-            database, stored.version, stored.inputs, board_entries(database, stored.number)
-        )
-        checks = checks.model_copy(update={"evidence": found})
-    return check_report(checks, stored.board.rows, stored.version.rating, people)
-
-
-def check_report(
-    checks: Checks, rows: Sequence["Standing"], settings: "RatingSettings", people: People | None = None
-) -> CheckReport:
-    from draftjury.checks.verdict import board_verdict, with_doubts
-
-    checks = with_doubts(checks, rows, settings)
-    verdict = board_verdict(rows, settings.confidence, checks, list(filter(None, [people])))
-    return CheckReport(**dict(checks), verdict=verdict, people=people)
-
-
 def check_board(
     records: "Records",
     *,
@@ -75,13 +53,94 @@ def check_board(
     version: int | None = None,
     board: int | None = None,
 ) -> CheckReport:
-    """A board's checks and, given `human` ratings on `scale`, its agreement with them."""
+    """A board's verdict and checks, and its agreement with people.
+
+    `human` names sheets from `sample`, or tables of ratings on `scale`. Ratings from the app always count.
+    """
     from draftjury.scoring.history import board_row, read_board
+    from draftjury.store import queries
+    from draftjury.store.tables import RatingRow
 
     with records.reading() as database:
+        if human or queries.newest(database, RatingRow):
+            return _with_people(database, paths(human), scale, version, board)
         stored = read_board(database, board_row(database, version=version, number=board))
-        people = _board_people(database, stored, _paths(human), scale) if human else None
-        return board_report(database, stored, people)
+        return check_report(_stored_checks(database, stored), stored.board.rows, stored.version.rating)
+
+
+def _stored_checks(database: "Database", stored: "StoredBoard") -> Checks:
+    from draftjury.scoring.history import board_entries, board_row
+
+    checks = Checks.model_validate_json(str(board_row(database, number=stored.number).checks))
+    if "evidence" in checks.model_fields_set:
+        return checks
+    from draftjury.checks.evidence import evidence_check
+
+    found = evidence_check(database, stored.version, stored.inputs, board_entries(database, stored.number))
+    return checks.model_copy(update={"evidence": found})
+
+
+def _with_people(
+    database: "Database",
+    files: Sequence[Path],
+    scale: tuple[float, float] | None,
+    version: int | None,
+    board: int | None,
+) -> CheckReport:
+    from draftjury.checks.people import against_people, with_reasons
+    from draftjury.checks.rated import read_scored
+    from draftjury.checks.sheet import read_sheet
+    from draftjury.checks.suite import check_pieces
+    from draftjury.checks.support import is_evidence_sheet, marked_support
+
+    scored = read_scored(database, version=version, board=board)
+    stored, settings = scored.board, scored.version.rating
+    marked = {path: sheet for path in files if is_evidence_sheet(sheet := read_sheet(path))}
+    support = marked_support(database, scored, list(marked.values())) if marked else None
+    rated, people = [path for path in files if path not in marked], None
+    if (ratings := people_ratings(database, scored, rated, scale)) and ratings.each:
+        people = against_people(scored.panel(database), ratings, settings.confidence)
+        people = with_reasons(database, scored, people)
+    checks = _stored_checks(database, stored) if stored else check_pieces(database, scored)
+    return check_report(checks, stored.board.rows if stored else (), settings, people, support)
+
+
+def people_ratings(
+    database: "Database",
+    scored: "Scored",
+    files: Sequence[Path],
+    scale: tuple[float, float] | None,
+    *rubrics: "Rubric",
+) -> "Ratings | None":
+    """From the files and the app, less the drafts that are examples in these rubrics or in their own."""
+    from draftjury.checks.rated import used_as_examples
+    from draftjury.checks.sheet import read_ratings, with_app_ratings
+
+    ratings = with_app_ratings(
+        database, scored, read_ratings(files, scale, scored.by_code) if files else None
+    )
+    if ratings is None:
+        return None
+    metrics = (metric for rubric in (scored.version.rubric, *rubrics) for metric in rubric.metrics)
+    rated = scored.by_id.keys() & {each.draft for each in ratings.each}
+    used = used_as_examples(database, scored, rated, {each for metric in metrics for each in metric.examples})
+    return ratings.without(
+        used, f"Rated drafts left out, as the rubric uses them as examples: {len(used):,}."
+    )
+
+
+def check_report(
+    checks: Checks,
+    rows: Sequence["Standing"],
+    settings: "RatingSettings",
+    people: People | None = None,
+    support: Support | None = None,
+) -> CheckReport:
+    from draftjury.checks.verdict import board_verdict, with_doubts
+
+    checks = with_doubts(checks, rows, settings)
+    verdict = board_verdict(rows, settings.confidence, checks, list(filter(None, [people, support])))
+    return CheckReport(**dict(checks), verdict=verdict, people=people, support=support)
 
 
 def check_table(
@@ -110,7 +169,7 @@ def check_table(
     scores = read_scores(Path(table), scale)
     scores = weighted(scores, weights) if weights else scores
     panel = _table_panel(Path(table), scores, labs, lengths)
-    people = _table_people(panel, _paths(human), human_scale or scale, settings.confidence) if human else None
+    people = _table_people(panel, paths(human), human_scale or scale, settings.confidence) if human else None
     drafts = draft_scores(scores)
     try:
         board = rank_drafts(drafts.scores, drafts.incomplete, settings, barred={}, notes=drafts.notes)
@@ -128,55 +187,32 @@ def sample(
     seed: int = 0,
     scale: tuple[float, float] = (1, 5),
     metrics: Sequence[str] = (),
+    evidence: bool = False,
     version: int | None = None,
     board: int | None = None,
 ) -> "Sheet":
-    """Draw ranked writers' drafts at random: by default a tenth, and at least five of each writer."""
-    from draftjury.checks.sheet import sample_sheet
-    from draftjury.scoring.history import board_row, read_board
+    """Draw ranked writers' drafts at random: by default a tenth, and at least five of each writer.
+
+    With `evidence`, draw judges' quotes instead, 60 by default. A project with no board samples its pieces.
+    """
+    from draftjury.checks.rated import read_scored
+    from draftjury.checks.sheet import asked_metrics, sample_sheet
+    from draftjury.checks.support import evidence_sheet
 
     if not 0 <= scale[0] < scale[1] <= 1000:
         raise InputError("A sheet's scale is its lowest rating, then its highest, within 0 to 1000.")
     if size is not None and size < 1:
         raise InputError(f"A sample of {size} drafts is empty. Ask for at least one.")
     with records.reading() as database:
-        stored = read_board(database, board_row(database, version=version, number=board))
-        return sample_sheet(database, stored, size, seed, scale, metrics)
+        scored = read_scored(database, version=version, board=board)
+        asked = asked_metrics(scored, metrics)
+        if evidence:
+            return evidence_sheet(database, scored, size, seed, asked)
+        return sample_sheet(database, scored, size, seed, scale, asked)
 
 
-def _paths(files: Files) -> list[Path]:
+def paths(files: Files) -> list[Path]:
     return [Path(files)] if isinstance(files, Path | str) else [Path(each) for each in files]
-
-
-def _results(database: "Database", stored: "StoredBoard") -> "Results":
-    from draftjury.scoring.combine import as_lines
-    from draftjury.scoring.evidence import load_marks
-    from draftjury.scoring.history import board_entries
-    from draftjury.scoring.inputs import assign_all
-    from draftjury.scoring.results import Results
-
-    entries = board_entries(database, stored.number)
-    marks = load_marks(database, assign_all(stored.version, stored.inputs.tasks), entries)
-    lines = as_lines(shown.line for shown in stored.board.calibration)
-    return Results(stored.version, stored.inputs, entries, marks, lines, stored.board)
-
-
-def _board_people(
-    database: "Database", stored: "StoredBoard", files: list[Path], scale: tuple[float, float] | None
-) -> People:
-    from draftjury.checks.panel import project_panel
-    from draftjury.checks.people import against_people
-    from draftjury.checks.sheet import draft_codes, read_ratings
-
-    results = _results(database, stored)
-    ratings = read_ratings(
-        files, scale, {code: draft for draft, code in draft_codes(results.entries).items()}
-    )
-    return against_people(
-        project_panel(results.version, results.inputs, results.marks, results.lines),
-        ratings,
-        stored.version.rating.confidence,
-    )
 
 
 def _table_panel(

@@ -23,6 +23,8 @@ Stage = Literal["pair", "first semifinal", "second semifinal", "third place", "f
 
 NAMES = -1
 """The `match` of a showing that revealed the writers."""
+DROPPED = -2
+"""The `match` of a showing that ended a ballot early: it was skipped, or its drafts or task changed."""
 
 
 class Bracket(Frozen):
@@ -165,6 +167,10 @@ class StoredBallot:
     @property
     def is_complete(self) -> bool:
         return len(self.choices) == self.deal.bracket.length
+
+    @property
+    def is_open(self) -> bool:
+        return not self.is_complete and DROPPED not in self.showings
 
     @property
     def pending(self) -> Match | None:

@@ -144,15 +144,27 @@ class CastVote:
     excluded: ExcludedVote | None
 
 
-def cast_votes(database: Database, version: Version, poll: Poll) -> list[CastVote]:
-    ballots = load_ballots(database, through=poll.through)
+def excluded_votes(
+    database: Database,
+    rules: EligibilityRules,
+    poll: Poll,
+    ballots: Sequence[StoredBallot],
+    *,
+    hopeful: bool = False,
+) -> dict[tuple[str, int], Exclusion]:
+    """`hopeful` takes it that each open ballot will be finished."""
     reviewers = standings(database, through=poll.through)
-    reasons = exclusions(
-        (_timed(ballot, poll) for ballot in ballots),
-        version.arena.people,
+    return exclusions(
+        (_timed(ballot, poll, ballot.is_complete or (hopeful and ballot.is_open)) for ballot in ballots),
+        rules,
         invited=set(map(str, reviewers)),
         quarantined={str(number) for number, row in reviewers.items() if row.quarantined},
     )
+
+
+def cast_votes(database: Database, version: Version, poll: Poll) -> list[CastVote]:
+    ballots = load_ballots(database, through=poll.through)
+    reasons = excluded_votes(database, version.arena.people, poll, ballots)
     cast = []
     for ballot in ballots:
         row = ballot.row
@@ -186,7 +198,7 @@ def voted_board(version: Version, poll: Poll, cast: Sequence[CastVote]) -> Count
     )
 
 
-def _timed(ballot: StoredBallot, poll: Poll) -> Ballot:
+def _timed(ballot: StoredBallot, poll: Poll, complete: bool) -> Ballot:
     decisions = (
         Decision(
             drafts=(ballot.deal.stamp(result.a), ballot.deal.stamp(result.b)),
@@ -197,9 +209,7 @@ def _timed(ballot: StoredBallot, poll: Poll) -> Ballot:
         for place, result in enumerate(ballot.results)
     )
     reviewer = str(ballot.row.reviewer)
-    return Ballot(
-        id=ballot.row.id, reviewer=reviewer, complete=ballot.is_complete, decisions=tuple(decisions)
-    )
+    return Ballot(id=ballot.row.id, reviewer=reviewer, complete=complete, decisions=tuple(decisions))
 
 
 def _votes(ballot: StoredBallot, poll: Poll) -> Iterator[tuple[Vote, bool]]:

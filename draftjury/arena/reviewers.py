@@ -10,7 +10,7 @@ from draftjury.scoring.history import now
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
-from draftjury.store.tables import BallotRow, ChoiceRow, ReviewerRow
+from draftjury.store.tables import BallotRow, ChoiceRow, RatingRow, ReviewerRow
 from draftjury.store.texts import Texts, save_texts, text_or_none
 
 
@@ -30,6 +30,10 @@ class Reviewer(Frozen):
     """For the quarantine."""
     votes: int
     """Whether they count or not."""
+    ratings: int = 0
+    """The drafts that they have rated or skipped."""
+    not_counted: dict[str, int] | None = None
+    """Of the votes, how many do not count, by reason. None where the drafts were not read to find out."""
 
 
 class Invitation(Frozen):
@@ -57,6 +61,7 @@ def describe(database: Database, row: ReviewerRow) -> Reviewer:
         quarantined=row.quarantined,
         reason=text_or_none(database, row.reason),
         votes=sum(1 for _ in queries.rows_among(database, ChoiceRow, "ballot", ballots)),
+        ratings=len(set(queries.column(database, RatingRow, "draft", reviewer=row.number))),
     )
 
 
@@ -69,11 +74,18 @@ def holder_of(database: Database, token: str) -> ReviewerRow:
     return current
 
 
-def invite(database: Database, name: str) -> Invitation:
-    """A reviewer who was revoked comes back with a new token, and with their votes and caps as they were."""
-    name, token = clean_name(name, "reviewer's name", "The invitation"), secrets.token_hex(24)
+def invite(database: Database, name: str, offered: str | None = None) -> Invitation:
+    """A reviewer who was revoked comes back with a new token, and with their votes and caps as they were.
+
+    The same `offered` token again, as from a double click, gives the same invitation unless it was revoked.
+    """
+    name, token = clean_name(name, "reviewer's name", "The invitation"), offered or secrets.token_hex(24)
     with database.writing():
         row = _named(database).get(name.casefold())
+        if row and row.token_hash == hash_text(token):
+            return Invitation(reviewer=describe(database, row), token=token)
+        if queries.newest(database, ReviewerRow, token_hash=hash_text(token)):
+            raise InputError("This form has been used already. Open Reviewers, and invite them again.")
         if row and row.token_hash:
             raise InputError(f'"{name}" is invited already. For a new token, revoke the old one first.')
         texts = Texts()

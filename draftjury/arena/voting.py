@@ -9,6 +9,7 @@ from itertools import combinations
 from random import Random
 
 from draftjury.arena.ballots import (
+    DROPPED,
     NAMES,
     Choice,
     Deal,
@@ -28,6 +29,7 @@ from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.tables import BallotRow, ChoiceRow, ShowingRow
 from draftjury.store.texts import load_text, text_or_none
+from draftjury.text.markup import without_hidden
 from draftjury.text.speech import spoken
 
 _NOT_YOURS = "That is not one of your ballots. Go on to your next one."
@@ -36,7 +38,7 @@ _NOT_YOURS = "That is not one of your ballots. Go on to your next one."
 @dataclass(frozen=True)
 class _History:
     compared: set[frozenset[str | None]]
-    """The pairs of texts that this reviewer has voted on."""
+    """The pairs of texts that this reviewer has voted on or skipped."""
     meetings: Counter[frozenset[str]]
     """How often each two writers have shared anyone's ballot."""
 
@@ -61,6 +63,11 @@ class _History:
         return sum(self.meetings[frozenset((draft.id.writer, held.id.writer))] for held in hand)
 
 
+def named_texts(ballots: Sequence[StoredBallot]) -> set[str]:
+    """The drafts whose writers these ballots have revealed."""
+    return {text for ballot in ballots if NAMES in ballot.showings for text in ballot.deal.drafts}
+
+
 def choose_drafts(
     pool: Sequence[Entry],
     stored: Mapping[str, StoredTask],
@@ -75,13 +82,15 @@ def choose_drafts(
     they have been told.
     """
     own = [ballot for ballot in ballots if ballot.row.reviewer == reviewer]
-    named = {text for ballot in own if NAMES in ballot.showings for text in ballot.deal.drafts}
+    named = named_texts(own)
     texts = {draft_stamp(stored[each.id.task], each.id.writer, each.text): each.text for each in pool}
     history = _History(
         {
-            frozenset(texts.get(ballot.deal.stamp(text)) for text in (result.a, result.b))
+            frozenset(texts.get(ballot.deal.stamp(text)) for text in (match.a, match.b))
             for ballot in own
-            for result in ballot.results
+            for match in filter(
+                None, [*ballot.results, ballot.pending if DROPPED in ballot.showings else None]
+            )
         },
         Counter(
             frozenset((one.id.writer, other.id.writer))
@@ -159,7 +168,19 @@ def clock() -> str:
 def open_ballot(database: Database, reviewer: int) -> StoredBallot | None:
     last = queries.newest(database, BallotRow, reviewer=reviewer)
     ballot = None if last is None else _ballot(database, reviewer, last.id)
-    return None if ballot is None or ballot.is_complete else ballot
+    return ballot if ballot and ballot.is_open else None
+
+
+def is_outdated(ballot: StoredBallot, pool: Sequence[Entry], tasks: Mapping[str, StoredTask]) -> bool:
+    """Whether a draft on it, or its task, has changed or gone, so that votes on it could not count."""
+    task = ballot.deal.task.id
+    current = {draft_stamp(tasks[task], each.id.writer, each.text) for each in pool if each.id.task == task}
+    return not current.issuperset(map(ballot.deal.stamp, ballot.deal.drafts))
+
+
+def drop_ballot(database: Database, reviewer: int, name: str) -> None:
+    if (ballot := _ballot(database, reviewer, name)).is_open:
+        _showing(database, ballot, DROPPED)
 
 
 def deal_ballot(
@@ -177,7 +198,7 @@ def deal_ballot(
         text: DealtDraft(
             id=entry.id,
             text=text,
-            words=spoken(load_text(database, text)).words,
+            words=spoken(load_text(database, text), tasks[entry.id.task].layout).words,
             lab=labs.get(entry.id.writer),
         )
         for entry in hand
@@ -201,9 +222,9 @@ def show(database: Database, ballot: StoredBallot) -> BlindMatch | None:
         stage=match.stage,
         step=step + 1,
         steps=ballot.deal.bracket.length,
-        brief=text_or_none(database, ballot.deal.task.brief) or "",
-        a=load_text(database, match.a),
-        b=load_text(database, match.b),
+        brief=without_hidden(text_or_none(database, ballot.deal.task.brief) or ""),
+        a=without_hidden(load_text(database, match.a)),
+        b=without_hidden(load_text(database, match.b)),
         commitment=ballot.deal.bracket.commitment,
     )
 
@@ -211,7 +232,7 @@ def show(database: Database, ballot: StoredBallot) -> BlindMatch | None:
 def choose(database: Database, reviewer: int, match: str, choice: Choice, both_need_work: bool) -> Receipt:
     """The same choice sent again, as by a double click, changes nothing."""
     showing = queries.newest(database, ShowingRow, id=_plain(match))
-    if showing is None or showing.match == NAMES:
+    if showing is None or showing.match in (NAMES, DROPPED):
         raise InputError(_NOT_YOURS)
     ballot = _ballot(database, reviewer, showing.ballot)
     if showing.match < len(ballot.choices):
@@ -220,6 +241,8 @@ def choose(database: Database, reviewer: int, match: str, choice: Choice, both_n
             raise InputError(
                 "You have voted on this pair already, and a vote is final. Go on to the next one."
             )
+    elif not ballot.is_open:
+        raise InputError("This ballot was skipped, or its drafts have changed. Go on to the next one.")
     else:
         row = ChoiceRow(
             showing=match,
@@ -237,7 +260,7 @@ def choose(database: Database, reviewer: int, match: str, choice: Choice, both_n
 def reveal(database: Database, reviewer: int, name: str) -> Reveal:
     ballot = _ballot(database, reviewer, name)
     drafts, unfinished = ballot.deal.drafts, open_ballot(database, reviewer)
-    if unfinished and not drafts.keys().isdisjoint(unfinished.deal.drafts):
+    if not ballot.is_complete or (unfinished and not drafts.keys().isdisjoint(unfinished.deal.drafts)):
         raise InputError(
             "The names stay hidden while you are voting on these drafts. Finish your ballot first."
         )
@@ -250,7 +273,7 @@ def reveal(database: Database, reviewer: int, name: str) -> Reveal:
                 place=place,
                 writer=drafts[text].id.writer,
                 draft=drafts[text].id.draft,
-                text=load_text(database, text),
+                text=without_hidden(load_text(database, text)),
             )
             for text, place in placings(ballot.deal.bracket, ballot.picks).items()
         ),
@@ -284,6 +307,6 @@ def _showing(database: Database, ballot: StoredBallot, match: int) -> ShowingRow
     if match in ballot.showings:
         return ballot.showings[match]
     row = ShowingRow(id=secrets.token_hex(12), ballot=ballot.row.id, match=match, created=clock())
-    what = "the names" if match == NAMES else f"match {match + 1}"
+    what = {NAMES: "the names", DROPPED: "no more matches"}.get(match, f"match {match + 1}")
     append(database, [(f"showing of {what} on ballot {row.ballot}", row)])
     return row

@@ -2,19 +2,35 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 
 import numpy as np
 
+from draftjury.checks.evidence import load_judged
 from draftjury.checks.human_scores import RatedMetric, compare, looks_random
 from draftjury.checks.maths import beyond_chance, group_means, known, ratio
 from draftjury.checks.panel import Panel
-from draftjury.checks.report import MetricAgreement, People, Status
+from draftjury.checks.rated import Scored
+from draftjury.checks.report import Disagreement, JudgeReason, MetricAgreement, People, RaterNote, Status
 from draftjury.checks.sheet import Rating, Ratings
 from draftjury.datasets.names import field_name
+from draftjury.datasets.scores import Scale
 from draftjury.elo.arrays import Floats
 from draftjury.errors import InputError
+from draftjury.judges.protocol import POINTS_PER_LEVEL
+from draftjury.store.database import Database
+from draftjury.text.markup import blank_hidden
 
-_ENOUGH_DRAFTS = 10
+ENOUGH_DRAFTS = 10
+# From this tau down, a metric runs against people.
+_AGAINST = -0.2
+_FEWEST_AGAINST = 5
+# How often chance alone may fail a board on any of its metrics.
+_FALSE_FAILURES = 0.05
+_TAU = "Kendall's tau: 1 is the same order, 0 is chance, -1 is the reverse"
+_DISAGREEMENTS = 10
+# In points of 100. A level is 25.
+_FAR_APART = 15
 
 
 def questions(panel: Panel, ratings: Sequence[Rating]) -> tuple[RatedMetric, list[RatedMetric]]:
@@ -90,7 +106,9 @@ def against_people(panel: Panel, ratings: Ratings, confidence: float) -> People:
         compare(panel, one, ratings.scale, confidence if is_random and one in asked else None)
         for one in (overall, *each)
     )
-    status, sentence = _verdict(whole, metrics)
+    status, sentence = _finding(whole, metrics)
+    if status != "failed":
+        status, sentence = _against(metrics) or (status, sentence)
     return People(
         title="Agreement with people",
         status=status,
@@ -101,7 +119,58 @@ def against_people(panel: Panel, ratings: Ratings, confidence: float) -> People:
         overall=whole,
         metrics=tuple(metrics),
         notes=(*ratings.notes, *_notes(len(ratings.each) - len(used), whole, metrics, is_random)),
+        disagreements=_disagreements(panel, each, ratings),
     )
+
+
+def _disagreements(panel: Panel, asked: Sequence[RatedMetric], ratings: Ratings) -> tuple[Disagreement, ...]:
+    human = np.array([one.human for one in asked])
+    points = np.interp(human, ratings.scale, (0, 100))
+    gaps = np.nan_to_num(np.abs(points - [one.panel for one in asked])).round(6)
+    largest = np.unravel_index(np.argsort(-gaps, axis=None, kind="stable")[:_DISAGREEMENTS], gaps.shape)
+    return tuple(
+        Disagreement(
+            **panel.ids[draft]._asdict(),
+            metric=asked[at].name,
+            people=human[at, draft],
+            panel=on_scale(asked[at].panel[draft], ratings.scale),
+            level=int(points[at, draft] / POINTS_PER_LEVEL + 1.5),
+            notes=tuple(
+                dict.fromkeys(
+                    RaterNote(rater=each.rater, text=each.text)
+                    for each in ratings.remarks
+                    if each.draft == panel.ids[draft] and each.metric in (None, field_name(asked[at].name))
+                )
+            ),
+        )
+        for at, draft in zip(*largest, strict=True)
+        if gaps[at, draft] >= _FAR_APART
+    )
+
+
+def on_scale(points: float, scale: Scale) -> float:
+    return float(np.interp(points, (0, 100), scale))
+
+
+def with_reasons(database: Database, scored: Scored, people: People) -> People:
+    """Each disagreement with what the judges said."""
+    entries = [scored.by_id[each.id] for each in people.disagreements]
+    explained = []
+    for each, draft in zip(
+        people.disagreements, load_judged(database, scored.version, scored.inputs, entries), strict=True
+    ):
+        text, reasons = blank_hidden(draft.text), []
+        for judge, answers in draft.answers.items():
+            if (answer := answers.get(each.metric)) and (answer.explanation or answer.quotes):
+                line = scored.lines.get((judge, each.metric))
+                score = on_scale(line.apply(answer.raw) if line else answer.raw, people.scale)
+                quote = next((text[at.start : at.end] for at in answer.quotes), None)
+                reasons.append(
+                    JudgeReason(judge=judge, score=score, explanation=answer.explanation, quote=quote)
+                )
+        reasons.sort(key=lambda reason: -abs(reason.score - each.people))
+        explained.append(each.model_copy(update={"judges": tuple(reasons)}))
+    return people.model_copy(update={"disagreements": tuple(explained)})
 
 
 def _notes(
@@ -124,20 +193,45 @@ def _notes(
         yield "Writers' human scores hold only if the rated drafts were drawn, and shared out, at random."
 
 
-def _verdict(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tuple[Status, str]:
-    best = max((whole, *metrics), key=lambda each: (each.drafts >= _ENOUGH_DRAFTS, each is whole))
+def _chance_error(drafts: int) -> float:
+    """Of Kendall's tau, where there is no agreement."""
+    return math.sqrt(2 * (2 * drafts + 5) / (9 * drafts * (drafts - 1)))
+
+
+def _against(metrics: Sequence[MetricAgreement]) -> tuple[Status, str] | None:
+    """The other metrics' agreement must not hide one that runs backwards."""
+    found = [
+        (match.kendall / _chance_error(match.drafts), match.kendall, match.drafts, each.metric)
+        for each in metrics
+        for match in each.matches
+        if match.kind == "panel"
+        and match.drafts >= _FEWEST_AGAINST
+        and match.kendall
+        and match.kendall <= _AGAINST
+    ]
+    if not found:
+        return None
+    errors, tau, count, metric = min(found)
+    finding = f"On {metric}, the panel runs against people, at {tau:.2f} ({_TAU}; {count:,} drafts)"
+    if errors < NormalDist().inv_cdf(_FALSE_FAILURES / len(metrics)):
+        return "failed", f"{finding}: read the disagreements, then reword that metric or give it examples."
+    return "warning", f"{finding}, which may yet be chance: rate more before you trust that metric."
+
+
+def _finding(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tuple[Status, str]:
+    best = max((whole, *metrics), key=lambda each: (each.drafts >= ENOUGH_DRAFTS, each is whole))
     taus = {match.kind: match.kendall for match in best.matches}
     count, tau, length, person = best.drafts, taus.get("panel"), taus.get("length"), taus.get("person")
-    if count < _ENOUGH_DRAFTS:
-        return "skipped", f"Too few drafts are rated to judge the panel by: rate at least {_ENOUGH_DRAFTS}."
+    if count < ENOUGH_DRAFTS:
+        return "skipped", f"Too few drafts are rated to judge the panel by: rate at least {ENOUGH_DRAFTS}."
     if tau is None:
         return (
             "skipped",
             "People or the panel gave every rated draft the same score: rate more varied drafts.",
         )
     on = "" if best is whole else f" on {best.metric}"
-    found = f"The panel agrees with people{on} at {tau:z.2f} (Kendall's tau, {count:,} drafts)"
-    error = math.sqrt(2 * (2 * count + 5) / (9 * count * (count - 1)))
+    found = f"The panel agrees with people{on} at {tau:z.2f} ({_TAU}; {count:,} drafts)"
+    error = _chance_error(count)
     if not beyond_chance(tau, error):
         return "warning", f"{found}, too little to show that it follows them: rate more before you trust it."
     if tau < 0:

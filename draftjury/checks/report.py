@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen
 
 # Raise this with any change to the code that moves a figure or a status.
@@ -270,6 +271,40 @@ class MetricAgreement(Frozen):
     """Best first."""
 
 
+class RaterNote(Frozen):
+    rater: str
+    text: str
+
+
+class JudgeReason(Frozen):
+    judge: str
+    score: Rounded
+    """On the raters' scale."""
+    explanation: str
+    quote: str | None
+
+
+class Disagreement(Frozen):
+    """One metric of a draft on which people and the panel are far apart. Both are on the raters' scale."""
+
+    task: str
+    writer: str
+    draft: str
+    metric: str
+    people: Rounded
+    panel: Rounded
+    level: int
+    """The rubric's level, from 1 to 5, that is nearest to what people gave."""
+    notes: tuple[RaterNote, ...]
+    """The raters' own, which are private."""
+    judges: tuple[JudgeReason, ...] = ()
+    """Those who gave a reason or a quote, the farthest from people first."""
+
+    @property
+    def id(self) -> DraftId:
+        return DraftId(self.task, self.writer, self.draft)
+
+
 class People(Check):
     scale: tuple[float, float]
     raters: int
@@ -278,3 +313,46 @@ class People(Check):
     """On the drafts that were rated on every metric."""
     metrics: tuple[MetricAgreement, ...]
     notes: tuple[str, ...]
+    disagreements: tuple[Disagreement, ...] = ()
+    """The largest first."""
+
+
+class Support(Check):
+    """What an auditor's marks on a sheet of quotes show."""
+
+    quotes: int
+    share: Interval
+    """Of the marked quotes, those that support their scores."""
+    by_judge: dict[str, Interval]
+    left_out: int
+    """Marks on quotes that this board does not have."""
+
+
+TrialOutcome = Literal["better", "worse", "cannot tell yet"]
+
+
+class MetricTrial(Frozen):
+    """Kendall's tau between the panel and the mean rating, before and after a change."""
+
+    metric: str
+    drafts: int
+    before: Rounded
+    after: Rounded
+    gain: Interval | None
+    """None where too few drafts are rated for an interval."""
+    outcome: TrialOutcome
+
+
+class Trial(Frozen):
+    """Whether a change brings the panel closer to people."""
+
+    status: TrialOutcome
+    sentence: str
+    more: int | None
+    """About how many more drafts to rate, where that would help."""
+    overall: MetricTrial
+    """The mean of the metrics' figures, each weighted by its rated drafts."""
+    metrics: tuple[MetricTrial, ...]
+    notes: tuple[str, ...]
+    cost: float | None = 0
+    """US dollars. None is unknown."""

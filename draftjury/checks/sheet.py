@@ -1,15 +1,15 @@
 """The blind sheet on which people rate a random sample of drafts, and reading their ratings back."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import numpy as np
 
 from draftjury.checks.panel import table_drafts
+from draftjury.checks.rated import Scored, blind_code, in_turns, stored_ratings
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
 from draftjury.datasets.rows import write_csv
@@ -17,20 +17,17 @@ from draftjury.datasets.scores import SCORE_HEADER, Scale, read_numbers, read_sc
 from draftjury.datasets.tables import Header, InputTable, read_table
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
-from draftjury.hashing import hash_json
-from draftjury.scoring.history import StoredBoard, board_entries
-from draftjury.scoring.inputs import Entry
 from draftjury.store.database import Database
-from draftjury.store.texts import load_text, text_or_none
 
-# Consonants only: no spreadsheet takes them for a number, a date or a word to correct.
-_LETTERS = str.maketrans("0123456789abcdef", "bcdfghjkmnpqrstv")
-_CODE_LENGTH = 12
 # Excel's cell holds 32,767 units of UTF-16, and a character can take two.
 _CELL = 16_000
 _LEAST_PER_WRITER = 5
 _SHARE = 10
 _OVERALL = "overall"
+_NOTE = "note"
+_APP_SCALE = (1.0, 5.0)
+SUPPORTS = "supports (yes or no)"
+"""The heading that tells a sheet of quotes from one of drafts."""
 
 SCALED_HEADING = re.compile(r"(.+?)_*\((\d+(?:\.\d+)?)_to_(\d+(?:\.\d+)?)\)")
 """A rating column's heading, after `field_name`."""
@@ -38,7 +35,7 @@ SCALED_HEADING = re.compile(r"(.+?)_*\((\d+(?:\.\d+)?)_to_(\d+(?:\.\d+)?)\)")
 
 @dataclass(frozen=True)
 class Sheet:
-    """A blind sample of drafts for people to rate."""
+    """A blind sample of drafts for people to rate, or of quotes for them to mark."""
 
     rows: Sequence[Json]
     signed: int
@@ -50,65 +47,40 @@ class Sheet:
         write_csv(self.rows, out)
 
 
-def draft_codes(entries: Iterable[Entry]) -> dict[DraftId, str]:
-    """A code comes from the text, so it outlives the board, and a revised draft loses its old ratings."""
-    seen: Counter[tuple[str, str | None]] = Counter()
-    codes = {}
-    for entry in sorted(entries, key=lambda entry: entry.id):
-        key = entry.id.task, entry.text
-        seen[key] += 1
-        codes[entry.id] = hash_json([*key, seen[key]])[:_CODE_LENGTH].translate(_LETTERS)
-    return codes
-
-
-def draw(codes: Mapping[DraftId, str], size: int | None, seed: int) -> list[DraftId]:
-    """Equally many of each writer's drafts, in a shuffled order. A larger size holds the smaller sample."""
-    if size is None:
-        size = max(len(codes) // _SHARE, _LEAST_PER_WRITER * len({draft.writer for draft in codes}))
-    turns: Counter[str] = Counter()
-    turn = {}
-    for draft in sorted(codes, key=lambda draft: hash_json(["pick", seed, codes[draft]])):
-        turn[draft] = turns[draft.writer]
-        turns[draft.writer] += 1
-    # Writers go by lot within a turn, so that no draft's own luck decides whether its writer gets one more.
-    lot = {writer: hash_json(["writer", seed, writer]) for writer in turns}
-    picked = sorted(turn, key=lambda draft: (turn[draft], lot[draft.writer]))[:size]
-    return sorted(picked, key=lambda draft: hash_json(["order", seed, codes[draft]]))
-
-
 def sample_sheet(
-    database: Database, stored: StoredBoard, size: int | None, seed: int, scale: Scale, metrics: Sequence[str]
+    database: Database, scored: Scored, size: int | None, seed: int, scale: Scale, metrics: Sequence[str]
 ) -> Sheet:
-    entries = {entry.id: entry for entry in board_entries(database, stored.number)}
-    codes = draft_codes(entries.values())
-    ranked = {row.writer for row in stored.board.rows}
-    pool = {draft: code for draft, code in codes.items() if draft.writer in ranked and entries[draft].scored}
-    texts = {draft: load_text(database, str(entries[draft].text)) for draft in draw(pool, size, seed)}
-    briefs = {
-        task: text_or_none(database, stored.inputs.tasks[task].brief) or task
-        for task in {draft.task for draft in texts}
-    }
+    """Equally many of each writer's drafts, in a shuffled order. A larger size holds the smaller sample."""
+    codes = scored.on_offer
+    size = size or max(len(codes) // _SHARE, _LEAST_PER_WRITER * len({draft.writer for draft in codes}))
+    picked = sorted(in_turns(codes, seed)[:size], key=lambda draft: blind_code("order", seed, codes[draft]))
+    texts = {draft: scored.text(database, draft) for draft in picked}
+    briefs = {task: scored.brief(database, task) or task for task in {draft.task for draft in texts}}
     longest_brief, longest_text = (max(map(len, each.values())) for each in (briefs, texts))
-    blanks = {f"{metric} ({scale[0]:g} to {scale[1]:g})": "" for metric in _asked(stored, metrics)}
+    blanks = {f"{metric} ({scale[0]:g} to {scale[1]:g})": "" for metric in metrics}
     rows = [
-        # The blanks come first, where no long text can push them out of sight.
+        # The ratings come first, where no long text can push them out of sight.
         {"code": codes[draft], "rater": ""}
         | blanks
         | _cells("brief", briefs[draft.task], longest_brief)
         | _cells("text", text, longest_text)
+        | {_NOTE: ""}
         for draft, text in texts.items()
     ]
-    signed = sum(
+    return Sheet(rows, count_signed(texts.items()))
+
+
+def count_signed(texts: Iterable[tuple[DraftId, str]]) -> int:
+    return sum(
         bool(re.search(rf"(?<!\w){re.escape(draft.writer)}(?!\w)", text, re.IGNORECASE))
-        for draft, text in texts.items()
+        for draft, text in texts
     )
-    return Sheet(rows, signed)
 
 
-def _asked(stored: StoredBoard, wanted: Sequence[str]) -> list[str]:
-    """By default, the metrics that judges scored on this board."""
-    used = {name for card in stored.board.writers for name in card.metrics}
-    metrics = [metric for metric in stored.version.rubric.metrics if metric.name in used]
+def asked_metrics(scored: Scored, wanted: Sequence[str] = ()) -> list[str]:
+    """By default, the metrics that judges scored."""
+    used = {name for entry in scored.entries if entry.scored for name in entry.scored.metrics}
+    metrics = [metric for metric in scored.version.rubric.metrics if metric.name in used]
     known = {field_name(metric.name): metric.name for metric in metrics}
     known.setdefault(_OVERALL, _OVERALL)
     for name in wanted:
@@ -134,16 +106,61 @@ class Rating(NamedTuple):
     """On the raters' own scale."""
 
 
+class Remark(NamedTuple):
+    """A rater's note."""
+
+    draft: DraftId | None
+    metric: str | None
+    """None for one on the whole draft."""
+    rater: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Ratings:
     each: Sequence[Rating]
     scale: Scale
     notes: tuple[str, ...]
+    remarks: Sequence[Remark] = ()
+
+    def without(self, drafts: Collection[DraftId], why: str) -> "Ratings":
+        each = [rating for rating in self.each if rating.draft not in drafts]
+        return replace(self, each=each, notes=(*self.notes, why)) if drafts else self
 
 
 class _SheetOrTable(Header):
     def missing(self, row: Sequence[str]) -> list[str]:
         return [] if "code" in self.headings(row) else super().missing(row)
+
+
+def read_sheet(path: Path) -> InputTable:
+    aliases = {**SCORE_HEADER.aliases, **dict.fromkeys(("notes", "comment", "comments"), _NOTE)}
+    return read_table(path, _SheetOrTable(SCORE_HEADER.required, aliases))
+
+
+def with_app_ratings(database: Database, scored: Scored, ratings: Ratings | None) -> Ratings | None:
+    """Those given in the app join those from files, on the files' scale."""
+    stored = [each for each in stored_ratings(database) if each[0] in scored.by_code and each[2].levels]
+    if not stored:
+        return ratings
+    ratings = ratings or Ratings((), _APP_SCALE, ())
+    each = [
+        Rating(
+            scored.by_code[code],
+            metric,
+            f"{name} in the app",
+            float(np.interp(level, _APP_SCALE, ratings.scale)),
+        )
+        for code, name, rating in stored
+        for metric, level in rating.levels.items()
+    ]
+    remarks = [
+        Remark(scored.by_code[code], None, name, rating.note) for code, name, rating in stored if rating.note
+    ]
+    notes = ["The ratings that were given in the app count too."] * bool(ratings.each)
+    return Ratings(
+        [*ratings.each, *each], ratings.scale, (*ratings.notes, *notes), [*ratings.remarks, *remarks]
+    )
 
 
 def read_ratings(paths: Sequence[Path], scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
@@ -161,11 +178,12 @@ def read_ratings(paths: Sequence[Path], scale: Scale | None, codes: Mapping[str,
                 )
             given[draft, metric, rater] = path
     notes = dict.fromkeys(note for file in files for note in file.notes)
-    return Ratings([each for file in files for each in file.each], files[0].scale, tuple(notes))
+    remarks = [each for file in files for each in file.remarks]
+    return Ratings([each for file in files for each in file.each], files[0].scale, tuple(notes), remarks)
 
 
 def _read(path: Path, scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
-    table = read_table(path, _SheetOrTable(SCORE_HEADER.required, SCORE_HEADER.aliases))
+    table = read_sheet(path)
     if "code" in table.columns and "writer" not in table.columns:
         if not codes:
             raise InputError(f"{path} is a blind sheet. Check it in the project that drew it, with no table.")
@@ -182,7 +200,18 @@ def _read(path: Path, scale: Scale | None, codes: Mapping[str, DraftId]) -> Rati
     each = [
         Rating(ids[at], metrics[on], raters[by], value) for at, on, by, value in zip(*columns, strict=True)
     ]
-    return Ratings(each, scores.scale, scores.notes)
+    named = zip(*(cells_of(table, name) for name in ("task", "writer", "draft")), strict=True)
+    noted = [DraftId(task, writer, number or "1") for task, writer, number in named]
+    return Ratings(each, scores.scale, scores.notes, _remarks(table, noted))
+
+
+def _remarks(table: InputTable, drafts: Sequence[DraftId | None]) -> list[Remark]:
+    cells = zip(drafts, *(cells_of(table, name) for name in ("metric", "judge", _NOTE)), strict=True)
+    return [
+        Remark(draft, field_name(metric) or None, rater or Path(table.source).stem, note)
+        for draft, metric, rater, note in cells
+        if note
+    ]
 
 
 def _from_sheet(table: InputTable, owner: str, scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
@@ -194,8 +223,8 @@ def _from_sheet(table: InputTable, owner: str, scale: Scale | None, codes: Mappi
             "Restore the headings that `draftjury sample` wrote, and give no other scale."
         )
     scale = scales.pop()
-    names = [cell.lower() for cell in _rating_cells(table, "code")]
-    raters = _raters(_rating_cells(table, "judge"), owner)
+    names = [cell.lower() for cell in cells_of(table, "code")]
+    raters = _raters(cells_of(table, "judge"), owner)
     ratings, rated = [], set()
     for heading, found in columns.items():
         for row, score in _filled(table, heading, scale):
@@ -205,10 +234,11 @@ def _from_sheet(table: InputTable, owner: str, scale: Scale | None, codes: Mappi
             rated.add(row)
     if not ratings:
         raise InputError(f"{table.source}: no rating is filled in yet. Rate some drafts first.")
-    return Ratings(ratings, scale, tuple(_sheet_notes(table, len(rated), sum(map(bool, names)))))
+    notes = tuple(_sheet_notes(table, len(rated), sum(map(bool, names))))
+    return Ratings(ratings, scale, notes, _remarks(table, [codes.get(name) for name in names]))
 
 
-def _rating_cells(table: InputTable, heading: str) -> list[str]:
+def cells_of(table: InputTable, heading: str) -> list[str]:
     column = table.columns.get(heading)
     return [column.values[code].strip() for code in column.codes] if column else [""] * len(table.lines)
 

@@ -11,6 +11,7 @@ from draftjury.checks.bias import length_bias, own_lab
 from draftjury.checks.evidence import evidence_check
 from draftjury.checks.next_steps import Prices, next_steps
 from draftjury.checks.panel import Panel, project_panel
+from draftjury.checks.rated import Scored
 from draftjury.checks.report import Checks, Conduct, JudgeRecord, Status
 from draftjury.checks.sensitivity import Reranker
 from draftjury.checks.verdict import ENOUGH_CALLS
@@ -30,7 +31,7 @@ _DRIFT_POINTS = 3.0
 _DRIFT_RATIO = 1.5
 
 NO_RECORDS = Conduct(
-    title=_TITLE, status="skipped", sentence="A score table holds no quotes, calls or calibration to examine."
+    title=_TITLE, status="skipped", sentence="Only a project's board has calls and a calibration to examine."
 )
 
 
@@ -41,6 +42,13 @@ def check_results(database: Database, results: Results, *, before_board: int | N
     panel = project_panel(results.version, results.inputs, results.marks, results.lines)
     checks = check_panel(panel, results.board, results.version.rating, records, prices)
     evidence = evidence_check(database, results.version, results.inputs, results.entries)
+    return checks.model_copy(update={"evidence": evidence})
+
+
+def check_pieces(database: Database, scored: Scored) -> Checks:
+    """With no board there is no order to test, but the judges can be examined."""
+    checks = check_panel(scored.panel(database), None, scored.version.rating, NO_RECORDS, Prices())
+    evidence = evidence_check(database, scored.version, scored.inputs, scored.entries)
     return checks.model_copy(update={"evidence": evidence})
 
 

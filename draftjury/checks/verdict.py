@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from draftjury.checks.report import BoardVerdict, Check, Checks, Interval, Unresolved
+from draftjury.checks.report import (
+    BoardVerdict,
+    Check,
+    Checks,
+    Conduct,
+    EvidenceCheck,
+    Halo,
+    Interval,
+    Support,
+    Unresolved,
+)
 from draftjury.elo.arrays import Floats
 from draftjury.elo.standings import RatingSettings, Standing
 from draftjury.wording import counted
@@ -119,7 +129,7 @@ def bears_on_order(checks: Checks, check: Check) -> bool:
     for bias in (checks.length, checks.own_lab):
         if check is bias:
             return bool(bias.controlled and bias.controlled.overturned)
-    return not any(check is each for each in (checks.halo, checks.conduct, checks.evidence))
+    return not isinstance(check, Halo | Conduct | EvidenceCheck | Support)
 
 
 def worst_first(checks: Checks, others: Sequence[Check] = ()) -> list[Check]:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -30,13 +30,27 @@ if TYPE_CHECKING:
     from draftjury.api.briefs import ProposedBriefs
     from draftjury.arena.board import ArenaBoard, ArenaRow, Ranking, Share
     from draftjury.arena.reviewers import Invitation, Reviewer
-    from draftjury.arena.snapshots import JudgeSpend, Snapshot
+    from draftjury.arena.snapshots import Exclusion, JudgeSpend, Snapshot
     from draftjury.arena.trace import ArenaTrace, DraftChecks, TracedGame
     from draftjury.scoring.board import Spend
 
 RECORD = "Won–lost–tied"
 UNPUBLISHED = "This count is not published yet. `draftjury arena publish` gives it a number and a root hash."
 _NEIGHBOURS_SHOWN = 10
+
+_NOT_COUNTED: dict["Exclusion", str] = {
+    "not invited": "the invitation is not known",
+    "quarantined": "the person who invited you has set your votes aside",
+    "incomplete": "a bracket counts only once it is finished",
+    "too fast": "it was too fast. Read both drafts before you choose",
+    "retired": "one of the writers has been retired",
+    "writer unranked": "one of the writers is not ranked",
+    "task changed": "the brief or its material has changed since",
+    "draft changed": "one of the drafts has changed since",
+    "pair cap": "you are over the cap on votes for the same two drafts",
+    "weekly cap": "you are over the cap on votes in one week, which starts again on Monday",
+    "person cap": "you are over the cap on one person's votes, so more will not count either",
+}
 
 VOTERS = {"models": "model judges", "people": "people"}
 
@@ -155,7 +169,7 @@ def snapshot_view(board: "Snapshot") -> View:
     yield from arena_board_view(board)
     if board.both_need_work:
         yield paragraph(f"Votes that say both drafts need work: {board.both_need_work:,}.")
-    yield from titled(*snapshot_tables(board), failed_table(board.failed, "left out of the pairs"))
+    yield from titled(*snapshot_tables(board))
     yield BLANK
     yield (
         paragraph(("Root hash ", "dim"), board.published.root_hash)
@@ -177,6 +191,7 @@ def snapshot_tables(board: "Snapshot") -> list[Table]:
         *((f"writer {name}", counted(each.drafts, "draft"), each) for name, each in board.writing.items()),
     ]
     return [
+        failed_table(board.failed, "left out of the pairs"),
         table(
             "Votes that are kept but do not count",
             reasons,
@@ -220,9 +235,28 @@ def reviewers_view(reviewers: Sequence["Reviewer"]) -> View:
             "Name": lambda each: each.name,
             "Token": lambda each: "revoked" if each.revoked else "valid",
             ">Votes": lambda each: f"{each.votes:,}",
+            "Counted": votes_counted,
+            ">Ratings": lambda each: f"{each.ratings:,}" if each.ratings else NOTHING,
             "Quarantined": lambda each: each.reason or NOTHING,
         },
     )
+
+
+def votes_counted(reviewer: "Reviewer") -> str:
+    """Such as "2 of 9 (too fast: 7)"."""
+    if reviewer.not_counted is None or not reviewer.votes:
+        return NOTHING
+    reasons = ", ".join(f"{why}: {count:,}" for why, count in reviewer.not_counted.items())
+    count = reviewer.votes - sum(reviewer.not_counted.values())
+    return f"{count:,} of {reviewer.votes:,}" + f" ({reasons})" * bool(reasons)
+
+
+def not_counted_lines(reasons: Mapping["Exclusion", int]) -> list[str]:
+    """For the reviewer to read."""
+    return [
+        f"{counted(count, 'vote')} {'does' if count == 1 else 'do'} not count: {_NOT_COUNTED[why]}."
+        for why, count in reasons.items()
+    ]
 
 
 def proposals_view(proposed: "ProposedBriefs") -> View:

@@ -1,8 +1,7 @@
 """A board's checks, and its agreement with people: the verdict first, then the figures behind them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from draftjury.views.blocks import (
@@ -18,6 +17,7 @@ from draftjury.views.blocks import (
     titled,
     writer_cell,
 )
+from draftjury.views.people import disagreements_view, people_view, with_interval
 from draftjury.wording import counted, dollars, number, percent, signed, some_of
 
 if TYPE_CHECKING:
@@ -30,12 +30,10 @@ if TYPE_CHECKING:
         Conduct,
         EvidenceCheck,
         Halo,
-        Interval,
         LengthBias,
-        MetricAgreement,
         OwnLab,
-        People,
         Shift,
+        Support,
         Unresolved,
     )
 
@@ -121,6 +119,7 @@ def checks_view(report: "CheckReport") -> View:
     yield from paragraphs(report.notes)
     if report.people:
         yield from people_view(report.people)
+        yield from disagreements_view(report.people)
     yield Heading("What to do next")
     yield paragraph(report.verdict.next_step)
     if report.verdict.status != "do not trust":
@@ -146,6 +145,7 @@ def check_figures(checks: "CheckReport") -> list[tuple["Check", list[Table]]]:
         (own_lab, [_preferences(own_lab), _shifts(own_lab, [own_lab.controlled])]),
         (checks.conduct, [_records(checks.conduct)]),
         (checks.evidence, [_evidence(checks.evidence)]),
+        *([(checks.support, [_support(checks.support)])] if checks.support else []),
     ]
     tables = {check.title: list(filter(None, each)) for check, each in found}
     return [(check, tables.get(check.title, [])) for check in worst_first(checks)]
@@ -204,7 +204,7 @@ def _length(length: "LengthBias") -> Table:
     return table(
         "Points gained by a draft twice as long",
         gains,
-        {"Judge": lambda each: each[0], ">Points": lambda each: _interval(each[1], 1)},
+        {"Judge": lambda each: each[0], ">Points": lambda each: with_interval(each[1], 1)},
         _ROWS_SHOWN,
     )
 
@@ -261,7 +261,9 @@ def _preferences(own_lab: "OwnLab") -> Table:
             "Lab": lambda each: each.lab,
             ">Its lab's writers": lambda each: str(each.writers),
             ">Plain": lambda each: signed(each.plain),
-            ">Adjusted": lambda each: Cell(_interval(each.points, 1), tone="worse" if each.flagged else ""),
+            ">Adjusted": lambda each: Cell(
+                with_interval(each.points, 1), tone="worse" if each.flagged else ""
+            ),
             ">Reaches the score": lambda each: signed(each.reaches_score, 2),
         },
         _ROWS_SHOWN,
@@ -305,47 +307,13 @@ def _evidence(evidence: "EvidenceCheck") -> Table:
     )
 
 
-def people_view(people: "People") -> View:
-    metrics = [people.overall, *people.metrics] if len(people.metrics) > 1 else [people.overall]
-    title = f"Against {counted(people.raters, 'rater')} of {counted(people.drafts, 'draft')}"
-    sources = dict.fromkeys((match.kind, match.name) for each in metrics for match in each.matches)
-    yield Heading(title)
-    yield paragraph(
-        "Kendall's tau with the mean rating, over drafts / over writers. Alpha is the raters' own agreement."
+def _support(support: "Support") -> Table:
+    shares = support.by_judge
+    return table(
+        "Marked quotes that support their scores",
+        shares,
+        {
+            "Judge": str,
+            ">Share": lambda judge: "{0.value:.0%} ({0.low:.0%} to {0.high:.0%})".format(shares[judge]),
+        },
     )
-    columns: Mapping[str, Callable[[MetricAgreement], str]] = {
-        "Metric": lambda each: each.metric,
-        ">Drafts": lambda each: f"{each.drafts:,}",
-        ">Alpha": lambda each: number(each.alpha, 2),
-        **{f">{name}|{kind}": partial(_taus, kind, name) for kind, name in sources},
-    }
-    yield table(title, metrics, columns)
-    low, high = people.scale
-    digits = 2 if high - low <= 10 else 1
-    yield from titled(
-        table(
-            f"Each writer's human score ({people.overall.metric}, {low:g} to {high:g})",
-            people.overall.writers,
-            {
-                "Writer": lambda each: each.writer,
-                ">Rated": lambda each: f"{each.rated:,} of {each.drafts:,}",
-                ">With the panel's help": lambda each: _interval(each.powered, digits),
-                ">From the ratings alone": lambda each: _interval(each.ratings_alone, digits),
-            },
-        )
-    )
-    yield BLANK
-    yield from paragraphs(people.notes)
-
-
-def _taus(kind: str, name: str, metric: "MetricAgreement") -> str:
-    for match in metric.matches:
-        if (match.kind, match.name) == (kind, name):
-            return number(match.kendall, 2) + f" / {number(match.writer_kendall, 2)}" * bool(match.writers)
-    return NOTHING
-
-
-def _interval(figure: "Interval | None", digits: int) -> str:
-    if figure is None:
-        return NOTHING
-    return f"{figure.value:z.{digits}f} ({figure.low:z.{digits}f} to {figure.high:z.{digits}f})"

@@ -5,17 +5,22 @@ from dataclasses import replace
 
 import pytest
 
-from draftjury.api.checks import _results, check_table, checks_for, read_checks
+from draftjury.api.checks import check_board, check_table, checks_for
 from draftjury.calibration.line import Drift, FrozenLine, ShownLine
-from draftjury.checks.panel import project_panel
+from draftjury.checks.rated import read_scored
 from draftjury.checks.suite import check_results, conduct
 from draftjury.errors import IncompleteError
-from draftjury.scoring.history import board_row, read_board
+from draftjury.scoring.evidence import load_marks
+from draftjury.scoring.history import board_row
+from draftjury.scoring.inputs import assign_all
+from draftjury.scoring.results import Results
 from tests.projects import answer, text
 
 
 def results_of(database, number):
-    return _results(database, read_board(database, board_row(database, number=number)))
+    scored = read_scored(database, board=number)
+    marks = load_marks(database, assign_all(scored.version, scored.inputs.tasks), scored.entries)
+    return Results(scored.version, scored.inputs, scored.entries, marks, scored.lines, scored.board.board)
 
 
 def test_the_demo_passes_and_its_bundle_shows_the_same(cli):
@@ -32,10 +37,9 @@ def test_the_checks_see_the_scores_of_the_board_and_of_its_export(desk_in_each_s
     desk = desk_in_each_store
     desk.project.run()
     with desk.project.reading() as database:
-        results = results_of(database, 1)
-    panel = project_panel(results.version, results.inputs, results.marks, results.lines)
+        panel = read_scored(database).panel(database)
     assert dict(zip(panel.ids, panel.scores, strict=True)) == pytest.approx(desk.scores())
-    stored = read_checks(desk.project)
+    stored = check_board(desk.project)
     assert [each.offset for each in stored.agreement.habits if each.metric == "hook"] == [10, -10]
     cli("export", "judgments", "-o", "j.csv", "--project", desk.folder)
     outside = check_table("j.csv", project=desk.folder)
@@ -56,7 +60,7 @@ def test_failures_are_counted_and_later_calls_change_no_old_check(desk):
         desk.project.run()
     desk.configure(tail='[[failed]]\ntask = "tide"\nwriter = "ada"\ndraft = 1\nreason = "refused"')
     desk.project.run()
-    first, second = read_checks(desk.project).conduct.records
+    first, second = check_board(desk.project).conduct.records
     assert (first.failed_calls, first.given_up, second.given_up) == (0, 0, 1)
     assert second.calls - second.failed_calls == second.judgments == 11
     assert second.quotes >= 11 * 3
@@ -89,6 +93,6 @@ def test_labs_come_from_the_config(empty_desk):
     judges = [desk.route("judge-a", lab="Acme"), desk.route("judge-b", lab="other")]
     desk.configure(judges=judges, tail='[labs]\nada = "acme"')
     desk.project.run()
-    (found,) = read_checks(desk.project).own_lab.preferences
+    (found,) = check_board(desk.project).own_lab.preferences
     assert (found.judge, found.writers, found.flagged) == ("judge-a", 1, False)
     assert found.points.value == pytest.approx(0, abs=1e-6)
