@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from draftjury.api.checks import check_report, checks_for
+from draftjury.api.checks import checks_for
 from draftjury.checks.next_steps import Prices
 from draftjury.checks.panel import Panel
+from draftjury.checks.reading import check_report
 from draftjury.checks.suite import NO_RECORDS, check_panel
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import RatingSettings

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,10 +29,12 @@ from draftjury.arena.voting import (
     reveal,
     show,
 )
+from draftjury.datasets.model import DraftId
 from draftjury.errors import DraftjuryError, InputError
 from draftjury.frozen import Frozen
 from draftjury.metrics.rubric import Question
 from draftjury.scoring.cohort import Cohort, gather, opened, project_setup
+from draftjury.scoring.judging import copies
 from draftjury.store import queries
 from draftjury.store.database import Database, connect
 from draftjury.store.tables import BoardRow, GeneratedRow, RevisionRow
@@ -99,6 +101,8 @@ class _Pool:
     state: object
     cohort: Cohort
     config: Config
+    copies: Container[DraftId]
+    """These would show a reviewer the reference."""
 
 
 def _state_of(project: "Project") -> object:
@@ -156,6 +160,7 @@ class Voting:
             entry
             for entry in pool.cohort.entries
             if not entry.failure
+            and entry.id not in pool.copies
             and entry.id.writer not in inputs.barred
             and entry.id.writer.casefold() != name
         ]
@@ -238,5 +243,6 @@ class Voting:
         state = _state_of(self.project)
         if self._pool is None or self._pool.state != state:
             with opened(self.project.folder, self.project.location) as (database, setup):
-                self._pool = _Pool(state, gather(database, setup), setup.config)
+                cohort = gather(database, setup)
+                self._pool = _Pool(state, cohort, setup.config, copies(database, setup, cohort))
         return self._pool

@@ -11,10 +11,11 @@ from typing import Any
 
 import tomlkit
 
-from draftjury.api.checks import Files, paths, people_ratings
+from draftjury.api.checks import Files, paths
 from draftjury.api.project import Project
 from draftjury.checks.panel import project_panel, table_panel
 from draftjury.checks.rated import Scored, read_scored, used_as_examples
+from draftjury.checks.reading import people_ratings
 from draftjury.checks.report import Disagreement, Trial
 from draftjury.checks.sheet import Ratings, read_ratings
 from draftjury.checks.trial import compare_panels

@@ -13,7 +13,7 @@ from draftjury.scoring.inputs import Entry, Inputs, assign_all, load_answers
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
-from draftjury.store.texts import load_text
+from draftjury.store.texts import text_or_none
 from draftjury.versions.version import Version
 
 # A habit shows in this many drafts as well as in all, so the check's cost does not grow with the board.
@@ -35,7 +35,7 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class Judged:
-    """A draft, and the answers of each judge that has them."""
+    """A draft, and the answers of each judge that has them. A text that a bundle withholds is empty."""
 
     entry: Entry
     text: str
@@ -52,7 +52,7 @@ def load_judged(
     return [
         Judged(
             entry,
-            load_text(database, str(entry.text)),
+            text_or_none(database, entry.text) or "",
             {judge: load_answers(stored[key]) for judge, key in keys.items() if key in stored},
         )
         for entry, keys in zip(entries, readings, strict=True)
@@ -99,7 +99,7 @@ def judged_evidence(habits: Sequence[EvidenceHabits]) -> EvidenceCheck:
 
 
 def evidence_habits(judge: str, drafts: Sequence[Judged]) -> EvidenceHabits:
-    own = [(each.text, each.answers[judge]) for each in drafts if judge in each.answers]
+    own = [(each.text, each.answers[judge]) for each in drafts if each.text and judge in each.answers]
     quotes = [
         [
             {" ".join(text[at.start : at.end].casefold().split()) for at in each.quotes}

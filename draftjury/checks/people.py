@@ -106,9 +106,9 @@ def against_people(panel: Panel, ratings: Ratings, confidence: float) -> People:
         compare(panel, one, ratings.scale, confidence if is_random and one in asked else None)
         for one in (overall, *each)
     )
-    status, sentence = _finding(whole, metrics)
-    if status != "failed":
-        status, sentence = _against(metrics) or (status, sentence)
+    # The worst finding counts, and one on a single metric comes first, as it says more.
+    findings = filter(None, [_against(metrics), _finding(whole, metrics)])
+    status, sentence = min(findings, key=lambda finding: finding[0] != "failed")
     return People(
         title="Agreement with people",
         status=status,
@@ -213,9 +213,11 @@ def _against(metrics: Sequence[MetricAgreement]) -> tuple[Status, str] | None:
         return None
     errors, tau, count, metric = min(found)
     finding = f"On {metric}, the panel runs against people, at {tau:.2f} ({_TAU}; {count:,} drafts)"
-    if errors < NormalDist().inv_cdf(_FALSE_FAILURES / len(metrics)):
-        return "failed", f"{finding}: read the disagreements, then reword that metric or give it examples."
-    return "warning", f"{finding}, which may yet be chance: rate more before you trust that metric."
+    if errors >= NormalDist().inv_cdf(_FALSE_FAILURES / len(metrics)):
+        return "warning", f"{finding}, which may yet be chance: rate more before you trust that metric."
+    if len(found) == len(metrics):
+        return "failed", f"{finding}, and no metric follows them: check which end of each scale is best."
+    return "failed", f"{finding}: read the disagreements, then reword that metric or give it examples."
 
 
 def _finding(whole: MetricAgreement, metrics: Sequence[MetricAgreement]) -> tuple[Status, str]:

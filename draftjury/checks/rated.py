@@ -175,7 +175,7 @@ def used_as_examples(
     passages = [_runs(each.passage) for each in examples]
 
     def is_used(draft: DraftId) -> bool:
-        text = _spaced(_words(scored.text(database, draft)))
+        text = " ".join(_words(scored.text(database, draft)))
         return any(2 * sum(run in text for run in runs) >= len(runs) for runs in passages)
 
     return {draft for draft in drafts if scored.by_id[draft].text and is_used(draft)} if passages else set()
@@ -186,10 +186,6 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+", text.casefold())
 
 
-def _spaced(words: Sequence[str]) -> str:
-    return f" {' '.join(words)} "
-
-
 def _runs(passage: str) -> list[str]:
     words = _words(passage)
-    return [_spaced(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))]
+    return [" ".join(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))]

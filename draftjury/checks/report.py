@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from draftjury.datasets.model import DraftId
-from draftjury.frozen import Frozen
+from draftjury.frozen import Displayed, Frozen
 
 # Raise this with any change to the code that moves a figure or a status.
 CHECKS_VERSION = 2
@@ -326,6 +326,18 @@ class Support(Check):
     by_judge: dict[str, Interval]
     left_out: int
     """Marks on quotes that this board does not have."""
+
+
+class CheckReport(Checks, Displayed):
+    """What `check` prints."""
+
+    verdict: BoardVerdict
+    people: People | None = None
+    support: Support | None = None
+
+    def holds(self, *, strict: bool = False) -> bool:
+        """Whether no check failed or, if `strict`, gave a warning."""
+        return not any(each.status == "failed" or (strict and each.status == "warning") for each in self.all)
 
 
 TrialOutcome = Literal["better", "worse", "cannot tell yet"]

@@ -56,6 +56,7 @@ def _quotes(database: Database, scored: Scored, drafts: Sequence[DraftId]) -> It
             for judge, answers in draft.answers.items()
             for metric, answer in answers.items()
             for at in answer.quotes
+            if draft.text
         ]
 
 

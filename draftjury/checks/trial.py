@@ -20,7 +20,7 @@ _CONFIDENCE = 0.95
 # More tasks, writers or drafts than this are left out in this many groups, which keeps the cost linear.
 _MOST_GROUPS = 40
 # The smallest difference in tau that is worth rating more drafts to find.
-_WORTH_FINDING = 0.05
+_WORTH_FINDING = 0.03
 # An interval this many times narrower than the difference finds it four times in five.
 _POWER = 1.43
 
@@ -148,4 +148,5 @@ def _sentence(overall: MetricTrial, metrics: Sequence[MetricTrial], more: int | 
         return f"The change is {overall.outcome}. {moved}.{apart}"
     if more is None:
         return "Cannot tell yet: the change leaves the rated drafts in the order that they had."
-    return f"Cannot tell yet: rate about {more:,} more drafts, spread over tasks and writers. {moved}.{apart}"
+    advice = f"rate about {more:,} more drafts, of new tasks and writers if you can"
+    return f"Cannot tell yet: {advice}. {moved}.{apart}"

@@ -20,9 +20,8 @@ from draftjury.views.blocks import (
     span,
     table,
     titled,
-    writer_cell,
 )
-from draftjury.views.board import failed_table, unranked_table
+from draftjury.views.board import failed_table, stale_view, unranked_table
 from draftjury.views.trace import exchange_view
 from draftjury.wording import counted, dollars, number, percent
 
@@ -55,34 +54,48 @@ _NOT_COUNTED: dict["Exclusion", str] = {
 VOTERS = {"models": "model judges", "people": "people"}
 
 
-def arena_board_view(board: "ArenaBoard") -> View:
-    yield from _ranking_view(board, board.settings.top_k)
+def arena_board_view(board: "ArenaBoard", models: Mapping[str, str] | None = None) -> View:
+    yield from _ranking_view(board, board.settings.top_k, models)
     yield BLANK
-    yield from paragraphs(
-        [f"{counted(board.votes, 'vote')} made {counted(board.games, 'game')}.", *board.notes]
-    )
+    gated = f", of which gates decided {count:,}" if (count := gated_games(board)) else ""
+    made = f"{counted(board.votes, 'vote')} made {counted(board.games, 'game')}{gated}."
+    yield from paragraphs([made, *board.notes])
     for category in board.categories:
         yield Heading(f"Category: {category.category}")
         yield from _ranking_view(category, board.settings.top_k)
     yield from titled(_neighbours(board), habits_table(board))
 
 
-def _ranking_view(ranking: "Ranking", top_k: int) -> View:
-    tables = ranking_tables(ranking, top_k)
+def gated_games(board: "ArenaBoard") -> int:
+    """Those in which a draft had failed a gate or a format rule, so that no judge was asked."""
+    checked = [row for row in board.rows if row.pass_rate]
+    passing = sum(row.passing_win_rate.of for row in board.rows if row.passing_win_rate)
+    return (sum(row.games for row in board.rows) - passing) // 2 if checked else 0
+
+
+def _ranking_view(ranking: "Ranking", top_k: int, models: Mapping[str, str] | None = None) -> View:
+    tables = ranking_tables(ranking, top_k, models)
     yield from titled(*tables) if len(tables) > 1 else tables
     if not tables:
         yield paragraph("No vote counts towards a rating.")
     yield from titled(arena_unranked_table(ranking))
 
 
-def ranking_tables(ranking: "Ranking", top_k: int) -> list[Table]:
+def ranking_tables(ranking: "Ranking", top_k: int, models: Mapping[str, str] | None = None) -> list[Table]:
     """One for each group of writers who met."""
     return [
-        _group_table(group, list(rows), top_k) for group, rows in groupby(ranking.rows, lambda row: row.group)
+        _group_table(group, list(rows), top_k, models or {})
+        for group, rows in groupby(ranking.rows, lambda row: row.group)
     ]
 
 
-def _group_table(group: int, rows: Sequence["ArenaRow"], top_k: int) -> Table:
+def _group_table(group: int, rows: Sequence["ArenaRow"], top_k: int, models: Mapping[str, str]) -> Table:
+    has_top = top_k < sum(not row.provisional for row in rows)
+
+    def writer(row: "ArenaRow") -> Cell:
+        details = filter(None, [models.get(row.writer), "(provisional)" * row.provisional])
+        return Cell(row.writer, " ".join(details), writer=row.writer)
+
     def rating(row: "ArenaRow") -> Cell:
         whisker = Whisker(row.rating, row.rating_low, row.rating_high)
         return Cell(number(row.rating, 0), span(row.rating_low, row.rating_high), row.rating, whisker=whisker)
@@ -91,13 +104,13 @@ def _group_table(group: int, rows: Sequence["ArenaRow"], top_k: int) -> Table:
         f"Group {group}",
         rows,
         {
-            ">Rank": lambda row: str(row.rank),
-            "Writer": lambda row: writer_cell(row.writer),
+            ">Rank": lambda row: Cell(NOTHING if row.provisional else str(row.rank), value=row.rank),
+            "Writer|Model" if models else "Writer": writer,
             ">Rating|Interval": rating,
             ">Win rate": lambda row: percent(row.win_rate),
             f">>{RECORD}": lambda row: record(row.wins, row.losses, row.ties),
             ">>Neither": lambda row: str(row.neither or NOTHING),
-            f">>Top {top_k} chance": lambda row: percent(row.top_k_chance if top_k < len(rows) else None),
+            f">>Top {top_k} chance": lambda row: percent(row.top_k_chance if has_top else None),
             ">>Pass rate": lambda row: _share(row.pass_rate),
             ">>Wins if both pass": lambda row: _share(row.passing_win_rate),
         },
@@ -166,7 +179,8 @@ def _share(share: "Share | None") -> str:
 
 def snapshot_view(board: "Snapshot") -> View:
     yield paragraph((arena_title(board), "bold"), f", from the votes of {VOTERS[board.voters]}")
-    yield from arena_board_view(board)
+    yield from stale_view(board.stale, "arena run")
+    yield from arena_board_view(board, board.models)
     if board.both_need_work:
         yield paragraph(f"Votes that say both drafts need work: {board.both_need_work:,}.")
     yield from titled(*snapshot_tables(board))
@@ -181,7 +195,8 @@ def snapshot_view(board: "Snapshot") -> View:
 def arena_title(board: "Snapshot") -> str:
     if board.published is None:
         return "The arena as it stands"
-    return f"Arena board {board.published.number}, version {board.version}"
+    number, day = board.published.number, board.published.created[:10]
+    return f"Arena board {number}, version {board.version}, published {day}"
 
 
 def snapshot_tables(board: "Snapshot") -> list[Table]:
@@ -204,7 +219,7 @@ def snapshot_tables(board: "Snapshot") -> list[Table]:
                 "Who": lambda each: each[0],
                 ">Work": lambda each: each[1],
                 ">Cost": lambda each: dollars(each[2].cost),
-                ">Seconds": lambda each: f"{each[2].seconds:,.1f}",
+                ">Seconds": lambda each: number(each[2].seconds),
             },
         ),
     ]
@@ -279,9 +294,8 @@ def arena_trace_view(trace: "ArenaTrace") -> View:
     title = f"{trace.writer} {place}"
     yield paragraph((title, "bold"), f", from the votes of {VOTERS[trace.voters]}")
     if row := trace.row:
-        yield paragraph(
-            f"Rank {row.rank}, rating {row.rating:.0f} ({row.rating_low:.0f} to {row.rating_high:.0f})."
-        )
+        rank = "Provisional" if row.provisional else f"Rank {row.rank}"
+        yield paragraph(f"{rank}, rating {row.rating:.0f} ({row.rating_low:.0f} to {row.rating_high:.0f}).")
         yield paragraph(
             f"Games: {row.wins} won, {row.losses} lost, {row.ties} tied, {row.neither} won by neither."
         )

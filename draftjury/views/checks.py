@@ -21,11 +21,11 @@ from draftjury.views.people import disagreements_view, people_view, with_interva
 from draftjury.wording import counted, dollars, number, percent, signed, some_of
 
 if TYPE_CHECKING:
-    from draftjury.api.checks import CheckReport
     from draftjury.checks.report import (
         Agreement,
         BoardVerdict,
         Check,
+        CheckReport,
         Checks,
         Conduct,
         EvidenceCheck,

@@ -60,7 +60,9 @@ def test_an_auditor_marks_a_blind_sheet_of_quotes(desk, cli, tmp_path):
     assert len({row["code"] for row in rows}) == 40
 
     def check(marks, **expected):
-        sheet = save(tmp_path / "a.csv", [row | {SUPPORTS: mark} for row, mark in zip(rows, marks, strict=True)])
+        sheet = save(
+            tmp_path / "a.csv", [row | {SUPPORTS: mark} for row, mark in zip(rows, marks, strict=True)]
+        )
         return cli("check", "--evidence", sheet, "--project", desk.folder, "--json", **expected)
 
     support = check(["Yes"] * 27 + ["n"] * 3 + [""] * 10).json["support"]

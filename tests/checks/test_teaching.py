@@ -1,9 +1,7 @@
 """From people's ratings to disagreements, examples and a trial."""
 
-import re
 import tomllib
 
-import numpy as np
 import pytest
 
 import draftjury
@@ -12,8 +10,8 @@ from draftjury.api.arena_voting import Voting, invite, quarantine
 from draftjury.api.checks import check_board, sample
 from draftjury.api.teaching import add_example, estimate_trial, lessons, remove_example, trial, trial_tables
 from draftjury.errors import IncompleteError, InputError
-from tests.checks.test_sheet import HOOK, VOICE, filled, quality, save
-from tests.projects import answer, quality_of, rubric, text
+from tests.checks.test_sheet import HOOK, filled, quality, save
+from tests.projects import quality_of, rubric, text
 from tests.providers.loopback import fill
 
 WRITERS = {"adelaide": 80, "borromeo": 60, "cyprian": 40, "dorothea": 20}
