@@ -209,3 +209,36 @@ def test_reading_counts_the_newest_votes_and_writes_nothing(project, cli, tmp_pa
     assert project.location.read_bytes() == before
     assert cli("arena", "publish", "--project", project.folder, "--json").json["published"]["number"] == 1
     assert arena_board(project).rows == board.rows
+
+
+@pytest.mark.parametrize("changed", ["drafts/tide/*/1.md", "tasks/tide/brief.md"])
+def test_an_open_ballot_gives_way_when_its_drafts_or_brief_change(project, changed):
+    token, voting = people.invite(project, "Pat").token, people.Voting(project)
+    old = voting.next_match(token)
+    for path in project.folder.glob(changed):
+        path.write_text(f"{path.read_text()} Anew.")
+    new = voting.next_match(token)
+    assert "Anew." in new.a + new.brief
+    with pytest.raises(InputError, match="have changed"):
+        voting.choose(token, old.id, "a")
+    voting.choose(token, new.id, "a")
+    assert (voting.not_counted(token), arena_board(project).votes) == ({}, 1)
+
+
+def test_a_skipped_pair_is_not_dealt_again_and_stays_blind(project):
+    token, voting, seen = people.invite(project, "Pat").token, people.Voting(project), []
+    while match := voting.next_match(token):
+        seen.append(frozenset((match.a, match.b)))
+        voting.skip(token, match.ballot)
+        with pytest.raises(InputError, match="stay hidden"):
+            voting.reveal(token, match.ballot)
+    assert len(seen) == len(set(seen)) == 6
+
+
+def test_a_vote_over_a_cap_is_told_apart_from_one_that_counts(project):
+    config = project.folder / "draftjury.toml"
+    config.write_text(f"arena.people.per_week = 1\n{config.read_text()}")
+    token = people.invite(project, "Pat").token
+    told = [people.Voting(project).not_counted(token, each.ballot) for each in vote(project, token, 2)]
+    assert told == [{}, {"weekly cap": 1}]
+    assert people.list_reviewers(project)[0].not_counted == {"weekly cap": 1}

@@ -6,6 +6,7 @@ from draftjury.api.arena import arena_board
 from draftjury.api.arena_voting import invite, list_reviewers
 from draftjury.hashing import hash_text
 from draftjury.web.report import write_report
+from draftjury.web.voting import formatted
 from tests.web.kit import MARKUP, follow, press, rows, serving, soup, tab_to
 
 WRITERS = {"amaranth": 90, "borage": 70, "comfrey": 50, "dittany": 30}
@@ -73,7 +74,8 @@ def test_a_reviewer_is_invited_votes_blind_learns_the_names_and_is_revoked(desk,
     follow(editor, editor.locator("tbody a").first)
     assert "Win" in editor.locator(".card").first.inner_text()
     follow(editor, editor.get_by_role("link", name="Reviewers"))
-    follow(editor, editor.get_by_role("button", name="Revoke"))
+    press(editor, editor.get_by_text("Revoke this link"))
+    follow(editor, editor.get_by_role("button", name="Yes, revoke"))
     assert page.goto(f"{link}/pair").status == 403
     assert "revoked" in page.get_by_role("alert").inner_text()
 
@@ -115,6 +117,74 @@ def test_votes_that_do_not_count_yet_do_not_stop_a_report(empty_desk, tmp_path):
 
 
 def test_a_fault_in_a_draft_does_not_tell_a_reviewer_its_writer(desk, app, caplog):
-    (desk.folder / "drafts/tide/borage/1.md").write_bytes(b"\x89PNG")
+    (desk.folder / "drafts/tide/borage/1.md").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     answer = app.stranger.get(f"/vote/{invite(desk.project, 'Rae').token}/pair")
     assert (answer.status_code, "borage" in answer.text, "borage" in caplog.text) == (503, False, True)
+
+
+def test_a_double_click_casts_one_vote_and_keeps_the_link(desk, app, visit):
+    form = soup(app.editor.get("/reviewers").text).select_one("[name=once]")["value"]
+
+    def send():
+        return app.editor.post("/reviewers", data={"name": "Rae", "once": form})
+
+    (link,) = {soup(send().text).select_one("#link")["value"] for _ in range(2)}
+    page = visit(f"{link}/bracket")
+    # The clock of the page's animations stands still, so the second click is early however slow the machine.
+    button = page.get_by_role("button", name="A is better")
+    button.hover()
+    browser = page.context.new_cdp_session(page)
+    browser.send("Animation.enable")
+    browser.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    with page.expect_navigation():
+        button.click()
+    box = button.bounding_box()
+    page.mouse.click(box["x"] + 9, box["y"] + 9)
+    page.reload()
+    assert [each.votes for each in list_reviewers(desk.project)] == [1]
+    app.editor.post("/reviewers/revoke", data={"name": "Rae"})
+    assert send().status_code == 400
+
+
+def test_a_reviewer_and_the_editor_learn_that_a_vote_was_too_fast(desk, app):
+    desk.configure(tail="[arena]\npeople.min_seconds = 3600")
+    home = f"/vote/{invite(desk.project, 'Rae').token}"
+    for address in (vote(app, home)[1].headers["location"], home):
+        assert "1 vote does not count: it was too fast" in app.stranger.get(address).text
+    card = soup(app.editor.get("/reviewers").text).select_one(".reviewer").text
+    assert ("Rae reviewer 1" in card, "0 of 1 (too fast: 1)" in card) == (True, True)
+
+
+def test_a_ballot_shows_tables_and_nothing_that_is_hidden_or_alive(desk, app):
+    for path in desk.folder.glob("drafts/*/*/*"):
+        writer = path.parent.name
+        path.write_text(f"---\nauthor: {writer}\n---\n<!-- {writer} -->\n{path.read_text()}")
+    page = app.stranger.get(f"/vote/{invite(desk.project, 'Rae').token}/pair").text
+    assert ("The tide comes in" in page, [name for name in WRITERS if name in page]) == (True, [])
+    lines = ["# Title", "", "| a | b |", "|--:|---|", "| **c** | d |", "", "[Music]: soft", "", MARKUP]
+    lines.append("[here](https://x.test) ![a cat](https://x.test/c.png) <https://x.test>")
+    shown = soup(formatted("\n".join(lines)))
+    assert (rows(shown.table), shown.h3.text) == ([["c", "d"]], "Title")
+    assert [each for each in shown.find_all() if each.attrs or each.name in ("a", "img", "script")] == []
+    assert all(words in shown.text for words in ("[Music]: soft", "<script>", "here [Picture: a cat]"))
+
+
+def test_a_rating_in_the_app_becomes_an_example_in_a_click(desk, app, visit):
+    desk.project.run()
+    page = visit(f"{app.url}/vote/{invite(desk.project, 'Rae').token}/rate")
+    assert [name for name in WRITERS if name in page.content()] == []
+    is_good = int(re.search(r"at (\d+)", page.locator(".prose").inner_text())[1]) > 60
+    page.get_by_role("group", name="Hook").get_by_label("bad" if is_good else "best").check()
+    page.get_by_label("Note").fill(MARKUP)
+    follow(page, page.get_by_role("button", name="Save and go on"))
+    follow(page, page.get_by_role("button", name="Skip"))
+    assert "6 left" in page.locator(".headline").inner_text()
+    editor = visit(app.link)
+    editor.goto(f"{app.url}/reviewers/ratings")
+    assert f"Rae: {MARKUP}" in editor.locator(".disagreement").inner_text()
+    with editor.expect_navigation():
+        editor.get_by_role("button", name="Make it an example").click()
+    assert "hook" in desk.project.pending_changes().changes[0].what
+    with editor.expect_navigation():
+        editor.get_by_role("button", name="Remove").click()
+    assert not desk.project.pending_changes().changes
