@@ -15,7 +15,7 @@ from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
 from draftjury.datasets.scores import SCORE_HEADER, Marked, ScoreTable, read_numbers
 from draftjury.datasets.tables import Header, InputTable, read_table
-from draftjury.elo.arrays import Cells, Floats, Integers
+from draftjury.elo.arrays import Floats, Integers
 from draftjury.errors import InputError, unknown_name
 from draftjury.scoring.combine import Lines, Marks, calibrated
 from draftjury.scoring.inputs import Inputs
@@ -125,14 +125,6 @@ class Panel:
         """[writer, task]"""
         shape = len(self.writers), len(self.tasks)
         return group_means(values, self.cell, shape[0] * shape[1]).reshape(shape)
-
-    def cells(self, scores: Floats) -> Cells:
-        """In the form that is ranked, less the drafts without a score."""
-        cells: dict[tuple[str, str], list[float]] = {}
-        for each, score in zip(self.ids, scores.tolist(), strict=True):
-            if score == score:
-                cells.setdefault((each.writer, each.task), []).append(score)
-        return cells
 
     def only(self, kept: Mask) -> "Panel":
         if kept.all():

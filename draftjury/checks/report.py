@@ -192,8 +192,8 @@ class NextSteps(Frozen):
 
 class Checks(Frozen):
     method: int = CHECKS_VERSION
-    ranked_by: Literal["elo", "games"]
-    """All but small boards are ranked again by games won, which is the order that Elo tends to."""
+    ranked_by: Literal["elo", "games"] = "games"
+    """How the writers were ranked again. Games won give Elo's order; method 1 played Elo on small boards."""
     judges_left_out: Sensitivity
     tasks_left_out: Sensitivity
     weights: Sensitivity

@@ -1,10 +1,8 @@
 """Ranking the same writers another way: whether the board rests on one judge, task, weighting or method."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -13,14 +11,10 @@ from draftjury.checks.panel import Panel
 from draftjury.checks.report import Sensitivity, Shift
 from draftjury.checks.verdict import clear_leads
 from draftjury.elo.arrays import ROUNDING, Floats, Grid, places
-from draftjury.elo.ranking import point_ratings
 from draftjury.elo.standings import RatingSettings, Standing
 from draftjury.elo.welch import Outcomes, pairs, play
 from draftjury.scoring.board import Board
 
-# Games times orders. Past this, playing every variant through Elo would cost more than the board did.
-_MOST_ELO_GAMES = 250_000
-_MOST_ELO_TASKS = 60
 # A writer on a long board has so many clear rivals that noise alone can carry it past one or two.
 _UPSET_SHARE = 0.05
 
@@ -75,36 +69,25 @@ class Reranker:
     def won(self) -> Floats:
         return np.array([row.wins - row.losses for row in self.rows], dtype=float)
 
-    @cached_property
-    def ranked_by(self) -> Literal["elo", "games"]:
-        tasks = len(self.panel.tasks)
-        games = tasks * math.comb(len(self.rows), 2) * self.settings.orders
-        return "elo" if tasks <= _MOST_ELO_TASKS and games <= _MOST_ELO_GAMES else "games"
-
     def rescored(self, variants: Mapping[str, Floats]) -> tuple[Shift, ...]:
-        """Each variant has a score for every cell."""
-        if self.ranked_by == "elo":
-            boards = list(map(self.panel.cells, variants.values()))
-            orders: Iterable[Floats] = [each.elo for each in point_ratings(boards, self.settings)]
-        else:
-            orders = (self._won(self._play(self._grid(scores))) for scores in variants.values())
+        """Each variant has a score for every cell. Games won give Elo's order, at a fraction of its cost."""
         return _worst_first(
-            self.shift(label, order, self._baseline, self.panel.cell_means(scores).mean(axis=1))
-            for (label, scores), order in zip(variants.items(), orders, strict=True)
+            self.shift(
+                label,
+                self._won(self._play(self._grid(scores))),
+                self.won,
+                self.panel.cell_means(scores).mean(axis=1),
+            )
+            for label, scores in variants.items()
         )
 
     def without_each_task(self) -> tuple[Shift, ...]:
         panel = self.panel
-        if self.ranked_by == "elo":
-            cells = panel.cells(panel.scores).items()
-            boards = [{key: cell for key, cell in cells if key[1] != task} for task in panel.tasks]
-            orders = [each.elo for each in point_ratings(boards, self.settings)]
-        else:
-            orders = [self._baseline - self._won(task[np.newaxis]) for task in self._play(self.grid)]
+        orders = [self.won - self._won(task[np.newaxis]) for task in self._play(self.grid)]
         means = panel.cell_means(panel.scores)
         others = (means.sum(axis=1) - means.T) / (len(panel.tasks) - 1)
         return _worst_first(
-            self.shift(f"without {task}", order, self._baseline, scores)
+            self.shift(f"without {task}", order, self.won, scores)
             for task, order, scores in zip(panel.tasks, orders, others, strict=True)
         )
 
@@ -131,10 +114,6 @@ class Reranker:
             overturned=int(overturned.sum()),
             upset=self._upset(overturned),
         )
-
-    @cached_property
-    def _baseline(self) -> Floats:
-        return self.elo if self.ranked_by == "elo" else self.won
 
     @cached_property
     def _clear(self) -> Mask:

@@ -58,7 +58,6 @@ def check_panel(
     """The judges are examined on all the panel's drafts, even where no board can be made of them."""
     ranker = Reranker.of(panel, board, settings) if board and len(board.rows) > 1 else None
     return Checks(
-        ranked_by=ranker.ranked_by if ranker else "elo",
         judges_left_out=sensitivity.judges_left_out(ranker),
         tasks_left_out=sensitivity.tasks_left_out(ranker),
         weights=sensitivity.other_weights(ranker),

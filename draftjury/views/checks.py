@@ -44,6 +44,10 @@ VERDICT_TONES = {
     "too little data": "warning",
     "do not trust": "failed",
 }
+FIGURES_KEY = (
+    "Spearman says how alike two orders are: 1 is the same order, 0 is chance, and -1 is the reverse.",
+    "Figures in brackets are an interval: the range in which the true figure probably lies.",
+)
 _NAMES_SHOWN = 30
 _SHIFTS_SHOWN = 4
 _ROWS_SHOWN = 12
@@ -125,7 +129,7 @@ def checks_view(report: "CheckReport") -> View:
     if report.verdict.status != "do not trust":
         yield from filter(None, [unresolved_table(report)])
     yield Heading("The figures behind the checks")
-    yield from paragraphs(figures_key(report))
+    yield from paragraphs(FIGURES_KEY)
     for _, tables in figures:
         yield from titled(*tables)
 
@@ -149,14 +153,6 @@ def check_figures(checks: "CheckReport") -> list[tuple["Check", list[Table]]]:
     ]
     tables = {check.title: list(filter(None, each)) for check, each in found}
     return [(check, tables.get(check.title, [])) for check in worst_first(checks)]
-
-
-def figures_key(checks: "Checks") -> list[str]:
-    key = [
-        "Spearman says how alike two orders are: 1 is the same order, 0 is chance, and -1 is the reverse.",
-        "Figures in brackets are an interval: the range in which the true figure probably lies.",
-    ]
-    return key + ["The rankings that are made again count games won."] * (checks.ranked_by == "games")
 
 
 def unresolved_table(checks: "Checks") -> Table:

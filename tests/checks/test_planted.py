@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from benchmarks.checks import CHECKS, PLANTED, QUICK, World, board_of, checks_of, fires
-from draftjury.checks import sensitivity as reranking
 from draftjury.checks.agreement import agreement
 from draftjury.checks.bias import length_bias, own_lab
 from draftjury.checks.maths import spearman
@@ -91,8 +90,7 @@ def test_leaving_a_judge_out_is_ranking_without_that_judge():
     kept = panel.judge != 1
     without = replace(panel, mark=panel.mark[kept], judge=panel.judge[kept], score=panel.score[kept])
     before, after = (
-        np.array([row.rank for row in sorted(board_of(each).rows, key=lambda row: row.writer)], float)
-        for each in (panel, without)
+        places(Reranker.of(each, board_of(each), QUICK).won)[0].astype(float) for each in (panel, without)
     )
     (shift,) = (each for each in checks_of(panel).judges_left_out.shifts if each.label == "without judge-1")
     assert shift.largest_move == abs(before - after).max() > 0
@@ -106,14 +104,6 @@ def test_games_won_give_the_order_of_bradley_terry():
     wins, (first, second) = np.zeros((15, 15)), pairs(15)
     wins[first, second], wins[second, first] = halves, len(panel.tasks) - halves
     assert list(places(np.log(fit(wins)).round(5))[0]) == list(places(ranker.won)[0])
-
-
-def test_a_very_large_board_is_ranked_by_games_with_the_same_findings(monkeypatch):
-    monkeypatch.setattr(reranking, "_MOST_ELO_GAMES", 0)
-    checks = checks_of(World(decisive_task=True, rogue="fan").panel(1))
-    assert checks.ranked_by == "games"
-    assert checks.judges_left_out.shifts[0].label == "without judge-3"
-    assert checks.tasks_left_out.shifts[0].label == "without t000"
 
 
 @pytest.mark.parametrize(("shape", "remedy"), [((6, 4, 3), "drafts"), ((6, 8, 1), "tasks")])

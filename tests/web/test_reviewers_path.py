@@ -72,7 +72,10 @@ def test_a_reviewer_is_invited_votes_blind_learns_the_names_and_is_revoked(desk,
     assert editor.locator(".ranking tbody th").all_inner_texts() == [row.writer for row in board.rows]
     follow(editor, editor.get_by_role("link", name="amaranth").first)
     follow(editor, editor.locator("tbody a").first)
-    assert "Win" in editor.locator(".card").first.inner_text()
+    assert "Win" in editor.locator("section.card").first.inner_text()
+    follow(editor, editor.get_by_role("link", name="draft 1", exact=True).first)
+    assert "amaranth" not in editor.locator("h1").inner_text()
+    assert "The tide comes in" in editor.locator(".prose").inner_text()
     follow(editor, editor.get_by_role("link", name="Reviewers"))
     press(editor, editor.get_by_text("Revoke this link"))
     follow(editor, editor.get_by_role("button", name="Yes, revoke"))
@@ -112,12 +115,12 @@ def test_votes_that_do_not_count_yet_do_not_stop_a_report(empty_desk, tmp_path):
     desk.project.run()
     with serving(desk.project) as app:
         vote(app, f"/vote/{invite(desk.project, 'Rae').token}")
-    write_report(desk.project, tmp_path / "out")
+    write_report(desk.project, tmp_path / "out", with_private=True)
     assert "too fast" in soup((tmp_path / "out" / "votes.html").read_text("utf-8")).select_one(".notice").text
 
 
 def test_a_fault_in_a_draft_does_not_tell_a_reviewer_its_writer(desk, app, caplog):
-    (desk.folder / "drafts/tide/borage/1.md").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    desk.configure(tail='[[failed]]\ntask = "tide"\nwriter = "borage"\ndraft = 9\nreason = "Lost."')
     answer = app.stranger.get(f"/vote/{invite(desk.project, 'Rae').token}/pair")
     assert (answer.status_code, "borage" in answer.text, "borage" in caplog.text) == (503, False, True)
 
