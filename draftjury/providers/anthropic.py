@@ -1,27 +1,19 @@
 """Anthropic's Messages and Message Batches APIs."""
 
-from collections.abc import AsyncIterator, Sequence
+import json
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from draftjury.frozen import Json
 from draftjury.providers.calls import CallError, Usage, batch_gave_up
-from draftjury.providers.conversation import ConversationRoute, turns
-from draftjury.providers.remote import (
-    RemoteRoute,
-    encode,
-    json_lines,
-    post,
-    present,
-    tls,
-    without_ambient_headers,
-)
+from draftjury.providers.connections import custom_headers, http_client
+from draftjury.providers.conversation import ConversationRoute, remarked, turns
+from draftjury.providers.remote import RemoteRoute, encode, json_lines, post, present, unstreamed
 from draftjury.providers.replies import at, count, envelope, items, joined_text, unfinished
 from draftjury.providers.route import Batches, BatchStatus, Prompt
-
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
+from draftjury.providers.settings import RouteSettings
 
 _UNENFORCED = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -38,26 +30,33 @@ _STATUSES = {
 
 
 class MessagesRoute(ConversationRoute):
-    accepts = ("effort",)
+    accepts = ("effort", "json_mode")
     efforts = ("low", "medium", "high", "xhigh", "max")
     answer_field = "content"
     default_address = "https://api.anthropic.com"
     key_variable = "ANTHROPIC_API_KEY"
     price_table = "anthropic"
     cache_minimum = 512
+    marks_cache = True
     cap_field = "max_tokens"
+
+    def __init__(self, settings: RouteSettings, env: Mapping[str, str]) -> None:
+        super().__init__(settings, env)
+        if self.json_mode == "object":
+            raise self._mistake('has json_mode = "object", which Anthropic lacks. Use "schema" or "prompt"')
 
     @cached_property
     def batches(self) -> Batches:
         return AnthropicBatches(self)
 
     def body(self, prompt: Prompt) -> Json:
-        form = prompt.schema and {"type": "json_schema", "schema": _supported(prompt.schema)}
+        enforced = prompt.schema if self.json_mode == "schema" else None
+        form = enforced and {"type": "json_schema", "schema": _supported(enforced)}
         return self._with_extras(
             {
                 "model": self.model,
                 "max_tokens": self._output_cap(),
-                "system": prompt.system or None,
+                "system": self._system(prompt) or None,
                 "messages": turns(prompt, "text", {"cache_control": {"type": "ephemeral", "ttl": "5m"}}),
                 "output_config": present({"effort": self.effort, "format": form}),
             }
@@ -90,14 +89,40 @@ class MessagesRoute(ConversationRoute):
             raise unfinished(reply.get("stop_reason"), at(reply, "stop_details", "category"))
         return joined_text(items(reply, "content"), "text")
 
-    def _schema(self, body: Json) -> object:
+    def _schema(self, body: Json) -> Any:
         return at(body, "output_config", "format", "schema")
 
     def _connect(self) -> Any:
-        return anthropic_client(self.address.removesuffix("/v1"), self._key, self.settings.timeout)
+        import anthropic
+
+        headers = custom_headers("ANTHROPIC_CUSTOM_HEADERS", self._account, anthropic.omit, self._key)
+        workspace = present({"anthropic-workspace-id": self._account.get("ANTHROPIC_WORKSPACE_ID")})
+        return anthropic.AsyncAnthropic(
+            api_key=self._key,
+            base_url=self.address.removesuffix("/v1"),
+            timeout=self.settings.timeout,
+            max_retries=0,
+            http_client=http_client(self._proxy, anthropic.DefaultAioHttpClient),
+            default_headers=headers | workspace,
+        )
 
     async def _post(self, body: Json) -> str:
         return await post(self.client, "/v1/messages", encode(body))
+
+    async def _stream(self, body: Json) -> str:
+        import anthropic
+
+        named = {name: body[name] for name in ("model", "max_tokens", "messages")}
+        async with self.client.messages.stream(**named, extra_body=body) as stream:
+            if (whole := await unstreamed(stream.response)) is not None:
+                return whole
+            try:
+                message = await stream.get_final_message()
+            except anthropic.APIStatusError as error:
+                return json.dumps(error.body)
+        if message.stop_reason is None:
+            raise ConnectionAbortedError
+        return str(message.to_json(indent=None, warnings=False))
 
     def _translate(self, error: Exception) -> CallError | None:
         import anthropic
@@ -128,13 +153,12 @@ def _supported(schema: Json) -> Json:
 @dataclass(frozen=True)
 class AnthropicBatches:
     route: RemoteRoute
+    least_sharing = 3
 
-    def body(self, body: Json) -> Json:
+    def body(self, body: Json, *, cached: bool) -> Json:
         """A five-minute cache entry would lapse before the next batch could read it."""
-        first, *later = body["messages"]
-        hour = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
-        content = [{**part, **hour} if "cache_control" in part else part for part in first["content"]]
-        return {**body, "messages": [{**first, "content": content}, *later]}
+        hour = {"type": "ephemeral", "ttl": "1h"}
+        return {**body, "messages": remarked(body["messages"], "cache_control", hour if cached else None)}
 
     def line(self, request_id: str, body: Json) -> bytes:
         return encode({"custom_id": request_id, "params": body})
@@ -166,6 +190,10 @@ class AnthropicBatches:
         for line in json_lines(content):
             yield str(line.get("custom_id")), self._outcome(line.get("result"))
 
+    async def cancel(self, batch: str) -> None:
+        async with self.route.calling() as client:
+            await client.messages.batches.cancel(batch)
+
     async def discard(self, batch: str) -> None:
         async with self.route.calling() as client:
             await client.messages.batches.delete(batch)
@@ -178,16 +206,3 @@ class AnthropicBatches:
             status = _STATUSES.get(str(at(result, "error", "error", "type")), 500)
             return self.route.batched_reply(status, at(result, "error"))
         return batch_gave_up(cancelled=kind == "canceled")
-
-
-def anthropic_client(address: str, key: str | None, timeout: float) -> "AsyncAnthropic":
-    import anthropic
-
-    return anthropic.AsyncAnthropic(
-        api_key=key,
-        base_url=address,
-        timeout=timeout,
-        max_retries=0,
-        http_client=anthropic.DefaultAioHttpClient(verify=tls(), follow_redirects=False),
-        default_headers=without_ambient_headers("ANTHROPIC_CUSTOM_HEADERS", anthropic.omit, key),
-    )

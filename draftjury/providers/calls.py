@@ -23,7 +23,7 @@ Result_co = TypeVar("Result_co", covariant=True)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](quota|credit|balance)|spend_limit|credit[_ ]balance|billing_not_active"
-    r'|"code":\s*"1113"',
+    r'|reached your specified[\w ]* usage limit|"code":\s*"1113"',
     re.IGNORECASE,
 )
 _TOO_LONG = re.compile(
@@ -102,6 +102,9 @@ class CallError(Exception):
         self.billable = billable
         """Whether the provider may have charged for it."""
 
+    def advising(self, cure: str, remedy: Remedy) -> "CallError":
+        return CallError(f"{self}. {cure}", remedy, status=self.status, reply=self.reply)
+
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate."""
@@ -126,10 +129,20 @@ def too_long(detail: str) -> str:
     )
 
 
+def prompt_was_cut(detail: str) -> CallError:
+    return CallError(
+        f"the server cut the prompt: {detail}. "
+        "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
+        Remedy.FAIL,
+    )
+
+
 def http_error(status: int, reply: str, headers: Mapping[str, str]) -> CallError:
-    said = f"HTTP {status}: {_message(reply)}"
-    # Running out of money often arrives as a 429, so it is looked for first.
-    if status == 402 or _NO_CREDIT.search(reply):
+    said = f"HTTP {status}: {server_message(reply)}"
+    # A status can mislead: OpenRouter's 402 may pass by itself, and no money often arrives as a 429.
+    if "in_flight_budget_exhausted" in reply:
+        reason, remedy = f"the calls in flight hold all the credit ({said})", Remedy.WAIT
+    elif status == 402 or _NO_CREDIT.search(reply):
         reason, remedy = f"out of credit ({said}). Add credit or raise the spending limit", Remedy.STOP
     elif status == 401:
         reason, remedy = (
@@ -170,7 +183,7 @@ def connection_error(error: BaseException, address: str) -> CallError:
             f"cannot connect to {address} ({one_line(refusal)}). Check base_url, and that the server is up"
         )
         return CallError(reason, Remedy.RETRY)
-    if any(isinstance(cause, TimeoutError) for cause in causes):
+    if any(isinstance(cause, TimeoutError) or type(cause).__name__.endswith("Timeout") for cause in causes):
         return CallError(
             "the request timed out. If the model is slow, raise timeout", Remedy.RETRY, billable=True
         )
@@ -183,7 +196,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _message(reply: str) -> str:
+def server_message(reply: str) -> str:
     try:
         found = json.loads(reply)
     except (ValueError, RecursionError):

@@ -3,24 +3,39 @@
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 from urllib.parse import urlsplit
 
 from draftjury.frozen import Json
-from draftjury.providers.calls import UnsuitedError, UnusableReplyError, Usage
+from draftjury.providers.calls import (
+    CallError,
+    Remedy,
+    UnsuitedError,
+    UnusableReplyError,
+    Usage,
+    one_line,
+    prompt_was_cut,
+)
 from draftjury.providers.conversation import ConversationRoute, turns
 from draftjury.providers.openai import OpenAIRoute
 from draftjury.providers.prices import is_context_size, likely_tokens, prompt_text
-from draftjury.providers.replies import at, count, is_number, items, joined_text, unfinished
-from draftjury.providers.route import Prompt, Token
+from draftjury.providers.remote import present, same_model
+from draftjury.providers.replies import at, count, envelope, is_number, items, joined_text, unfinished
+from draftjury.providers.route import Billing, Prompt, Token
 from draftjury.providers.settings import JsonMode, RouteSettings
 from draftjury.providers.thinking import thinking_spans, without_thinking
 
 _OLLAMA_PORT = 11434
+_OLLAMA_FINGERPRINT = "fp_ollama"
+_OLLAMA_CONTEXT = "ollama_context_length"
+_CONTEXT_SLACK = 4
+_NO_COMPRESSION = {"id": "context-compression", "enabled": False}
+_HOST_NAMES = {"googlevertex": "google"}
 
-_SCHEMA_REQUEST = "\n\nYour reply must be one JSON object that fits this JSON Schema:\n"
 _NORMAL_ENDS = ("stop", "eos", "eos_token", "end_turn")
 _THINKING_FIELDS = ("reasoning", "reasoning_content")
 _END_TOKEN = re.compile(r"</s>|<eos>|\[EOS\]|<end_of_turn>|<turn\|>|<[|｜][\w▁]+[|｜]>")
@@ -73,7 +88,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
             raise self._mistake('has no "base_url". Add the server\'s, such as "http://127.0.0.1:8080/v1"')
         self._host = host_at(settings.base_url)
         self._check_effort(self._host.efforts)
-        self._json_mode = settings.json_mode or self._host.json_mode
+        self.json_mode = settings.json_mode or self._host.json_mode
         if self._host is OPENROUTER and settings.host is None:
             raise self._mistake(
                 'has no "host", and OpenRouter\'s hosts serve one model differently. '
@@ -83,16 +98,15 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         self.key_variable = self._host.key_variable
         self.cap_field: str = settings.token_cap_field or self._host.cap_field
         self.usual_cap = self._host.output_cap
+        self._is_ollama = self._host is OLLAMA
+        self._loaded_context = 0
 
     @property
     def additions(self) -> Json:
-        wording = {} if self._json_mode == "schema" else {"schema_request": _SCHEMA_REQUEST}
-        return {"json_mode": self._json_mode, **wording}
+        return {"json_mode": self.json_mode, **super().additions}
 
     def body(self, prompt: Prompt) -> Json:
-        system = prompt.system
-        if prompt.schema and self._json_mode != "schema":
-            system += _SCHEMA_REQUEST + json.dumps(prompt.schema)
+        system = self._system(prompt)
         messages = [{"role": "system", "content": system}] * bool(system) + turns(prompt, "text", {})
         return self._with_extras(
             {
@@ -105,6 +119,50 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
                 **(self._routing() if self._routed else {"reasoning_effort": self.effort}),
             }
         )
+
+    async def send(self, body: Json) -> str:
+        reply = await super().send({**body, "messages": _as_strings(body["messages"], self._is_ollama)})
+        if envelope(reply).get("system_fingerprint") != _OLLAMA_FINGERPRINT:
+            return reply
+        self._is_ollama = True
+        self._loaded_context = self._loaded_context or await self._ollama_context()
+        # Kept with the reply, so that a cut is still seen when the reply is read again.
+        return json.dumps({**envelope(reply), _OLLAMA_CONTEXT: self._loaded_context})
+
+    async def _ollama_context(self) -> int:
+        """Ollama cuts a prompt without a word, but its own API gives the context that it loaded."""
+        with suppress(CallError):
+            async with self.calling() as client:
+                address, options = f"{self.address.removesuffix('/v1')}/api/ps", {"headers": self._headers}
+                loaded = await client.get(address, cast_to=object, options=options)
+            ours = (each for each in items(loaded, "models") if same_model(self.model, str(at(each, "name"))))
+            return count(next(ours, None), "context_length")
+        return 0
+
+    async def _stream(self, body: Json) -> str:
+        return await self._streamed({**body, "stream_options": {"include_usage": True}}, _joined_chunks)
+
+    def receipt(self, reply: str, *, batched: bool) -> Billing:
+        found = envelope(reply)
+        host = found.get("provider") if self._routed else None
+        return replace(
+            super().receipt(reply, batched=batched),
+            host=host if isinstance(host, str) else None,
+            context=count(found, _OLLAMA_CONTEXT) or None,
+        )
+
+    def check(self, body: Json, receipt: Billing) -> None:
+        if receipt.host and _host_name(receipt.host) != _host_name(str(self.settings.host)):
+            raise CallError(
+                f'the host "{one_line(receipt.host)}" answered in place of "{self.settings.host}". '
+                "If that is the one you want, set host to its name",
+                Remedy.FAIL,
+            )
+        super().check(body, receipt)
+        # Ollama also drops the start of a prompt to make room for the answer.
+        used = receipt.usage.input_tokens + receipt.usage.output_tokens if receipt.usage else 0
+        if receipt.context and used >= receipt.context - _CONTEXT_SLACK:
+            raise prompt_was_cut(f"with the answer it filled a context of {receipt.context:,} tokens")
 
     def tokens(self, reply: str) -> Sequence[Token]:
         choice = self._choice(self._envelope(reply), ends=(*_NORMAL_ENDS, "length"))
@@ -149,13 +207,18 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
                 "json_schema": {"name": "answer", "strict": True, "schema": schema},
             },
             "object": {"type": "json_object"},
-        }.get(self._json_mode)  # type: ignore[return-value]
+        }.get(self.json_mode)  # type: ignore[return-value]
 
     def _routing(self) -> Json:
         """Left alone, OpenRouter changes host, drops parameters and trims the middle of a long prompt."""
+        plugins = items(self.settings.extra_body, "plugins")
         return {
             "provider": {"only": [self.settings.host], "allow_fallbacks": False, "require_parameters": True},
             "transforms": [],
+            "plugins": [
+                *(each for each in plugins if at(each, "id") != _NO_COMPRESSION["id"]),
+                _NO_COMPRESSION,
+            ],
             "reasoning": self.effort and {"effort": self.effort},
         }
 
@@ -191,17 +254,68 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         )
 
     def _cost(self, reply: Json, usage: Usage, batched: bool) -> float | None:
-        charged = at(reply, "usage", "cost")
+        listed = self.price(usage, batched=batched)
+        if not self._routed or self.settings.price is not None:
+            return listed
         # OpenRouter's price depends on the host, so its own figure is better than a table's.
-        if self._routed and self.settings.price is None and is_number(charged) and 0 < charged < math.inf:
-            return float(charged)
-        return self.price(usage, batched=batched)
+        charged, own_key = _amount(reply, "cost"), at(reply, "usage", "is_byok")
+        upstream = _amount(reply, "cost_details", "upstream_inference_cost")
+        # With the user's own key at the host, OpenRouter charges only a fee, and the host bills the rest.
+        if own_key or (own_key is None and upstream > charged):
+            return None if not upstream and listed is None else charged + (upstream or listed or 0)
+        return charged or listed
 
     def _was_cut(self, text: str, counted: int) -> bool:
         return (self._host.cuts_silently and is_context_size(counted)) or super()._was_cut(text, counted)
 
-    def _schema(self, body: Json) -> object:
+    def _schema(self, body: Json) -> Any:
         return at(body, "response_format", "json_schema", "schema")
+
+
+def _as_strings(messages: Sequence[Json], as_one: bool) -> list[Json]:
+    """Ollama makes a message of each part, and drops whole messages from the front of a long prompt.
+
+    So no server is sent parts, and Ollama is sent a rejected answer inside the one message too.
+    """
+    joined: list[Json] = []
+    for role, content in ((each["role"], each["content"]) for each in messages):
+        text = content if isinstance(content, str) else joined_text(content, "text")
+        if as_one and joined and joined[-1]["role"] == "user":
+            joined[-1]["content"] += f"\n\nYou answered:\n{text}" if role == "assistant" else f"\n\n{text}"
+        else:
+            joined.append({"role": role, "content": text})
+    return joined
+
+
+async def _joined_chunks(chunks: AsyncIterator[Json]) -> Json:
+    """The SDK's own joiner copies the whole reply for each chunk, which takes minutes on a long one."""
+    reply: Json = {}
+    choice: Json = {}
+    texts: dict[str, list[str]] = {}
+    tokens: list[Json] = []
+    async for chunk in chunks:
+        reply |= present(chunk)
+        choice |= present(latest := at(chunk, "choices", 0) or {})
+        tokens += items(latest, "logprobs", "content")
+        for name in ("content", "refusal", *_THINKING_FIELDS):
+            if isinstance(text := at(latest, "delta", name), str):
+                texts.setdefault(name, []).append(text)
+    if "finish_reason" not in choice:
+        raise ConnectionAbortedError
+    message = {name: "".join(pieces) for name, pieces in texts.items()}
+    whole = {**choice, "delta": None, "message": message, "logprobs": {"content": tokens} if tokens else None}
+    return {**reply, "choices": [present(whole)]}
+
+
+def _host_name(name: str) -> str:
+    """OpenRouter is asked for "novita/fp8", and answers as "NovitaAI"."""
+    letters = re.sub("[^a-z]", "", name.partition("/")[0].lower()).removesuffix("ai")
+    return _HOST_NAMES.get(letters, letters)
+
+
+def _amount(reply: Json, *path: str) -> float:
+    found = at(reply, "usage", *path)
+    return float(found) if is_number(found) and 0 < found < math.inf else 0
 
 
 def _token(listed: object) -> Token:

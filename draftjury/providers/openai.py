@@ -1,31 +1,29 @@
 """OpenAI's Responses, Batch and Decisions APIs. Nothing is stored at the provider."""
 
+import json
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
 from draftjury.providers.calls import CallError, UnusableReplyError, batch_gave_up, one_line
-from draftjury.providers.conversation import ConversationRoute, parts, turns
+from draftjury.providers.connections import custom_headers, http_client
+from draftjury.providers.conversation import ConversationRoute, parts, remarked, turns
 from draftjury.providers.remote import (
-    PREFLIGHT_QUESTION,
     PREFLIGHT_TEXT,
     RemoteRoute,
     encode,
     json_lines,
     post,
     present,
-    tls,
-    without_ambient_headers,
+    unstreamed,
 )
 from draftjury.providers.replies import at, count, envelope, in_level_order, items, joined_text, unfinished
 from draftjury.providers.route import Batches, BatchStatus, Prompt, ScoredQuestion
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
@@ -33,6 +31,7 @@ _FIRST_WITH_BREAKPOINTS = (5, 6)
 
 _ENDPOINT = "/v1/responses"
 _ENDED = ("completed", "expired", "cancelled", "failed")
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
 _DAY = 24 * 3600
 
 _OPENING, _CLOSING = "Field `{name}`:\n<{name}-{code}>\n", "\n</{name}-{code}>\n\n"
@@ -44,15 +43,52 @@ class OpenAIRoute(RemoteRoute):
     key_variable: str | None = "OPENAI_API_KEY"
 
     def _connect(self) -> Any:
-        account: Mapping[str, str] = self._env if self.settings.provider == "openai" else {}
-        bare_host = self.address.count("/") == 2
-        return openai_client(self.address + "/v1" * bare_host, self._key, self.settings.timeout, account)
-
-    async def _post(self, body: Json) -> str:
         import openai
 
-        keyless = {} if self._key else {"Authorization": openai.omit}
-        return await post(self.client, self.path, encode(body), **keyless)
+        client = openai.AsyncOpenAI(
+            api_key=self._key or "unused",
+            base_url=self.address + "/v1" * (self.address.count("/") == 2),
+            timeout=self.settings.timeout,
+            max_retries=0,
+            default_headers=custom_headers("OPENAI_CUSTOM_HEADERS", self._account, openai.omit, self._key),
+            http_client=http_client(self._proxy, openai.DefaultAioHttpClient),
+        )
+        # The SDK fills these from OPENAI_* variables, which are not meant for anyone else's server.
+        client.organization = self._account.get("OPENAI_ORG_ID")
+        client.project = self._account.get("OPENAI_PROJECT_ID")
+        client.admin_api_key = None
+        return client
+
+    @property
+    def _headers(self) -> Json:
+        import openai
+
+        return {} if self._key else {"Authorization": openai.omit}
+
+    async def _post(self, body: Json) -> str:
+        return await post(self.client, self.path, encode(body), **self._headers)
+
+    async def _streamed(self, body: Json, join: Callable[[AsyncIterator[Json]], Awaitable[Json]]) -> str:
+        """The events come as plain JSON, since making a model of each token's would treble the work."""
+        import openai
+
+        stream = await self.client.post(
+            self.path,
+            body={**body, "stream": True},
+            cast_to=object,
+            options={"headers": self._headers},
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+        )
+        async with stream:
+            if (whole := await unstreamed(stream.response)) is not None:
+                return whole
+            try:
+                return json.dumps(await join(stream))
+            except openai.APIError as error:
+                if error.body is None:
+                    raise
+                return json.dumps({"error": error.body})
 
     def _translate(self, error: Exception) -> CallError | None:
         import openai
@@ -68,6 +104,7 @@ class ResponsesRoute(ConversationRoute, OpenAIRoute):
     answer_field = "output"
     path = "/responses"
     price_table = "openai"
+    marks_cache = True
     cap_field = "max_output_tokens"
 
     @cached_property
@@ -113,16 +150,27 @@ class ResponsesRoute(ConversationRoute, OpenAIRoute):
                 raise unfinished("refusal", part.get("refusal"))
         return joined_text(content, "output_text")
 
-    def _schema(self, body: Json) -> object:
+    def _schema(self, body: Json) -> Any:
         return at(body, "text", "format", "schema")
+
+    async def _stream(self, body: Json) -> str:
+        return await self._streamed(body, _last_response)
+
+
+async def _last_response(events: AsyncIterator[Json]) -> Json:
+    async for event in events:
+        if at(event, "type") in _LAST_EVENTS:
+            return event.get("response") or {"error": event}
+    raise ConnectionAbortedError
 
 
 @dataclass(frozen=True)
 class OpenAIBatches:
     route: RemoteRoute
+    least_sharing = 2
 
-    def body(self, body: Json) -> Json:
-        return body
+    def body(self, body: Json, *, cached: bool) -> Json:
+        return body if cached else {**body, "input": remarked(body["input"], "prompt_cache_breakpoint", None)}
 
     def line(self, request_id: str, body: Json) -> bytes:
         return encode({"custom_id": request_id, "method": "POST", "url": _ENDPOINT, "body": body})
@@ -168,11 +216,18 @@ class OpenAIBatches:
             for line in json_lines(content):
                 yield str(line.get("custom_id")), self._outcome(line)
 
+    async def cancel(self, batch: str) -> None:
+        async with self.route.calling() as client:
+            await client.batches.cancel(batch)
+
     async def discard(self, batch: str) -> None:
+        import openai
+
         found = await self._retrieve(batch)
         for file in filter(None, map(found.get, ("output_file_id", "error_file_id", "input_file_id"))):
             async with self.route.calling() as client:
-                await client.files.delete(file)
+                with suppress(openai.NotFoundError):
+                    await client.files.delete(file)
 
     async def _retrieve(self, batch: str) -> Json:
         async with self.route.calling() as client:
@@ -192,13 +247,14 @@ class DecisionsRoute(OpenAIRoute):
     answer_field = "answers"
     path = "/decisions"
     price_table = "openai-decisions"
+    marks_cache = True
 
     @property
     def additions(self) -> Json:
         return {"fence": _OPENING + _CLOSING}
 
-    def preflight(self) -> Json:
-        return {**self.body({}, [PREFLIGHT_QUESTION]), "input": PREFLIGHT_TEXT}
+    def preflight(self, like: Json) -> Json:
+        return {**like, "input": PREFLIGHT_TEXT}
 
     def body(self, state: Mapping[str, str], questions: Sequence[ScoredQuestion]) -> Json:
         texts = [part for name, text in state.items() for part in _fenced(name, text)]
@@ -235,20 +291,3 @@ def _fenced(name: str, text: str) -> list[str]:
 def _question(question: ScoredQuestion) -> Json:
     levels = [{"label": str(level), "description": text} for level, text in enumerate(question.levels)]
     return {"type": "score", "name": question.name, "instructions": question.instructions, "levels": levels}
-
-
-def openai_client(address: str, key: str | None, timeout: float, account: Mapping[str, str]) -> "AsyncOpenAI":
-    import openai
-
-    client = openai.AsyncOpenAI(
-        api_key=key or "unused",
-        base_url=address,
-        timeout=timeout,
-        max_retries=0,
-        default_headers=without_ambient_headers("OPENAI_CUSTOM_HEADERS", openai.omit, key),
-        http_client=openai.DefaultAioHttpClient(verify=tls(), follow_redirects=False),
-    )
-    # The SDK fills these from OPENAI_* variables, which are not meant for anyone else's server.
-    client.organization, client.project = account.get("OPENAI_ORG_ID"), account.get("OPENAI_PROJECT_ID")
-    client.admin_api_key = None
-    return client

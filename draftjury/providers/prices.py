@@ -1,5 +1,6 @@
 """What a request costs: its tokens, counted without a tokenizer, at the stated or the listed price."""
 
+import re
 import string
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,9 @@ _SYSTEM_ROLES = ("system", "developer")
 _BREAKPOINTS = {"cache_control", "prompt_cache_breakpoint"}
 _LONG_TEXT = 1000
 _TEMPLATE_TOKENS = 500
+_USUAL_BYTES = 4
+_USUAL_CACHE_RATES = {"cache_read": 0.1, "cache_write": 1.25}
+"""As shares of the input's price, at the providers that are asked to cache."""
 
 
 def texts_in(value: object) -> Iterator[str]:
@@ -46,15 +50,23 @@ def shared_text(body: Json) -> str:
     return "".join([*texts_in(system), *(part["text"] for part in parts[:end])])
 
 
-def likely_tokens(text: str) -> int:
-    return len(_encoded(text)) // 4
+def bytes_per_token(model: str) -> float:
+    """Anthropic's models overview gives 2.5 for the tokenizer that came with Opus 4.7, and 3.4 before it."""
+    if "claude" not in model.lower():
+        return _USUAL_BYTES
+    version = re.search(r"claude\D*(\d+)(?:[-.](\d)(?!\d))?", model.lower())
+    return 3.4 if version and (int(version[1]), int(version[2] or 0)) < (4, 7) else 2.5
 
 
-def most_tokens(text: str) -> int:
-    """A token for every two letters, and one for every other byte: about twice what prose needs."""
+def likely_tokens(text: str, density: float = _USUAL_BYTES) -> int:
+    return int(len(_encoded(text)) / density)
+
+
+def most_tokens(text: str, density: float) -> int:
+    """Twice the likely tokens for letters, and one for every other byte."""
     data = _encoded(text)
     others = len(data.translate(None, _LETTERS_AND_SPACE))
-    return (len(data) - others) // 2 + others + _TEMPLATE_TOKENS
+    return int((len(data) - others) * 2 / density) + others + _TEMPLATE_TOKENS
 
 
 def fewest_tokens(text: str) -> int:
@@ -81,19 +93,34 @@ class Tariff:
     address: str
     context: dict[str, str] = field(default_factory=dict)
     """Request fields that change the price, such as a service tier."""
+    marks_cache: bool = False
 
     def cost(self, usage: Usage, *, batched: bool, hour_writes: int = 0) -> float | None:
         """`hour_writes` counts the cache writes that last an hour, which Anthropic prices apart."""
         if self.declared == "free":
             return 0.0
         if self.declared is not None:
-            return _declared_cost(self.declared, usage, hour_writes) * (0.5 if batched else 1)
+            return _declared_cost(self.declared, self._cache_rates, usage, hour_writes) * (
+                0.5 if batched else 1
+            )
         found = self._listed and self._calculate(usage, batched, hour_writes)
         return float(found.total_price) if found else None
 
     @property
     def context_window(self) -> int | None:
         return self._listed.model.context_window if self._listed else None
+
+    @cached_property
+    def _cache_rates(self) -> dict[str, float]:
+        """What cached tokens cost as a share of others, for a stated price that leaves them out."""
+
+        def listed(**cached: int) -> float:
+            found = self._listed and self._calculate(Usage(input_tokens=1000, **cached), False, 0)
+            return float(found.total_price) if found else 0
+
+        if not (plain := listed()):
+            return _USUAL_CACHE_RATES if self.marks_cache else dict.fromkeys(_USUAL_CACHE_RATES, 1)
+        return {name: listed(**{f"{name}_tokens": 1000}) / plain for name in _USUAL_CACHE_RATES}
 
     @cached_property
     def _listed(self) -> "PriceCalculation | None":
@@ -116,9 +143,9 @@ class Tariff:
             return None
 
 
-def _declared_cost(price: Price, usage: Usage, hour_writes: int) -> float:
-    read = price.input if price.cache_read is None else price.cache_read
-    write = price.input if price.cache_write is None else price.cache_write
+def _declared_cost(price: Price, rates: dict[str, float], usage: Usage, hour_writes: int) -> float:
+    read = price.input * rates["cache_read"] if price.cache_read is None else price.cache_read
+    write = price.input * rates["cache_write"] if price.cache_write is None else price.cache_write
     millionths = (
         (usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens) * price.input
         + usage.cache_read_tokens * read

@@ -2,13 +2,11 @@
 
 import asyncio
 import json
-import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
-from functools import cache, cached_property
-from ssl import SSLContext
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from draftjury.errors import InputError
@@ -21,11 +19,15 @@ from draftjury.providers.calls import (
     error_in_reply,
     http_error,
     one_line,
+    prompt_was_cut,
+    server_message,
     storable,
     too_long,
 )
+from draftjury.providers.connections import proxy_for
 from draftjury.providers.prices import (
     Tariff,
+    bytes_per_token,
     fewest_tokens,
     is_context_size,
     likely_tokens,
@@ -34,19 +36,41 @@ from draftjury.providers.prices import (
     shared_text,
 )
 from draftjury.providers.replies import count, envelope
-from draftjury.providers.route import Batches, Billing, Forecast, ScoredQuestion
+from draftjury.providers.route import Batches, Billing, Forecast
 from draftjury.providers.settings import RouteSettings, find_key, is_placeholder, redact
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
+    from httpx2 import Response
     from openai import AsyncOpenAI
 
 PREFLIGHT_TEXT = "Reply with OK."
-PREFLIGHT_QUESTION = ScoredQuestion("length", "How long is the text?", ("short", "long"))
+PREFLIGHT_DIGIT = "Reply with one digit: 0, 1, 2, 3 or 4."
 _OPTIONAL = {"host", "effort", "temperature", "json_mode", "long_context", "token_cap_field"}
 
-_DECORATION = re.compile(r"(:latest|:nitro|:floor|:free|\.gguf)$")
-_DATE = re.compile(r"[-@](\d{4}-\d{2}-\d{2}|\d{8})")
+_DECORATION = re.compile(r"(:latest|:nitro|:floor|:free|:exacto|:online|\.gguf)+$")
+_DATE = re.compile(r"[-@](\d{4}-\d{2}-\d{2}|\d{8})$")
+
+LONGEST_UNSTREAMED = 21_333
+"""Tokens that take ten minutes to write, by Anthropic's rule. A connection idle for longer is often cut."""
+_STREAM_PATIENCE = 6
+"""`timeout` limits a stream's silences, and this many times as long limits the whole of it."""
+
+# What a rejection mentions, the setting that bears on it, and the way to change that.
+_CURES = (
+    (r"anthropic-workspace-id", None, "Set ANTHROPIC_WORKSPACE_ID in the environment or .env"),
+    (
+        r"logprobs",
+        "token_cap_field",
+        'Use a server and model that give log-probabilities, or kind = "evidence"',
+    ),
+    (r"response_format|json_schema|json_object", "token_cap_field", 'Set json_mode = "object" or "prompt"'),
+    (r"schema|grammar|output_config\.format", "json_mode", 'Set json_mode = "prompt"'),
+    (r"no endpoints|no allowed providers", "host", 'Check host, or set json_mode = "prompt"'),
+    (r"temperature", "temperature", "Remove temperature"),
+    (r"effort|reasoning|thinking", "effort", "Change or remove effort"),
+)
+_CAP = re.compile(r"max_(completion_|output_)?tokens(?!_exceeded)")
 
 
 class RemoteRoute(ABC):
@@ -56,9 +80,12 @@ class RemoteRoute(ABC):
     default_address: ClassVar[str]
     price_table: ClassVar[str | None]
     cache_minimum: ClassVar[int] = 1024
+    marks_cache: ClassVar[bool] = False
+    """Whether its requests ask for a cache write, which costs extra whatever price the settings state."""
     key_variable: str | None
     cap_field: str | None = None
     local = False
+    at_once = 1
 
     def __init__(self, settings: RouteSettings, env: Mapping[str, str]) -> None:
         self.settings, self._env = settings, env
@@ -70,11 +97,12 @@ class RemoteRoute(ABC):
         self.address = settings.base_url or self.default_address
         self.concurrency = settings.concurrency or 8
         self._key: str | None = None
+        self._proxy: str | None = None
         self._client: Any = None
         self._preflight_count: int | None = None
 
     @abstractmethod
-    def preflight(self) -> Json: ...
+    def preflight(self, like: Json) -> Json: ...
 
     @abstractmethod
     def _connect(self) -> Any: ...
@@ -85,6 +113,14 @@ class RemoteRoute(ABC):
     @abstractmethod
     def _translate(self, error: Exception) -> CallError | None:
         """The meaning of the SDK's error for an HTTP status, and None for any other."""
+
+    async def _stream(self, body: Json) -> str:
+        """The same reply as `_post` gives, put together from its events."""
+        return await self._post(body)
+
+    def check_preflight(self, body: Json, reply: str) -> CallError | None:
+        self._preflight_count = self._usage(envelope(reply)).input_tokens
+        return None
 
     @property
     def additions(self) -> Json:
@@ -98,7 +134,7 @@ class RemoteRoute(ABC):
     def caches(self) -> bool:
         plain = self.price(Usage(input_tokens=1000), batched=False)
         cached = self.price(Usage(input_tokens=1000, cache_read_tokens=1000), batched=False)
-        return plain is not None and cached is not None and cached < plain
+        return self.marks_cache or (plain is not None and cached is not None and cached < plain)
 
     @property
     def client(self) -> Any:
@@ -108,6 +144,7 @@ class RemoteRoute(ABC):
 
     def open(self) -> None:
         self._key = find_key(self.settings.api_key_env or self.key_variable, self._env, self.settings.name)
+        self._proxy = proxy_for(self.address)
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -115,19 +152,20 @@ class RemoteRoute(ABC):
             await client.close()
 
     @asynccontextmanager
-    async def calling(self) -> AsyncIterator[Any]:
+    async def calling(self, patience: int = 1) -> AsyncIterator[Any]:
         """The SDK's client, with its errors as `CallError` and one limit on the whole exchange."""
         client = self.client
         try:
-            async with asyncio.timeout(self.settings.timeout):
+            async with asyncio.timeout(patience * self.settings.timeout):
                 yield client
         except Exception as error:
             # A timeout, or a reply so malformed that the SDK trips over it, counts as a broken exchange.
             raise self._translate(error) or connection_error(error, self.address) from None
 
     async def send(self, body: Json) -> str:
-        async with self.calling():
-            reply = await self._post(body)
+        is_long = body.get(self.cap_field or "", 0) > LONGEST_UNSTREAMED
+        async with self.calling(_STREAM_PATIENCE if is_long else 1):
+            reply = await (self._stream(body) if is_long else self._post(body))
         return self.accept(reply)
 
     def accept(self, reply: str) -> str:
@@ -143,7 +181,23 @@ class RemoteRoute(ABC):
 
     def refusal(self, status: int, reply: str, headers: Mapping[str, str]) -> CallError:
         secret = self._key if len(self._key or "") > 4 else None
-        return http_error(status, storable(redact(reply, secret)), headers)
+        error = http_error(status, storable(redact(reply, secret)), headers)
+        return self._with_cure(error) if status in (400, 403, 404, 422) else error
+
+    def _with_cure(self, error: CallError) -> CallError:
+        said = server_message(error.reply or "")
+        if error.remedy is Remedy.STOP and error.status != 404:
+            return error
+        if _CAP.search(said):
+            other = "max_tokens" if self.cap_field == "max_completion_tokens" else "max_completion_tokens"
+            field = f', or set token_cap_field = "{other}"' if "token_cap_field" in self.accepts else ""
+            # A preflight's own cap is small, so this shows only on a real call, and then on every one.
+            remedy = Remedy.STOP if error.remedy is Remedy.FAIL else error.remedy
+            return error.advising(f"Lower max_output_tokens{field}", remedy)
+        for mention, setting, cure in _CURES:
+            if setting in (None, *self.accepts) and re.search(mention, said, re.IGNORECASE):
+                return error.advising(cure, error.remedy)
+        return error
 
     def batched_reply(self, status: int, body: object) -> str | CallError:
         try:
@@ -159,11 +213,11 @@ class RemoteRoute(ABC):
     def forecast(self, body: Json) -> Forecast:
         self._check_fit(body)
         text = str(self._side_text(body)) + prompt_text(body)
-        shared = likely_tokens(shared_text(body)) if self.caches else 0
+        shared = likely_tokens(shared_text(body), self._density) if self.caches else 0
         cap = body[self.cap_field] if self.cap_field else 0
-        most = most_tokens(text)
+        most = most_tokens(text, self._density)
         return Forecast(
-            input_tokens=likely_tokens(text),
+            input_tokens=likely_tokens(text, self._density),
             cacheable_tokens=shared if shared >= self.cache_minimum else 0,
             output_tokens=min(cap, self._likely_output(body)),
             most=Usage(input_tokens=most, cache_write_tokens=most, output_tokens=cap),
@@ -193,14 +247,10 @@ class RemoteRoute(ABC):
             self._check_whole(prompt_text(body), receipt.usage.input_tokens)
 
     def _check_whole(self, text: str, counted: int) -> None:
-        if len(text) < 1000:
-            self._preflight_count = counted if PREFLIGHT_TEXT in text else self._preflight_count
-        elif counted < (likely := likely_tokens(text)) and self._was_cut(text, counted):
-            raise CallError(
-                f"the server cut the prompt: it counted {counted:,} tokens of about {likely:,}. "
-                "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
-                Remedy.FAIL,
-            )
+        if len(text) < 1000 or text.endswith(PREFLIGHT_TEXT):
+            return
+        if counted < (likely := likely_tokens(text)) and self._was_cut(text, counted):
+            raise prompt_was_cut(f"it counted {counted:,} tokens of about {likely:,}")
 
     def _was_cut(self, text: str, counted: int) -> bool:
         if counted >= len(text) / 5:
@@ -220,10 +270,22 @@ class RemoteRoute(ABC):
         return self.settings.context_tokens or self._tariff.context_window
 
     @cached_property
+    def _density(self) -> float:
+        return bytes_per_token(self.model)
+
+    @property
+    def _account(self) -> Mapping[str, str]:
+        """The environment, if its settings for the provider are meant for this server and key."""
+        is_elsewhere = self.settings.base_url and self.settings.api_key_env not in (None, self.key_variable)
+        return {} if is_elsewhere or self.price_table is None else self._env
+
+    @cached_property
     def _tariff(self) -> Tariff:
         extras = self.settings.extra_body
         context = {name: str(value) for name, value in extras.items() if name in ("service_tier", "speed")}
-        return Tariff(self.model, self.settings.price, self.price_table, self.address, context)
+        return Tariff(
+            self.model, self.settings.price, self.price_table, self.address, context, self.marks_cache
+        )
 
     def _cost(self, reply: Json, usage: Usage, batched: bool) -> float | None:
         return self.price(usage, batched=batched)
@@ -269,12 +331,16 @@ def same_model(asked: str, answered: str) -> bool:
     wanted, got = _segments(asked), _segments(answered)
     # A maker's prefix or a file's folder may be missing on one side, but may not differ.
     same_maker = all(ours == theirs for ours, theirs in zip(wanted[-2::-1], got[-2::-1], strict=False))
-    dated = got[-1].startswith(wanted[-1]) and _DATE.fullmatch(got[-1], len(wanted[-1]))
-    return same_maker and (got[-1] == wanted[-1] or bool(dated))
+    return same_maker and _pieces(wanted[-1]) in (_pieces(got[-1]), _pieces(_DATE.sub("", got[-1])))
 
 
 def _segments(name: str) -> list[str]:
     return re.split(r"[/\\]", _DECORATION.sub("", name.strip().lower()))
+
+
+def _pieces(name: str) -> list[str]:
+    """OpenRouter answers for claude-sonnet-4.6 as claude-4.6-sonnet. Only the numbers keep their order."""
+    return sorted(re.split("[-.]", name), key=lambda piece: "" if piece[:1].isdigit() else piece)
 
 
 def encode(body: Json) -> bytes:
@@ -285,14 +351,6 @@ def json_lines(content: bytes) -> Iterator[Json]:
     return (json.loads(line.decode(errors="replace")) for line in content.splitlines() if line.strip())
 
 
-@cache
-def tls() -> SSLContext:
-    """The SDKs' default, made once: reading the certificates costs as much as twenty calls."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
 async def post(client: "AsyncAnthropic | AsyncOpenAI", path: str, content: bytes, **headers: Any) -> str:
     """The SDKs' raw path sends exactly these bytes, and builds no reply model."""
     options: Any = {"headers": {"Content-Type": "application/json", **headers}}
@@ -300,8 +358,8 @@ async def post(client: "AsyncAnthropic | AsyncOpenAI", path: str, content: bytes
     return reply.decode(errors="replace")
 
 
-def without_ambient_headers(variable: str, omit: object, key: str | None) -> dict[str, Any]:
-    """An SDK takes headers from this variable, and sends them to any server unless told to omit each."""
-    lines = os.environ.get(variable, "").split("\n")
-    names = [line.partition(":")[0].strip() for line in lines if ":" in line]
-    return {name: f"Bearer {key}" if key and name.lower() == "authorization" else omit for name in names}
+async def unstreamed(response: "Response") -> str | None:
+    """The whole reply, where a gateway ignored the request for a stream."""
+    if "event-stream" in response.headers.get("content-type", ""):
+        return None
+    return (await response.aread()).decode(errors="replace")

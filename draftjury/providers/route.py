@@ -76,6 +76,10 @@ class Billing:
     model: str | None
     usage: Usage | None
     cost: float | None
+    host: str | None = None
+    """The OpenRouter host that answered."""
+    context: int | None = None
+    """The tokens that the server had room for, where it says."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,11 @@ class BatchStatus:
 
 
 class Batches(Protocol):
-    def body(self, body: Json) -> Json:
+    @property
+    def least_sharing(self) -> int:
+        """How many requests must share a prefix for its cache write to pay."""
+
+    def body(self, body: Json, *, cached: bool) -> Json:
         """The form that a request takes in a batch."""
 
     def line(self, request_id: str, body: Json) -> bytes: ...
@@ -114,6 +122,9 @@ class Batches(Protocol):
 
     def results(self, batch: str) -> AsyncIterator[tuple[str, str | CallError]]:
         """The reply or the error for each request id, in any order. Some may be absent."""
+
+    async def cancel(self, batch: str) -> None:
+        """What was answered by then is still billed, and can be collected once the batch has ended."""
 
     async def discard(self, batch: str) -> None:
         """Delete a collected batch's texts at the provider."""
@@ -135,6 +146,10 @@ class Route(Protocol):
         """In-process work is never asked again, since it would give the same reply."""
 
     @property
+    def at_once(self) -> int:
+        """See `LocalRoute`."""
+
+    @property
     def caches(self) -> bool:
         """Whether a repeated prefix costs less."""
 
@@ -144,8 +159,11 @@ class Route(Protocol):
     def open(self) -> None:
         """Get ready to send. A missing key is an `InputError`."""
 
-    def preflight(self) -> Json | None:
-        """The cheapest request that shows which model answers."""
+    def preflight(self, like: Json) -> Json | None:
+        """The cheapest request with the same settings, and the same schema or questions, as this one."""
+
+    def check_preflight(self, body: Json, reply: str) -> CallError | None:
+        """What in the reply shows that no real call could be answered."""
 
     async def send(self, body: Json) -> str:
         """The raw reply, free of keys, NUL and lone surrogates; or `CallError`."""
@@ -199,6 +217,8 @@ class LocalRoute:
 
     settings: RouteSettings
     answer: Callable[[Json], str | Awaitable[str]]
+    at_once: int = 1
+    """More than one is for our own judge, whose work is free and quick, and is saved many jobs at a time."""
     local = True
     caches = False
     batches = None
@@ -209,17 +229,21 @@ class LocalRoute:
 
     @property
     def concurrency(self) -> int:
-        return self.settings.concurrency or 1
+        return self.settings.concurrency or self.at_once
 
     def open(self) -> None:
         pass
 
-    def preflight(self) -> None:
+    def preflight(self, like: Json) -> None:
+        pass
+
+    def check_preflight(self, body: Json, reply: str) -> None:
         pass
 
     async def send(self, body: Json) -> str:
         try:
-            reply = await _in_thread(partial(self.answer, body))
+            work = partial(self.answer, body)
+            reply = work() if inspect.iscoroutinefunction(self.answer) else await _in_thread(work)
             return storable(await reply if inspect.isawaitable(reply) else reply)
         except UnusableReplyError:
             raise

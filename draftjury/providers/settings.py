@@ -36,7 +36,7 @@ _KEY_ADVICE = "Put the key in the environment or in .env, and give that variable
 
 
 class Price(Frozen):
-    """US dollars for a million tokens. Cached tokens cost the same as others unless stated."""
+    """US dollars for a million tokens. A cache rate that is left out follows the provider's usual one."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat

@@ -7,7 +7,8 @@ from typing import Any
 
 from draftjury.frozen import Json
 from draftjury.providers.calls import CallError, UnusableReplyError
-from draftjury.providers.remote import PREFLIGHT_QUESTION, PREFLIGHT_TEXT, RemoteRoute, tls
+from draftjury.providers.connections import http_client
+from draftjury.providers.remote import PREFLIGHT_TEXT, RemoteRoute
 from draftjury.providers.replies import at, envelope, in_level_order
 from draftjury.providers.route import ScoredQuestion
 
@@ -22,8 +23,8 @@ class SystemOneRoute(RemoteRoute):
     key_variable = "TYPESAFE_API_KEY"
     price_table = "typesafe"
 
-    def preflight(self) -> Json:
-        return self.body({"text": PREFLIGHT_TEXT}, [PREFLIGHT_QUESTION])
+    def preflight(self, like: Json) -> Json:
+        return {**like, "state": {"draft": PREFLIGHT_TEXT}}
 
     def body(self, state: Mapping[str, str], questions: Sequence[ScoredQuestion]) -> Json:
         asked = {
@@ -65,7 +66,7 @@ class SystemOneRoute(RemoteRoute):
             timeout=self.settings.timeout,
             retry=RetryPolicy(max_retries=0),
             headers=_LONG_CONTEXT_HEADER if self.settings.long_context else None,
-            http_client=httpx2.AsyncClient(verify=tls(), limits=limits),
+            http_client=http_client(self._proxy, httpx2.AsyncClient, limits=limits),
             compression=False,
         )
 

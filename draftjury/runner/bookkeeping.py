@@ -3,8 +3,8 @@
 import asyncio
 import math
 import random
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Generic
@@ -25,6 +25,8 @@ from draftjury.providers.route import Billing, Forecast
 from draftjury.runner.jobs import Attempt, Done, Failed, JobFailure, Lane, LaneProgress, LaneReport, QueuedJob
 
 REASKS = 2
+CLAIM_WAIT = 0.2
+"""Seconds between looks at a job that another process has."""
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 300
 _STRIKES_TO_STOP = 20
@@ -81,6 +83,12 @@ class Run:
         self.stopped: str | None = None
         self._stop = asyncio.Event()
 
+    def apart(self) -> "Run":
+        """A run that spends from the same budget, and stops by itself."""
+        run = Run(None, self.on_progress)
+        run.budget = self.budget
+        return run
+
     def stop(self, reason: str) -> None:
         self.stopped = self.stopped or reason
         self._stop.set()
@@ -103,7 +111,9 @@ class Sending:
 
 class LaneWork(Generic[Result]):
     def __init__(self, lane: Lane[Result], run: Run) -> None:
-        self.lane, self.route, self.ledger, self.run = lane, lane.route, lane.ledger, run
+        self.lane, self.route, self.ledger = lane, lane.route, lane.ledger
+        self.run = run.apart() if lane.alone else run
+        self._stopped: str | None = None
         self.done = self.waiting = self.replies = 0
         self.failures: list[JobFailure] = []
         self._cost: float | None = 0.0
@@ -121,14 +131,15 @@ class LaneWork(Generic[Result]):
         )
 
     def report(self) -> LaneReport:
-        return LaneReport(**dict(self.progress()), failures=tuple(self.failures))
+        return LaneReport(**dict(self.progress()), failures=tuple(self.failures), stopped=self._stopped)
 
     def announce(self) -> None:
         if self.run.on_progress is not None:
             self.run.on_progress(self.progress())
 
     def stop(self, reason: str) -> None:
-        self.run.stop(f'"{self.lane.name}" cannot go on: {reason.rstrip(".")}.')
+        self._stopped = self._stopped or f'"{self.lane.name}" cannot go on: {reason.rstrip(".")}.'
+        self.run.stop(self._stopped)
 
     def stop_if_failing(self) -> None:
         if self._strikes >= _STRIKES_TO_STOP:
@@ -144,6 +155,22 @@ class LaneWork(Generic[Result]):
         growth = 4.0 if error.remedy is Remedy.WAIT else 2.0
         longest = min(LONGEST_BACKOFF, self.route.settings.retry_wait * growth ** (retries - 1))
         return longest * random.uniform(0.75, 1)
+
+    @contextmanager
+    def claiming(self, queued: QueuedJob[Result]) -> Iterator[bool]:
+        """Whether the job is this run's to pay for. Another process may have it, or have finished it."""
+        if self.route.at_once > 1:
+            yield True
+        elif not self.ledger.claim(queued.job.key):
+            yield False
+        else:
+            try:
+                if self.ledger.reread([queued.job], self.route):
+                    queued.finished, self.done = True, self.done + 1
+                    self.announce()
+                yield not queued.finished
+            finally:
+                self.ledger.release(queued.job.key)
 
     def prepare(self, queued: QueuedJob[Result]) -> tuple[Sequence[Call[Result]], Sending] | None:
         """The job's calls and its next request; or None, with the job's outcome recorded."""
@@ -215,7 +242,7 @@ class LaneWork(Generic[Result]):
         attempt: Attempt,
         problem: CallError | UnusableReplyError | None,
     ) -> None:
-        """Read the answer and record the attempt. The ticket is then finished, or ready for its next call."""
+        """Read the answer and record the attempt. The job is then finished, or ready for its next call."""
         part = queued.part
         problem = problem or _read(queued, calls[part], attempt.reply or "")
         outcome: Done[Result] | Failed | None = None

@@ -1,6 +1,7 @@
 """The runner's inputs and results. A lane is one judge's or writer's share of a run."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, Protocol
@@ -8,6 +9,7 @@ from typing import Any, Generic, Protocol
 from draftjury.frozen import Frozen, Json
 from draftjury.providers.calls import Call, Rejection, Result, UnusableReplyError, Usage
 from draftjury.providers.route import Route
+from draftjury.providers.settings import RouteSettings
 from draftjury.wording import counted
 
 
@@ -65,6 +67,20 @@ class Ledger(Protocol[Result]):
     def record_preflight(self, attempt: Attempt) -> None:
         """Keep the call that checked the route before any work. It costs money and belongs to no job."""
 
+    def record_unread(self, entry: "BatchEntry", attempt: Attempt) -> None:
+        """Keep a batch's reply that no job is waiting for. `reread` finds it if the job is wanted again."""
+
+    def together(self) -> AbstractContextManager[None]:
+        """The writes inside are made at its end, all or none."""
+
+    def gathering(self) -> AbstractContextManager[None]:
+        """The writes inside are made many at a time, so a kill may lose the last second's."""
+
+    def claim(self, key: str) -> bool:
+        """Take a job or a batch, unless another process or thread has it. A claim dies with its process."""
+
+    def release(self, key: str) -> None: ...
+
     def accepted(self, job: Job[Result]) -> dict[int, str]:
         """The usable replies that an unfinished job of several calls already has, by part."""
 
@@ -77,6 +93,13 @@ class Ledger(Protocol[Result]):
     def save_batch(self, name: str, state: Json | None) -> None:
         """Keep a batch's state across restarts; None forgets it."""
 
+    def is_batched(self, job: Job[Result]) -> bool: ...
+
+    def keep_request(self, job: Job[Result], request: Json) -> str:
+        """Name a request that goes into a batch. It is saved with the batch's state."""
+
+    def kept_request(self, name: str) -> Json: ...
+
 
 @dataclass(frozen=True)
 class Lane(Generic[Result]):
@@ -84,6 +107,8 @@ class Lane(Generic[Result]):
     route: Route
     jobs: Sequence[Job[Result]]
     ledger: Ledger[Result]
+    alone: bool = False
+    """Its results are of use without the other lanes', so its trouble does not stop them."""
 
 
 class LaneProgress(Frozen):
@@ -110,6 +135,8 @@ class JobFailure(Frozen):
 
 class LaneReport(LaneProgress):
     failures: tuple[JobFailure, ...]
+    stopped: str | None = None
+    """Why this judge or writer could not go on."""
 
 
 class RunReport(Frozen):
@@ -153,8 +180,12 @@ class BatchEntry(Frozen):
     rejected: tuple[tuple[str, str], ...] = ()
     retries: int = 0
     held: float = 0
+    cached: bool = True
+    label: str = "job of an earlier batch"
+    request: str | None = None
+    """Its name in the ledger, for when the job can no longer be built."""
     claimed: bool = False
-    """Set before its result is recorded. If its job is no longer pending after that, it is done."""
+    """Release 0.1.0 set this before it recorded the result."""
 
 
 class BatchState(Frozen):
@@ -164,6 +195,8 @@ class BatchState(Frozen):
     """By request id, which begins with the batch's name."""
     id: str | None = None
     """The provider's. It is None from just before submission until that is confirmed."""
+    settings: RouteSettings | None = None
+    """Enough to reach the provider once the judge or writer has left the project."""
 
 
 def saved_batches(ledger: Ledger[Any]) -> dict[str, BatchState]:
@@ -220,4 +253,4 @@ def uncounted_cost(report: RunReport) -> list[str]:
         f'{counted(lane.lost_calls, "call")} to "{lane.name}" timed out or broke off, and may be billed too.'
         for lane in report.lanes
         if lane.lost_calls
-    ]
+    ] + [lane.stopped for lane in report.lanes if lane.stopped and not report.stopped]

@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Generic
 
+from draftjury.frozen import Json
 from draftjury.providers.calls import CallError, Remedy, Result, UnusableReplyError
-from draftjury.runner.bookkeeping import LaneWork, Reply, Sending
-from draftjury.runner.jobs import Attempt, QueuedJob
+from draftjury.runner.bookkeeping import CLAIM_WAIT, LaneWork, Reply, Sending
+from draftjury.runner.jobs import Attempt, Job, QueuedJob
 
 
 class Schedule(Generic[Result]):
@@ -75,36 +77,56 @@ class Live(Generic[Result]):
         per_minute = work.route.settings.requests_per_minute
         self._interval = 60 / per_minute if per_minute else 0
         self._next_send = 0.0
+        self._workers = 1
         self._turn = asyncio.Lock()
 
     async def preflight(self) -> None:
-        """Confirm that the pinned model answers, or stop the run."""
-        if (body := self._route.preflight()) is None:
+        """Confirm that the pinned model answers a request like the lane's own, or stop."""
+        first = next(filter(None, map(_first_request, self._work.lane.jobs)), None)
+        if first is None or (body := self._route.preflight(first)) is None:
             return
+        if (problem := await self.try_out(body)) is not None:
+            self._work.stop(str(problem))
+
+    async def try_out(self, body: Json) -> CallError | None:
+        """Send a request that belongs to no job, and give the fault that outlasted its retries."""
         sending = Sending(body, self._route.forecast(body))
-        for tries in range(1, self._route.settings.retries + 2):
-            if (sent := await self._send(sending)) is None:
-                return
-            attempt, problem = sent
-            self._work.ledger.record_preflight(attempt)
+        tries = 0
+        while (sent := await self._send(sending)) is not None:
+            tries += 1
+            attempt, fault = sent
+            problem = fault or self._route.check_preflight(body, attempt.reply or "")
+            self._work.ledger.record_preflight(replace(attempt, failure=str(problem) if problem else None))
             if not isinstance(problem, CallError):
-                return
+                return None
             nobody_there = problem.reply is None and not problem.billable
-            if problem.remedy not in (Remedy.WAIT, Remedy.RETRY) or (nobody_there and tries > 1):
-                break
+            most = min(self._route.settings.retries, 1) if nobody_there else self._route.settings.retries
+            if problem.remedy not in (Remedy.WAIT, Remedy.RETRY) or tries > most:
+                return problem
             await self._back_off(problem, tries)
-        self._work.stop(str(problem))
+        return None
 
-    async def drain(self, queue: Iterable[QueuedJob[Result]]) -> None:
-        workers = self._route.concurrency
-        schedule = Schedule(queue, caches=self._route.caches, workers=workers)
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(workers, len(self._work.lane.jobs))):
-                group.create_task(self._serve(schedule))
+    async def drain(self, queue: Sequence[QueuedJob[Result]]) -> None:
+        """Jobs that another process is paying for are left to the end, and then waited for."""
+        while queue and not self._run.stopped:
+            self._workers = min(self._route.concurrency, len(queue))
+            schedule = Schedule(queue, caches=self._route.caches, workers=self._route.concurrency)
+            elsewhere: list[QueuedJob[Result]] = []
+            async with asyncio.TaskGroup() as group:
+                for _ in range(self._workers):
+                    group.create_task(self._serve(schedule, elsewhere))
+            if queue := elsewhere:
+                await self._run.pause(CLAIM_WAIT)
 
-    async def _serve(self, schedule: Schedule[Result]) -> None:
+    async def _serve(self, schedule: Schedule[Result], elsewhere: list[QueuedJob[Result]]) -> None:
         while not self._run.stopped and (queued := await schedule.take()) is not None:
-            await self._finish(queued, schedule)
+            with self._work.claiming(queued) as is_ours:
+                if is_ours and self._route.batches and self._work.ledger.is_batched(queued.job):
+                    self._work.waiting += 1
+                elif is_ours:
+                    await self._finish(queued, schedule)
+                elif not queued.finished:
+                    elsewhere.append(queued)
             schedule.release(queued.job.group)
             if self._work.failures and self._work.failures[-1].key == queued.job.key:
                 schedule.postpone(queued.job.group)
@@ -148,7 +170,9 @@ class Live(Generic[Result]):
         except asyncio.CancelledError:
             self._work.drop(afforded)
             raise
-        return self._work.attempt(afforded, reply, started, time.monotonic() - clock)
+        # Work that is handed over in bulk mostly waits for the rest of it.
+        seconds = (time.monotonic() - clock) / (self._workers if self._route.at_once > 1 else 1)
+        return self._work.attempt(afforded, reply, started, seconds)
 
     async def _wait_for_turn(self) -> None:
         async with self._turn:
@@ -162,3 +186,11 @@ class Live(Generic[Result]):
             self._next_send = max(self._next_send, time.monotonic() + wait)
         else:
             await self._run.pause(wait)
+
+
+def _first_request(job: Job[Result]) -> Json | None:
+    """A job that cannot be built is recorded as failed when its turn comes."""
+    try:
+        return job.calls()[0].request(())
+    except Exception:
+        return None

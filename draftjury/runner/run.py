@@ -1,34 +1,35 @@
 """Gets lanes of jobs done, or says what they would cost."""
 
-import asyncio
 import math
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, nullcontext
+from dataclasses import dataclass
+from typing import Any, cast
 
 from draftjury.errors import InputError
 from draftjury.providers.calls import CallError, UnusableReplyError, Usage
-from draftjury.providers.route import Forecast
+from draftjury.providers.route import Batches, Forecast
 from draftjury.runner.batches import Batching
 from draftjury.runner.bookkeeping import LaneWork, Run
+from draftjury.runner.collection import Collector
 from draftjury.runner.jobs import (
     Estimate,
     Job,
     Lane,
     LaneEstimate,
     LaneProgress,
+    LaneReport,
     QueuedJob,
     RunReport,
     saved_batches,
     total,
 )
 from draftjury.runner.live import Live
+from draftjury.runner.loop import drive, together
 
 __all__ = ["Estimate", "Lane", "LaneProgress", "RunReport", "estimate_lanes", "run_lanes"]
-
-_SECONDS_TO_NOTICE = 0.05
 
 
 def run_lanes(
@@ -45,34 +46,75 @@ def run_lanes(
     to stop is in the report. Inside a running event loop the ledgers are called from another thread.
     Any thread may set `cancel`, which drops the calls in flight.
     """
-    _open([lane for lane in lanes if lane.jobs], budget)
     run = Run(budget, on_progress)
     works = [LaneWork(lane, run) for lane in lanes]
-    working = _run([work for work in works if work.lane.jobs], batch)
-    _complete(working if cancel is None else _until(cancel, working, run))
+    busy = _open([work for work in works if work.lane.jobs], budget)
+    drive(_run(busy, batch), cancel, run)
     reports = tuple(work.report() for work in works)
-    stopped = run.stopped or _left_in_batches(works)
+    reasons = dict.fromkeys(filter(None, [run.stopped, *(work.run.stopped for work in works)]))
+    stopped = "\n".join(reasons) or _left_in_batches(works)
     return RunReport(lanes=reports, cost=total(each.cost for each in reports), stopped=stopped)
 
 
-def _open(lanes: Sequence[Lane[Any]], budget: float | None) -> None:
-    """Every lane's problems are reported together, so that one look at the keys mends them all."""
+@dataclass(frozen=True)
+class Leftover:
+    """A saved batch that none of this command's jobs is in."""
+
+    lane: Lane[Any]
+    name: str
+    unwanted: bool
+
+
+def settle_batches(leftovers: Sequence[Leftover], cancel: threading.Event | None) -> tuple[LaneReport, ...]:
+    """Book each batch that has ended, and cancel first those that nothing wants. Trouble stops no work."""
+    run, reports = Run(None, None), list[LaneReport]()
+
+    async def settle(leftover: Leftover) -> None:
+        work = LaneWork(leftover.lane, run.apart())
+        collector = Collector(work, cast(Batches, work.route.batches), [])
+        try:
+            work.route.open()
+            collector.adopt([leftover.name])
+            await collector.poll()
+            if leftover.unwanted:
+                await collector.cancel(leftover.name)
+        except InputError as error:
+            work.stop(str(error))
+        finally:
+            collector.let_go()
+            await work.route.close()
+        if collector.booked or work.run.stopped:
+            reports.append(
+                work.report().model_copy(update=dict.fromkeys(("total", "done"), collector.booked))
+            )
+
+    drive(together(map(settle, leftovers)), cancel, run)
+    return tuple(reports)
+
+
+def _open(works: Sequence[LaneWork[Any]], budget: float | None) -> list[LaneWork[Any]]:
+    """Those that can begin. Problems are reported together, so that one look at the keys mends them all."""
     if budget is not None and not 0 <= budget < math.inf:
         raise InputError(f"The budget must be a number of US dollars, 0 or more, not {budget}.")
-    problems = []
-    for lane in lanes:
-        try:
-            lane.route.open()
-        except InputError as error:
-            problems.append(str(error))
-        if budget is not None and lane.route.price(Usage(input_tokens=1), batched=False) is None:
-            problems.append(
-                f'A budget cannot be kept, because the price of "{lane.name}" is unknown. Add to its '
-                "settings price = {input = 1.0, output = 4.0}, in dollars for a million tokens, "
-                'or price = "free".'
-            )
-    if problems:
-        raise InputError("\n".join(problems))
+    problems = {work: found for work in works if (found := "\n".join(_problems(work.lane, budget)))}
+    if problems and (len(problems) == len(works) or not all(work.lane.alone for work in problems)):
+        raise InputError("\n".join(problems.values()))
+    for work, problem in problems.items():
+        work.run.stop(problem)
+    return [work for work in works if work not in problems]
+
+
+def _problems(lane: Lane[Any], budget: float | None) -> Iterator[str]:
+    try:
+        lane.route.open()
+    except InputError as error:
+        yield str(error)
+    if budget is not None and lane.route.price(Usage(input_tokens=1), batched=False) is None:
+        yield (
+            f'A budget cannot be kept, because the price of "{lane.name}" is unknown. Add to its '
+            "settings price = {input = 1.0, output = 4.0}, in dollars for a million tokens, "
+            'or price = "free".'
+        )
 
 
 async def _run(works: Sequence[LaneWork[Any]], batch: bool) -> None:
@@ -81,34 +123,8 @@ async def _run(works: Sequence[LaneWork[Any]], batch: bool) -> None:
             stack.push_async_callback(work.route.close)
             work.announce()
         senders = [Live(work) for work in works]
-        try:
-            await _together(sender.preflight() for sender in senders)
-            await _together(_drain(*each, batch) for each in zip(works, senders, strict=True))
-        except ExceptionGroup as group:
-            raise _first(group) from None
-
-
-async def _until(cancel: threading.Event, work: Coroutine[None, None, None], run: Run) -> None:
-    task = asyncio.create_task(work)
-    try:
-        while not task.done() and not cancel.is_set():
-            await asyncio.wait([task], timeout=_SECONDS_TO_NOTICE)
-    finally:
-        if task.cancel():
-            run.stop("The work was cancelled.")
-            await asyncio.wait([task])
-    if not task.cancelled():
-        task.result()
-
-
-async def _together(coroutines: Iterable[Coroutine[None, None, None]]) -> None:
-    async with asyncio.TaskGroup() as group:
-        for coroutine in coroutines:
-            group.create_task(coroutine)
-
-
-def _first(error: Exception) -> Exception:
-    return _first(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+        await together(sender.preflight() for sender in senders)
+        await together(_drain(*each, batch) for each in zip(works, senders, strict=True))
 
 
 async def _drain(work: LaneWork[Any], sender: Live[Any], batch: bool) -> None:
@@ -117,13 +133,16 @@ async def _drain(work: LaneWork[Any], sender: Live[Any], batch: bool) -> None:
         batching = Batching(work, work.route.batches, queue)
         collector = batching.collector
         collector.adopt()
-        if batch:
-            await batching.drain()
-        elif not work.run.stopped:
-            await collector.poll()
-        collector.let_go()
+        try:
+            if batch:
+                await batching.drain()
+            elif not work.run.stopped:
+                await collector.poll()
+        finally:
+            collector.let_go()
         queue = collector.ready()
-    await sender.drain(queue)
+    with work.ledger.gathering() if work.route.at_once > 1 else nullcontext():
+        await sender.drain(queue)
 
 
 def _left_in_batches(works: Sequence[LaneWork[Any]]) -> str | None:
@@ -134,35 +153,6 @@ def _left_in_batches(works: Sequence[LaneWork[Any]]) -> str | None:
         f"Some jobs are in a batch that the provider has not finished: {', '.join(waiting)}. "
         "Run again later, or with --batch to wait for them."
     )
-
-
-def _complete(work: Coroutine[None, None, None]) -> None:
-    if not _loop_is_running():
-        asyncio.run(work)
-        return
-    # A notebook's loop cannot be entered again, so the run gets a loop and a thread of its own.
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-
-    def serve() -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(asyncio.wait_for(task, None))
-
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            thread.submit(serve).result()
-        except KeyboardInterrupt:
-            with suppress(RuntimeError):
-                loop.call_soon_threadsafe(task.cancel)
-            raise
-
-
-def _loop_is_running() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True
 
 
 def estimate_lanes(lanes: Sequence[Lane[Any]], *, batch: bool = False) -> Estimate:
@@ -179,6 +169,8 @@ def estimate_lanes(lanes: Sequence[Lane[Any]], *, batch: bool = False) -> Estima
 def _estimate(lane: Lane[Any], batched: bool) -> LaneEstimate:
     likely, most, warm, too_long = list[Usage](), list[Usage](), set[str](), 0
     jobs = _unordered(lane)
+    sharing = Counter(job.group for job in jobs)
+    least = lane.route.batches.least_sharing if batched and lane.route.batches else 1
     for job in jobs:
         try:
             forecasts = list(_forecasts(lane, job))
@@ -186,7 +178,7 @@ def _estimate(lane: Lane[Any], batched: bool) -> LaneEstimate:
             too_long += isinstance(error, CallError)
             continue
         for forecast in forecasts:
-            likely.append(_likely(forecast, warm=job.group in warm))
+            likely.append(_likely(forecast, warm=job.group in warm, cached=sharing[job.group] >= least))
             most.append(forecast.most)
             warm.add(job.group)
     return LaneEstimate(
@@ -213,10 +205,11 @@ def _forecasts(lane: Lane[Any], job: Job[Any]) -> Iterator[Forecast]:
     return (lane.route.forecast(call.request(())) for call in calls[queued.part :])
 
 
-def _likely(forecast: Forecast, *, warm: bool) -> Usage:
+def _likely(forecast: Forecast, *, warm: bool, cached: bool) -> Usage:
+    shared = forecast.cacheable_tokens if cached else 0
     return Usage(
         input_tokens=forecast.input_tokens,
-        cache_read_tokens=forecast.cacheable_tokens if warm else 0,
-        cache_write_tokens=0 if warm else forecast.cacheable_tokens,
+        cache_read_tokens=shared if warm else 0,
+        cache_write_tokens=0 if warm else shared,
         output_tokens=forecast.output_tokens,
     )

@@ -16,6 +16,7 @@ from draftjury.providers.route import ChatRoute, Prompt
 from draftjury.providers.settings import RouteSettings
 from draftjury.runner.jobs import Job, Lane
 from draftjury.scoring.inputs import Entry, StoredTask
+from draftjury.scoring.work import reread
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
@@ -60,6 +61,12 @@ def generated_entries(database: Database, setup: Setup, tasks: Mapping[str, Stor
 
 def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Lane[str]]:
     """A lane for each writer who is not retired, holding the drafts that it has yet to write."""
+    lanes = _lanes(database, setup, tasks)
+    # Another command may have collected a batch of drafts.
+    return _lanes(database, setup, tasks) if reread(lanes) else lanes
+
+
+def _lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) -> list[Lane[str]]:
     entries = generated_entries(database, setup, tasks)
     prompt = cache(lambda task: _prompt(database, setup.version, tasks[task]))
 
@@ -75,7 +82,7 @@ def writing_lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTa
             if entry.id.writer == writer.name and entry.generated_by and entry.text is None
         ]
         ledger = StoreLedger(database, keys.writing_lane(route), GeneratedRow, _finished, lambda key: "")
-        return Lane(writer.name, route, jobs, ledger)
+        return Lane(writer.name, route, jobs, ledger, alone=True)
 
     return [lane(writer) for writer in setup.config.writers if writer.name not in setup.config.retired]
 

@@ -1,13 +1,22 @@
 """Getting what is missing done, for a scored board and for an arena alike."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from draftjury.errors import IncompleteError
-from draftjury.runner.jobs import Lane, OnProgress, RunReport, total, uncounted_cost
-from draftjury.runner.run import run_lanes
+from draftjury.judges.protocol import JudgeSettings
+from draftjury.providers.registry import chat_route
+from draftjury.providers.settings import RouteSettings
+from draftjury.runner.jobs import BatchState, Lane, LaneReport, OnProgress, RunReport, total, uncounted_cost
+from draftjury.runner.run import Leftover, run_lanes, settle_batches
+from draftjury.store import queries
+from draftjury.store.database import Database
+from draftjury.store.ledger import StoredBatch, StoreLedger, stored_batches
+from draftjury.store.tables import JudgmentRow, Record, VerdictRow, VersionRow
+from draftjury.versions.setup import Setup
+from draftjury.versions.version import Version
 from draftjury.wording import dollars
 
 
@@ -20,18 +29,77 @@ class Spending:
     on_progress: OnProgress = None
     cancel: threading.Event | None = None
     """Any thread may set it. Calls in flight are then dropped, and what has arrived is kept."""
+    settled: tuple[LaneReport, ...] | None = None
+    """What `settling` booked. It was ordered earlier, so it is reported and takes none of the budget."""
+
+    def settling(
+        self,
+        database: Database,
+        setup: Setup,
+        table: type[Record] | None = None,
+        lanes: Callable[[], Iterable[Lane[Any]]] = tuple,
+    ) -> "Spending":
+        """Book the batches that earlier commands left at a provider. Every command that spends does this.
+
+        A batch with a job of `lanes` is left for that lane to collect. Naming `table` says that the lanes
+        hold every job still wanted there, so that its other batches are cancelled.
+        """
+        if self.settled is not None:
+            return self
+        leftovers = list(_leftovers(database, setup, table, lanes))
+        return replace(self, settled=settle_batches(leftovers, self.cancel) if leftovers else ())
 
     def run(self, lanes: Sequence[Lane[Any]]) -> RunReport:
+        return self.with_settled(self.run_round(lanes))
+
+    def run_round(self, lanes: Sequence[Lane[Any]]) -> RunReport:
         return run_lanes(
             lanes, budget=self.budget, batch=self.batch, on_progress=self.on_progress, cancel=self.cancel
         )
 
+    def with_settled(self, report: RunReport) -> RunReport:
+        lanes = report.lanes + (self.settled or ())
+        return RunReport(lanes=lanes, cost=total(lane.cost for lane in lanes), stopped=report.stopped)
+
     def left_after(self, report: RunReport) -> "Spending":
-        if self.budget is None or not report.lanes:
+        lanes = [lane for lane in report.lanes if lane not in (self.settled or ())]
+        if self.budget is None or not lanes:
             return self
         # A call of unknown cost may have used up the rest.
-        unknown = report.cost is None or any(lane.lost_calls for lane in report.lanes)
-        return replace(self, budget=0 if unknown else max(0, self.budget - (report.cost or 0)))
+        cost = None if any(lane.lost_calls for lane in lanes) else total(lane.cost for lane in lanes)
+        return replace(self, budget=0 if cost is None else max(0, self.budget - cost))
+
+
+def _leftovers(
+    database: Database, setup: Setup, table: type[Record] | None, lanes: Callable[[], Iterable[Lane[Any]]]
+) -> Iterator[Leftover]:
+    stored = list(stored_batches(database))
+    current = list(lanes()) if stored else []
+    wanted = {job.key for lane in current for job in lane.jobs}
+    for batch in stored:
+        state = BatchState.model_validate(batch.state)
+        if not wanted.isdisjoint(entry.job for entry in state.entries.values()):
+            continue
+        settings = state.settings or next(_owners(database, batch, table, current), None)
+        if settings is not None and (kept_in := batch.table or table):
+            ledger = StoreLedger[Any](database, batch.lane, kept_in, _never_read, str)
+            lane = Lane(f"{settings.name}, an earlier batch", chat_route(settings, setup.env), [], ledger)
+            yield Leftover(lane, batch.name, unwanted=kept_in is table)
+
+
+def _owners(
+    database: Database, batch: StoredBatch, table: type[Record] | None, lanes: Sequence[Lane[Any]]
+) -> Iterator[RouteSettings]:
+    """Release 0.1.0 saved a batch without its requests or settings, so only its own command settles it."""
+    yield from (lane.route.settings for lane in lanes if batch.name in lane.ledger.open_batches())
+    for row in queries.rows(database, VersionRow) if table in (JudgmentRow, VerdictRow) else ():
+        for seat in Version.model_validate_json(row.content).panel:
+            if batch.lane.endswith(seat.hash if table is JudgmentRow else seat.arena_hash):
+                yield JudgeSettings.model_validate(seat.settings)
+
+
+def _never_read(*_: object) -> NoReturn:
+    raise AssertionError("A lane with no jobs finishes none.")
 
 
 class Plan(Protocol):
@@ -63,7 +131,7 @@ def complete(
     """
     work, report = plan(), RunReport(lanes=(), cost=0, stopped=None)
     while True:
-        done = spending.left_after(report).run(work.lanes)
+        done = spending.left_after(report).run_round(work.lanes)
         stopped = done.stopped
         if stopped and spending.budget is not None and report.lanes:
             stopped += f" Before that, earlier steps took {dollars(report.cost)} of the ${spending.budget:g}."
@@ -73,9 +141,9 @@ def complete(
         if sent := _job_keys(work):
             work = plan()
         if not (owed := _job_keys(work)):
-            return work, report
+            return work, spending.with_settled(report)
         if owed & sent:
-            raise IncompleteError(_shortfall(goal, noun, work, report, can_excuse))
+            raise IncompleteError(_shortfall(goal, noun, work, spending.with_settled(report), can_excuse))
 
 
 def _job_keys(work: Plan) -> set[str]:

@@ -1,26 +1,51 @@
 """The runner's ledger: each attempt and outcome is committed as it arrives, and can be read again."""
 
 import json
+import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic
+from pathlib import Path
+from typing import Any, Generic
+
+from sqlalchemy import bindparam, select
 
 from draftjury.frozen import Json
+from draftjury.hashing import hash_text
 from draftjury.providers.calls import Call, Result, storable
 from draftjury.providers.route import Route
-from draftjury.runner.jobs import Attempt, Done, Failed, Job
+from draftjury.runner.jobs import Attempt, BatchEntry, Done, Failed, Job
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, BatchRow, FailureRow, Record, table_of
+from draftjury.store.tables import RECORDS, AttemptRow, BatchRow, FailureRow, Record, table_of
 from draftjury.store.texts import Texts, load_request, load_text, pack_request, private_texts, save_texts
 from draftjury.versions import keys
 
 _BATCHES = table_of(BatchRow)
+_HOLDING = select(_BATCHES.c.name).where(
+    _BATCHES.c.lane == bindparam("lane"), _BATCHES.c.content.contains(bindparam("job"))
+)
+_TABLE = "table"
 _JOBS_PER_COMMIT = 200
+_SECONDS_PER_COMMIT = 1
+
+_Reading = tuple[str, tuple[str, Record]]
+"""A finished job's key, with its label and row."""
+
+
+@dataclass
+class _Unsaved:
+    """What the next transaction will write."""
+
+    attempts: list[tuple[str, AttemptRow]] = field(default_factory=list)
+    done: list[tuple[Job[Any], Done[Any]]] = field(default_factory=list)
+    failures: list[tuple[str, FailureRow]] = field(default_factory=list)
+    batches: dict[str, Json | None] = field(default_factory=dict)
+    texts: Texts = field(default_factory=Texts)
+    since: float = field(default_factory=time.monotonic)
 
 
 @dataclass
@@ -35,33 +60,113 @@ class StoreLedger(Generic[Result]):
     """The draft inside the requests of the job with this key."""
     reader: int = 1
     _accepted: dict[str, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
+    _unsaved: _Unsaved = field(default_factory=_Unsaved)
+    _is_due: Callable[[], bool] = field(default=lambda: True)
+    _claims: dict[str, ExitStack] = field(default_factory=dict)
 
     def record(
         self, job: Job[Result], attempt: Attempt | None, outcome: Done[Result] | Failed | None
     ) -> None:
-        texts = Texts()
-        if attempt is not None and attempt.failure:
-            attempt = replace(attempt, failure=self._discreet(attempt.failure))
-        if isinstance(outcome, Failed):
-            outcome = replace(outcome, reason=self._discreet(outcome.reason))
-        with self.database.writing():
-            if attempt is not None:
-                row = _attempt_row(job.key, attempt, self.subject(job.key), texts)
-                seq = append(self.database, [(f"attempt at the {job.label}", row)])
-                if attempt.failure is None:
-                    self._accepted[job.key][attempt.part] = seq
-            if isinstance(outcome, Done):
-                self._finish(job, outcome, texts)
-            elif outcome is not None:
-                failure = FailureRow(job=job.key, reason=storable(outcome.reason), final=outcome.inapplicable)
-                append(self.database, [(f"failure of the {job.label}", failure)])
-            save_texts(self.database, texts)
+        if attempt is not None:
+            self._add(
+                job.key, f"attempt at the {job.label}", attempt, self.keep_request(job, attempt.request)
+            )
+        if isinstance(outcome, Done):
+            self._unsaved.done.append((job, outcome))
+        elif outcome is not None:
+            reason = storable(self._discreet(outcome.reason))
+            failure = FailureRow(job=job.key, reason=reason, final=outcome.inapplicable)
+            self._unsaved.failures.append((f"failure of the {job.label}", failure))
+        self._save_if_due()
 
     def record_preflight(self, attempt: Attempt) -> None:
-        texts = Texts()
+        self._add(
+            self.lane, "preflight call", attempt, pack_request(attempt.request, "", self._unsaved.texts)
+        )
+        self._save_if_due()
+
+    def record_unread(self, entry: BatchEntry, attempt: Attempt) -> None:
+        request = entry.request or pack_request(attempt.request, "", self._unsaved.texts)
+        self._add(entry.job, f"attempt at the {entry.label}", attempt, request)
+        self._save_if_due()
+
+    def keep_request(self, job: Job[Result], request: Json) -> str:
+        return pack_request(request, self.subject(job.key), self._unsaved.texts)
+
+    def kept_request(self, name: str) -> Json:
+        return load_request(self.database, name) or {}
+
+    def _add(self, job: str, label: str, attempt: Attempt, request: str) -> None:
+        row = AttemptRow(
+            job=job,
+            part=attempt.part,
+            request=request,
+            reply=None if attempt.reply is None else self._unsaved.texts.add(attempt.reply),
+            failure=None if attempt.failure is None else storable(self._discreet(attempt.failure)),
+            model=None if attempt.model is None else storable(attempt.model),
+            usage=attempt.usage.model_dump_json() if attempt.usage else None,
+            cost=None if attempt.cost is None else float(attempt.cost),
+            started=attempt.started.isoformat(timespec="seconds"),
+            seconds=float(attempt.seconds),
+            batched=attempt.batched,
+        )
+        self._unsaved.attempts.append((label, row))
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        with self._saving_when(lambda: False):
+            yield
+            self._save()
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        def is_due() -> bool:
+            age = time.monotonic() - self._unsaved.since
+            return len(self._unsaved.attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT
+
+        with self._saving_when(is_due):
+            try:
+                yield
+            finally:
+                self._save()
+
+    @contextmanager
+    def _saving_when(self, is_due: Callable[[], bool]) -> Iterator[None]:
+        usual, self._is_due = self._is_due, is_due
+        try:
+            yield
+        finally:
+            self._is_due, self._unsaved = usual, _Unsaved()
+
+    def _save_if_due(self) -> None:
+        if self._is_due():
+            self._save()
+
+    def _save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, _Unsaved()
         with self.database.writing():
-            append(self.database, [("preflight call", _attempt_row(self.lane, attempt, "", texts))])
-            save_texts(self.database, texts)
+            if unsaved.attempts:
+                first = append(self.database, unsaved.attempts) - len(unsaved.attempts) + 1
+                for seq, (_, row) in enumerate(unsaved.attempts, first):
+                    if row.failure is None:
+                        self._accepted[row.job][row.part] = seq
+            self._add_once([self._finished(*each, unsaved.texts) for each in unsaved.done], unsaved.failures)
+            for name, state in unsaved.batches.items():
+                self.database.connection.execute(_BATCHES.delete().filter_by(lane=self.lane, name=name))
+                if state is not None:
+                    content = json.dumps({**state, _TABLE: self.table.__tablename__})
+                    values = {"lane": self.lane, "name": name, "content": content}
+                    self.database.connection.execute(_BATCHES.insert(), values)
+            save_texts(self.database, unsaved.texts)
+
+    def claim(self, key: str) -> bool:
+        with ExitStack() as stack:
+            if is_ours := stack.enter_context(_claimed(self.database, key)):
+                self._claims[key] = stack.pop_all()
+        return is_ours
+
+    def release(self, key: str) -> None:
+        self._claims.pop(key).close()
 
     def _discreet(self, reason: str) -> str:
         """A provider's error or a model's refusal may repeat the prompt. The raw reply keeps those words."""
@@ -73,16 +178,18 @@ class StoreLedger(Generic[Result]):
     def _private(self) -> list[str]:
         return list(private_texts(self.database).values())
 
-    def _finish(self, job: Job[Result], outcome: Done[Result], texts: Texts) -> None:
+    def _finished(self, job: Job[Result], outcome: Done[Result], texts: Texts) -> _Reading:
         accepted = self._accepted.pop(job.key)
         attempts = json.dumps([accepted[part] for part in range(len(outcome.results))])
         key = keys.reading_key(job.key, self.reader)
-        self._add_once(job.label, key, self.finish(key, attempts, outcome.results, texts))
+        return key, (job.label, self.finish(key, attempts, outcome.results, texts))
 
-    def _add_once(self, label: str, key: str, row: Record) -> None:
-        # `score` takes no run lock, so it may have judged the same text meanwhile. The first answer stands.
-        if queries.newest(self.database, self.table, job=key) is None:
-            append(self.database, [(label, row)])
+    def _add_once(self, readings: Sequence[_Reading], others: Sequence[tuple[str, Record]] = ()) -> None:
+        # Free work is not claimed, so another process may have done the same job. The first answer stands.
+        by_key = dict(readings)
+        new = [by_key[key] for key in queries.absent(self.database, self.table, "job", by_key)]
+        if new or others:
+            append(self.database, [*new, *others])
 
     def reread(self, jobs: Sequence[Job[Result]], route: Route) -> int:
         untried = set(queries.absent(self.database, AttemptRow, "job", [job.key for job in jobs]))
@@ -113,7 +220,7 @@ class StoreLedger(Generic[Result]):
             row = self.table.model_validate(earlier | {"job": key})
         else:
             return False
-        self._add_once(job.label, key, row)
+        self._add_once([(key, (job.label, row))])
         return True
 
     def _first_answer(
@@ -139,31 +246,68 @@ class StoreLedger(Generic[Result]):
         return replies
 
     def open_batches(self) -> dict[str, Json]:
-        found = self.database.connection.execute(_BATCHES.select().filter_by(lane=self.lane))
-        return {row.name: json.loads(row.content) for row in found}
+        return {each.name: each.state for each in stored_batches(self.database, lane=self.lane)}
 
     def save_batch(self, name: str, state: Json | None) -> None:
-        with self.database.writing():
-            self.database.connection.execute(_BATCHES.delete().filter_by(lane=self.lane, name=name))
-            if state is not None:
-                values = {"lane": self.lane, "name": name, "content": json.dumps(state)}
-                self.database.connection.execute(_BATCHES.insert(), values)
+        self._unsaved.batches[name] = state
+        self._save_if_due()
+
+    def is_batched(self, job: Job[Result]) -> bool:
+        wanted = {"lane": self.lane, "job": json.dumps(job.key)}
+        return self.database.connection.execute(_HOLDING, wanted).first() is not None
 
 
-def _attempt_row(job: str, attempt: Attempt, subject: str, texts: Texts) -> AttemptRow:
-    return AttemptRow(
-        job=job,
-        part=attempt.part,
-        request=pack_request(attempt.request, subject, texts),
-        reply=None if attempt.reply is None else texts.add(attempt.reply),
-        failure=None if attempt.failure is None else storable(attempt.failure),
-        model=None if attempt.model is None else storable(attempt.model),
-        usage=attempt.usage.model_dump_json() if attempt.usage else None,
-        cost=None if attempt.cost is None else float(attempt.cost),
-        started=attempt.started.isoformat(timespec="seconds"),
-        seconds=float(attempt.seconds),
-        batched=attempt.batched,
-    )
+@dataclass(frozen=True)
+class StoredBatch:
+    lane: str
+    name: str
+    table: type[Record] | None
+    """Where its jobs end up. Release 0.1.0 did not say."""
+    state: Json
+
+
+def stored_batches(database: Database, **equal: str) -> Iterator[StoredBatch]:
+    for row in database.connection.execute(_BATCHES.select().filter_by(**equal)).all():
+        state = json.loads(row.content)
+        yield StoredBatch(row.lane, row.name, RECORDS.get(state.pop(_TABLE, "")), state)
+
+
+@contextmanager
+def _claimed(database: Database, key: str) -> Iterator[bool]:
+    """Both kinds of lock die with their process, so a crash leaves nothing claimed."""
+    name = hash_text(key)[:15]
+    if database.is_postgres:
+        number = int(name, 16)
+        is_ours = database.connection.exec_driver_sql(f"SELECT pg_try_advisory_lock({number})").scalar()
+        try:
+            yield bool(is_ours)
+        finally:
+            if is_ours:
+                database.execute(f"SELECT pg_advisory_unlock({number})")
+    elif database.file is None:
+        yield True
+    else:
+        with _locked(database.file.resolve().with_name(f".{database.file.name}.{name}.lock")) as is_ours:
+            yield is_ours
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[bool]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        # Windows refuses while the file is open, and there the lock deletes it.
+        with suppress(OSError):
+            path.unlink()
+        lock.release()
 
 
 def earlier_reading(database: Database, table: type[Record], paid: str, reader: int) -> Json | None:

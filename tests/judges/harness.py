@@ -1,12 +1,13 @@
 """Runs one judge on some cases through the real runner, and keeps what a store would."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from draftjury.judges.protocol import Case, JudgeSettings
 from draftjury.judges.registry import make_judge, read_stored
 from draftjury.metrics.rubric import Question
 from draftjury.runner.jobs import Done, Job, Lane
 from draftjury.runner.run import run_lanes
+from tests.providers.kit import MemoryLedger
 
 LEVELS = ("Poor.", "Weak.", "Fair.", "Good.", "Superb.")
 CASE = Case(
@@ -27,10 +28,9 @@ def with_draft(draft):
 
 
 @dataclass
-class Judgment:
+class Judgment(MemoryLedger):
     """A ledger for a single job."""
 
-    attempts: list = field(default_factory=list)
     outcome: object = None
     report: object = None
 
@@ -38,14 +38,8 @@ class Judgment:
         self.attempts += [attempt] if attempt else []
         self.outcome = outcome or self.outcome
 
-    def record_preflight(self, attempt):
-        pass
-
     def accepted(self, job):
         return {attempt.part: attempt.reply for attempt in self.attempts if attempt.failure is None}
-
-    def open_batches(self):
-        return {}
 
     @property
     def answers(self):

@@ -24,6 +24,8 @@ class Batch:
     results: dict | None = None
     """A status and a body by request id; None for one that expired."""
     deleted: bool = False
+    cancelled: bool = False
+    """Its first request had been answered by then."""
 
 
 class BatchApis:
@@ -44,6 +46,8 @@ class BatchApis:
             web.get("/v1/messages/batches/{id}", self._retrieve),
             web.delete("/v1/messages/batches/{id}", self._delete),
             web.get("/v1/messages/batches/{id}/results", self._results),
+            web.post("/v1/messages/batches/{id}/cancel", self._cancel),
+            web.post("/v1/batches/{id}/cancel", self._cancel),
             web.post("/v1/files", self._upload),
             web.get("/v1/files/{id}/content", self._download),
             web.delete("/v1/files/{id}", self._delete_file),
@@ -82,8 +86,14 @@ class BatchApis:
     async def _retrieve(self, request):
         batch = self._find(request)
         batch.polls += 1
-        if batch.results is None and batch.polls > self.server.batch_polls:
+        if batch.results is None and (batch.cancelled or batch.polls > self.server.batch_polls):
             self._process(batch)
+        return web.json_response(self._describe(batch))
+
+    async def _cancel(self, request):
+        batch = self._find(request)
+        require(batch.results is None, "the batch has ended")
+        batch.cancelled = True
         return web.json_response(self._describe(batch))
 
     def _process(self, batch):
@@ -94,6 +104,9 @@ class BatchApis:
         clocks = self.server.clocks
         clocks[batch.wire] = max(clocks[batch.wire], batch.form.get("clock", 0) + self.server.batch_seconds)
         for name, body in batch.requests.items():
+            if batch.cancelled and admitted:
+                batch.results[name] = None
+                continue
             try:
                 admitted[name] = self.server.admit(batch.wire, body, batch.headers, batched=True)
             except RejectedError as rejected:

@@ -1,8 +1,10 @@
 """A small judge and a ledger in memory, which are all that the runner needs around a route."""
 
 import json
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from draftjury.judges.prompts import fenced
 from draftjury.providers.calls import UnusableReplyError
 from draftjury.providers.registry import chat_route, decision_route
 from draftjury.providers.route import Prompt, ScoredQuestion, Turn
@@ -42,7 +44,7 @@ class Scoring:
 
     def request(self, rejected):
         turns = [Turn("An earlier answer.", each.reason) for each in rejected]
-        return self.route.body(Prompt("Score it.", [self.context], [self.draft], SCHEMA, turns))
+        return self.route.body(Prompt("Score it.", [self.context], fenced(self.draft, ""), SCHEMA, turns))
 
     def read(self, reply):
         try:
@@ -74,6 +76,7 @@ class MemoryLedger:
     preflights: list = field(default_factory=list)
     outcomes: dict = field(default_factory=dict)
     batches: dict = field(default_factory=dict)
+    gathering = nullcontext
 
     def record(self, job, attempt, outcome):
         if attempt is not None:
@@ -83,6 +86,36 @@ class MemoryLedger:
 
     def record_preflight(self, attempt):
         self.preflights.append(attempt)
+
+    def record_unread(self, entry, attempt):
+        self.attempts.append((entry.job, attempt))
+
+    @contextmanager
+    def together(self):
+        before = list(self.attempts), dict(self.outcomes), dict(self.batches)
+        try:
+            yield
+        except BaseException:
+            self.attempts, self.outcomes, self.batches = before
+            raise
+
+    def claim(self, key):
+        return True
+
+    def release(self, key):
+        pass
+
+    def reread(self, jobs, route):
+        return 0
+
+    def is_batched(self, job):
+        return False
+
+    def keep_request(self, job, request):
+        return json.dumps(request)
+
+    def kept_request(self, name):
+        return json.loads(name)
 
     def accepted(self, job):
         return {each.part: each.reply for key, each in self.attempts if key == job.key and not each.failure}

@@ -43,7 +43,7 @@ FAULTS = (
     *CONTENT_FAULTS,
     *HARMLESS,
     *wire_replies.ERRORS,
-    *("swapped_model", "truncated", "error_in_200", "html", "timeout", "dropped", "expired"),
+    *("swapped_model", "truncated", "error_in_200", "html", "timeout", "dropped", "expired", "no_logprobs"),
 )
 CACHE_MINIMUM = {"messages": 512, "responses": 1024, "decisions": 1024}
 LIFETIMES = {"5m": 300, "30m": 1800, "1h": 3600, "12h": 43200}
@@ -90,6 +90,9 @@ class Loopback:
         self.retry_after = 0.01
         self.output_tokens = None
         """Billed for each answer in place of its length, to stand for a model that thinks."""
+        self.extra_fields = {}
+        """Added to each reply, as OpenRouter adds its host and Ollama its fingerprint."""
+        self.ollama_models = []
         self.batch_polls = 1
         self.batch_seconds = 1200
         """How long a batch takes by the cache's clock."""
@@ -130,9 +133,9 @@ class Loopback:
                 script.times = script.times and script.times - 1
                 seen.fault = script.fault
                 break
-        if seen.prefix and tokens(seen.prefix) >= CACHE_MINIMUM[wire]:
+        if seen.prefix and (size := tokens(seen.prefix, seen.model)) >= CACHE_MINIMUM[wire]:
             hit = self._cache.get((seen.model, hash(seen.prefix)), -1) >= self.clocks[wire]
-            seen.cache_read, seen.cache_write = (tokens(seen.prefix), 0) if hit else (0, tokens(seen.prefix))
+            seen.cache_read, seen.cache_write = (size, 0) if hit else (0, size)
         return seen
 
     def respond(self, seen):
@@ -142,7 +145,8 @@ class Loopback:
             return wire_replies.error(seen.wire, seen.fault, seen.headers)
         if seen.cache_read or seen.cache_write:
             self._cache[seen.model, hash(seen.prefix)] = self.clocks[seen.wire] + LIFETIMES[seen.ttl]
-        return 200, wire_replies.reply(seen, self._content(seen), self.levels, self.output_tokens)
+        reply = wire_replies.reply(seen, self._content(seen), self.levels, self.output_tokens)
+        return 200, reply | self.extra_fields
 
     def _content(self, seen):
         if seen.preflight:
@@ -167,11 +171,17 @@ class Loopback:
             await asyncio.sleep(3600 if seen.fault == "timeout" else self.delay)
         finally:
             self.in_flight -= 1
-        if seen.fault == "dropped":
+        streams = seen.body.get("stream")
+        if seen.fault == "dropped" and not streams:
             request.transport.abort()
         if seen.fault == "html":
             return web.Response(text="<html>Sign in to this network</html>", content_type="text/html")
         status, body = self.respond(seen)
+        if streams and status == 200:
+            # A stream that breaks off looks like one that has ended.
+            events = wire_replies.events(seen.wire, body)[: -2 if seen.fault == "dropped" else None]
+            lines = (f"event: {each.get('type', 'chunk')}\ndata: {json.dumps(each)}\n\n" for each in events)
+            return web.Response(text="".join(lines), content_type="text/event-stream")
         headers = {"retry-after": str(self.retry_after)} if status == 429 else {}
         return web.json_response(body, status=status, headers=headers)
 
@@ -180,11 +190,14 @@ class Loopback:
         models = [{"id": name, "object": "model", "type": "model"} for name in names]
         return web.json_response(models[0] if request.match_info else {"object": "list", "data": models})
 
+    async def _loaded(self, request):
+        return web.json_response({"models": self.ollama_models})
+
     @web.middleware
     async def _guard(self, request, handler):
         wire = "messages" if "/messages" in request.path else PATHS.get(request.path, "responses")
         given = request.headers.get("Authorization")
-        if given != f"Bearer {KEY}" and not (wire == "chat" and given is None):
+        if given != f"Bearer {KEY}" and not (given is None and (wire == "chat" or request.path == "/api/ps")):
             status, body = wire_replies.error(wire, "bad_key", request.headers)
             return web.json_response(body, status=status)
         try:
@@ -196,6 +209,7 @@ class Loopback:
         app = web.Application(client_max_size=2**28, middlewares=[self._guard])
         app.add_routes([web.post(path, self._call) for path in PATHS])
         app.add_routes([web.get("/v1/models", self._models), web.get("/v1/models/{model}", self._models)])
+        app.add_routes([web.get("/api/ps", self._loaded)])
         app.add_routes(self.batch_apis.routes())
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()

@@ -76,7 +76,7 @@ def test_a_first_batch_fills_the_cache_for_the_second(server, wire):
 @both_apis
 @pytest.mark.parametrize("writes", range(7))
 def test_a_kill_at_any_write_pays_for_nothing_twice(server, wire, writes):
-    """The writes: about to submit, submitted, claimed, three results, forgotten."""
+    """The writes: about to submit, submitted, three results, collected, forgotten."""
     ledger = killed_after(writes, server, wire, each=3)
     report = run_lanes([lane_to(server, wire, ledger, each=3)], batch=True)
     assert (report.stopped, list(ledger.done.values())) == (None, [[RIGHT]] * 3)

@@ -50,7 +50,8 @@ def test_a_batch_outlives_the_run_that_sent_it(cli, hosted, run, press_ctrl_c):
     assert "in a batch that the provider has not finished" in run(code=1).err
     hosted.server.batch_polls = 0
     run()
-    assert [seen.batched for seen in hosted.server.calls] == [True] * 12
+    ordered = sum(len(batch.requests) for batch in hosted.server.batch_apis.batches.values())
+    assert (len(hosted.server.calls), sum(seen.batched for seen in hosted.server.calls)) == (12, ordered)
     cli("verify", "--project", hosted.folder)
 
 

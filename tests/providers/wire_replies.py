@@ -11,6 +11,10 @@ ERRORS = {
     "no_credit": (402, "billing_error", "Insufficient credits"),
     "bad_key": (401, "authentication_error", "Incorrect API key"),
     "bad_request": (400, "invalid_request_error", "Unsupported parameter"),
+    "usage_limit": (400, "invalid_request_error", "You have reached your specified API usage limits."),
+    "no_schema": (400, "invalid_request_error", "'response_format' of type 'json_schema' is unsupported"),
+    "wrong_cap": (400, "invalid_request_error", "Unsupported parameter: 'max_tokens'"),
+    "in_flight": (402, "in_flight_budget_exhausted", "Insufficient credits for the requests in flight"),
     "overflow": (400, "invalid_request_error", "prompt is too long: it exceeds the context length"),
 }
 
@@ -43,7 +47,7 @@ def _envelope(wire, kind, message):
 def reply(seen, content, levels, output_tokens):
     if seen.fault == "error_in_200":
         return {"error": {"code": 502, "message": "Provider returned error"}}
-    logprobs = seen.body.get("logprobs") and not seen.preflight
+    logprobs = seen.body.get("logprobs") and seen.fault != "no_logprobs"
     chances = {name: _chances(seen, name, levels) for name in ([None] if logprobs else seen.questions)}
     if logprobs:
         content = max(zip(chances[None], _labels(seen), strict=True), key=lambda pair: pair[0])[1]
@@ -67,7 +71,7 @@ def _spoil(text, fault):
 
 
 def _chances(seen, name, levels):
-    chances = [0.5, 0.5] if seen.preflight else list(levels(seen, name))
+    chances = [0.2] * 5 if seen.preflight else list(levels(seen, name))
     if seen.fault in ("nan", "950"):
         chances[0] = math.nan if seen.fault == "nan" else 950
     return chances
@@ -206,3 +210,53 @@ WRITERS = {
     "decisions": _decisions,
     "systemone": _systemone,
 }
+
+
+def events(wire, body):
+    """A reply as the events of a stream, with its text in pieces."""
+    if body.get("error"):
+        return [{"type": "error", "error": body["error"]}]
+    if wire == "responses":
+        deltas = [{"type": "response.output_text.delta", "delta": "."}] * 3
+        return [
+            {"type": "response.created"},
+            *deltas,
+            {"type": f"response.{body['status']}", "response": body},
+        ]
+    return list(_message_events(body) if wire == "messages" else _chunks(body))
+
+
+def _pieces(text):
+    return [text[start : start + 40] for start in range(0, len(text), 40)]
+
+
+def _message_events(body):
+    usage, ending = body.get("usage", {}), {name: body[name] for name in ("stop_reason", "stop_details")}
+    begun = {**body, "content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": begun}
+    for index, block in enumerate(body["content"]):
+        kind = block["type"]
+        yield {"type": "content_block_start", "index": index, "content_block": block | {kind: ""}}
+        yield {"type": "ping"}
+        for piece in _pieces(block[kind]):
+            yield {
+                "type": "content_block_delta",
+                "index": index,
+                "delta": {"type": f"{kind}_delta", kind: piece},
+            }
+        yield {"type": "content_block_stop", "index": index}
+    yield {
+        "type": "message_delta",
+        "delta": ending,
+        "usage": {"output_tokens": usage.get("output_tokens", 0)},
+    }
+    yield {"type": "message_stop"}
+
+
+def _chunks(body):
+    (choice,), head = body["choices"], {"model": body["model"], "usage": None}
+    for name in ("content", "refusal"):
+        for piece in _pieces(choice["message"].get(name) or ""):
+            yield head | {"choices": [{"delta": {name: piece}, "finish_reason": None}]}
+    yield head | {"choices": [{**choice, "message": None, "delta": {}}]}
+    yield head | {"choices": [], "usage": body.get("usage")}

@@ -1,8 +1,11 @@
 """Reads a request as each provider does, and rejects what its documentation says that it rejects."""
 
 import json
+import re
 import time
 from dataclasses import dataclass, field
+
+from draftjury.providers.remote import PREFLIGHT_DIGIT, PREFLIGHT_TEXT
 
 PATHS = {
     "/v1/messages": "messages",
@@ -12,9 +15,9 @@ PATHS = {
     "/v1/systemone": "systemone",
 }
 FIELDS = {
-    "messages": "model max_tokens system messages output_config metadata service_tier",
+    "messages": "model max_tokens system messages output_config metadata service_tier stream",
     "responses": "model input instructions reasoning text max_output_tokens store truncation temperature"
-    " prompt_cache_options prompt_cache_key service_tier",
+    " prompt_cache_options prompt_cache_key service_tier stream",
     "decisions": "model input questions prompt_cache_options prompt_cache_key",
     "systemone": "model state questions",
 }
@@ -22,6 +25,8 @@ ANTHROPIC_KEYWORDS = {
     *("type", "properties", "required", "additionalProperties", "items", "minItems", "enum", "const"),
     *("description", "title", "anyOf", "$ref", "$defs"),
 }
+MOST_ANTHROPIC_PROPERTIES = 68
+_EDGE = re.compile(r"(?<=</rubric>\n\n)|(?=<draft-\w{24}>\n)|(?<=<draft-\w{24}>\n)|(?=\n</draft-\w{24}>)")
 
 
 class RejectedError(Exception):
@@ -37,7 +42,7 @@ class Seen:
     text: str = ""
     """Every text in the request."""
     parts: list = field(default_factory=list)
-    """The texts of the first user message."""
+    """The texts of the first user message. One that came as a string is cut at its fences."""
     reasks: int = 0
     schema: dict | None = None
     questions: dict = field(default_factory=dict)
@@ -57,11 +62,11 @@ class Seen:
 
     @property
     def input_tokens(self):
-        return tokens(self.text)
+        return tokens(self.text, self.model)
 
     @property
     def preflight(self):
-        return self.parts == ["Reply with OK."]
+        return len(self.parts) == 1 and self.parts[0] in (PREFLIGHT_TEXT, PREFLIGHT_DIGIT)
 
     @property
     def draft(self):
@@ -69,8 +74,8 @@ class Seen:
         return next((part for part in reversed(self.parts) if len(part.split()) > 2), self.parts[-1])
 
 
-def tokens(text):
-    return len(text) // 4 + 1
+def tokens(text, model=""):
+    return int(len(text) / (2.5 if model.startswith("claude") else 4)) + 1
 
 
 def require(condition, message):
@@ -84,6 +89,7 @@ def parse(wire, body, headers, *, batched):
     if wire in FIELDS:
         unknown = set(body) - set(FIELDS[wire].split())
         require(not unknown, f"unknown parameters: {sorted(unknown)}")
+    require(not (batched and body.get("stream")), "stream is not supported in a batch")
     READERS[wire](seen, body)
     return seen
 
@@ -99,7 +105,8 @@ def _read_messages(seen, messages, part_types):
             if mark := part.get("cache_control") or part.get("prompt_cache_breakpoint"):
                 seen.prefix, seen.ttl = seen.text, mark.get("ttl")
         if message["role"] == "user" and not seen.parts:
-            seen.parts = [part["text"] for part in parts]
+            texts = _EDGE.split(content) if isinstance(content, str) else [part["text"] for part in parts]
+            seen.parts = list(filter(None, texts))
         seen.reasks += message["role"] == "assistant"
 
 
@@ -134,6 +141,15 @@ def _messages(seen, body):
     require(config.get("effort", "low") in ("low", "medium", "high", "xhigh", "max"), "effort: invalid")
     if "format" in config:
         _read_schema(seen, config["format"]["schema"])
+        size = sum(len(node.get("properties", ())) for node in _nodes(seen.schema))
+        require(size <= MOST_ANTHROPIC_PROPERTIES, "The compiled grammar is too large")
+    else:
+        _read_written_schema(seen)
+
+
+def _read_written_schema(seen):
+    if "JSON Schema:\n" in seen.text:
+        seen.schema = json.JSONDecoder().raw_decode(seen.text.partition("JSON Schema:\n")[2])[0]
 
 
 def _openai_input(seen, body):
@@ -170,8 +186,8 @@ def _chat(seen, body):
     require(form.get("type") != "json_object" or "json" in seen.text.lower(), "messages must mention JSON")
     if form.get("type") == "json_schema":
         _read_schema(seen, form["json_schema"]["schema"])
-    elif "JSON Schema:\n" in seen.text:
-        seen.schema = json.JSONDecoder().raw_decode(seen.text.partition("JSON Schema:\n")[2])[0]
+    else:
+        _read_written_schema(seen)
 
 
 def _decisions(seen, body):
