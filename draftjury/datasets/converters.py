@@ -1,34 +1,33 @@
-"""Word files, web pages, PDFs and captions as text."""
+"""Word, OpenDocument, Rich Text, Final Draft, web pages and captions as Markdown or Fountain."""
 
 import html
 import io
-import logging
 import re
-import unicodedata
 import warnings
-from collections import Counter
-from itertools import compress, groupby
+from collections.abc import Iterable
+from zipfile import ZipFile
 
-import srt
-import webvtt
 from bs4 import BeautifulSoup, Tag
+from lxml import etree
 from markdownify import MarkdownConverter
-from pypdf import PageObject, PdfReader
 
-from draftjury.datasets.files import (
-    MAX_PAGE_BYTES,
-    MAX_TEXT_BYTES,
-    check_size,
-    check_tags,
-    converting,
-    open_archive,
-)
+from draftjury.datasets import files
+from draftjury.datasets.files import MAX_TEXT_BYTES, check_size, check_tags, converting, not_a_draft
 from draftjury.errors import InputError
-from draftjury.text.words import count_words
+from draftjury.text import cues, layouts
+from draftjury.text.speech import with_layout
 
-_WORD_STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h2:fresh"
+# Paragraph styles, as screenplay templates and Final Draft name them.
+_SPEECH = ("Dialog", "Parenthetical", "Lyrics")
+_WORD_STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h2:fresh\n" + "\n".join(
+    f"p[style-name^='{style}'] => p.{style}:fresh" for style in ("Character", *_SPEECH)
+)
+_WORD_UNSEEN = (
+    "w:rPr/*[self::w:vanish or self::w:strike or self::w:dstrike][not(@w:val='0' or @w:val='false')]"
+)
 _WORD_TEXT = re.compile(rb"<w:t(?: [^<>]*)?>([^<]*)")
 _PAGE_TEXT = re.compile(r"<(?:style|script)\b[^<]*+|<[^<>]*+>|([^<]++)")
+_HEADING = re.compile(r"h\d")
 _BOLD_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*font-weight: ?(?:700|bold)")
 _STRUCK_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*text-decoration: ?line-through")
 # Footnotes and reviewers' comments, as Word and Google Docs mark them.
@@ -36,45 +35,130 @@ _NOTE_MARKS = 'a[href^="#cmnt"], a[href^="#ftnt"], a[href^="#footnote-"], a[href
 _WORD_NOTES = 'li[id^="footnote-"], li[id^="endnote-"]'
 _GOOGLE_NOTES = 'a[href^="#cmnt_ref"], a[href^="#ftnt_ref"]'
 
-_PAGE_NUMBER = r"(?i:page )?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?"
-_PAGE_EDGES = re.compile(rf"\A{_PAGE_NUMBER} *\n|\n *{_PAGE_NUMBER}\Z")
-_SEEN, _HEARD = "(?:visuals?|video)", "(?:audio|narration|voice[ -]?over)"
-_COLUMN_HEADINGS = re.compile(
-    rf"(?im)^(?:(?:#|time|timing|scene|shot)\s++){{0,2}}(?:{_SEEN}\s++{_HEARD}|"
-    rf"{_HEARD}\s++{_SEEN})(?: notes)? *+$"
-)
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
-# A scanner's stamp or a page number is not a text layer.
-_STAMP_WORDS = 8
+_OPEN_TAGS = {"p": "p", "h": "h2", "list": "ul", "list-item": "li", "line-break": "br", "table": "table"}
+_OPEN_TAGS |= {"table-row": "tr", "table-cell": "td", "covered-table-cell": "td"}
+_OPEN_UNSEEN = ("annotation", "note", "tracked-changes", "desc", "title", "binary-data", "table-of-content")
+_OPEN_STYLES = {
+    'display="none"|through-style="(?!none)': "template",
+    'weight="bold': "b",
+    'style="italic': "i",
+}
 
-_TIMED_TEXT = re.compile(r"-->.*\n[ \t]*\S")
-_STYLING = re.compile(r"<[^<>\n]{1,200}>|\{\\[^{}\n]{1,200}\}")
-_SOUND = re.compile(r"[(\[（]([^()\[\]（）]{1,200})[)\]）]|([♪♫][^♪♫\n]*[♪♫]?)")
-_NEW_SPEAKER = re.compile(r"(?:-|>>) *|(?=[A-Z][A-Z .]{1,30}:)")
+# striprtf gives plain text, so pictures, addresses and unseen text go first, and headings are marked.
+_RICH_TEXT = {
+    r"(?<=\\pict)[^{}]*+|\{\\\*\\fldinst(?:[^{}]++|\{[^{}]*+\})*+\}": "",
+    r"\\(v|strike|striked|deleted)1?(?![a-z\d])"
+    r"(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|\{[^{}]*+\})*+": "{}",
+    r"\\outlinelevel[0-5]": "{# }",
+}
 
 
-def from_word(data: bytes, source: str) -> str:
+def from_archive(data: bytes, source: str) -> tuple[str, str]:
+    with converting(source, "a Word or OpenDocument file"):
+        archive = files.open_archive(data, source)
+        names = archive.namelist()
+        kind = archive.read("mimetype") if "mimetype" in names else b""
+        body = next((name for name in names if re.fullmatch(r"word/document\d*\.xml", name)), "")
+        if not body and b"opendocument.text" not in kind:
+            is_table = b"spreadsheet" in kind or "xl/workbook.xml" in names
+            raise not_a_draft(source, "a table" if is_table else "a binary file (a zip archive)")
+        content = archive.read(body or "content.xml")
+        check_size(
+            sum(len(run[1]) for run in _WORD_TEXT.finditer(content)), MAX_TEXT_BYTES, source, "the text"
+        )
+        parts = [name for name in names if name.endswith((".xml", ".rels"))]
+        check_tags(sum(archive.read(name).count(b"<") for name in parts), source)
+        pages = _word_pages(data, archive, body) if body else [_open_page(_xml(content))]
+    texts = [from_html(page, source) for page in pages]
+    if not texts[0] and any(name.startswith(("word/media/", "Pictures/")) for name in names):
+        raise InputError(f"{source}: this file holds pictures and no text. Run text recognition (OCR) on it.")
+    return texts[0], texts[-1]
+
+
+def _xml(data: bytes) -> etree._Element:
+    return etree.fromstring(data, etree.XMLParser(resolve_entities=False))
+
+
+def _word_pages(data: bytes, archive: ZipFile, body: str) -> list[str]:
+    """As Word shows it and then, if that differs, as mammoth does: with hidden text, and without fields."""
     import mammoth
 
-    with converting(source, "a Word file"):
-        archive = open_archive(data, source)
-        bodies = [name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name)]
-        if not bodies:
-            raise InputError(
-                f"{source}: this is a binary file (a zip archive), not a Word document. "
-                "Unpack it, or save the document as .docx."
-            )
-        body = archive.read(bodies[0])
-        check_size(sum(len(run[1]) for run in _WORD_TEXT.finditer(body)), MAX_TEXT_BYTES, source, "the text")
-        parts = [name for name in archive.namelist() if name.endswith((".xml", ".rels"))]
-        check_tags(sum(archive.read(name).count(b"<") for name in parts), source)
-        page = mammoth.convert_to_html(io.BytesIO(data), style_map=_WORD_STYLES, convert_image=lambda _: [])
-    text = from_html(page.value, source)
-    if not text and any(name.startswith("word/media/") for name in archive.namelist()):
-        raise InputError(
-            f"{source}: this Word file holds pictures and no text. Run text recognition (OCR) on it."
+    root, copies = _xml(archive.read(body)), [io.BytesIO(data)]
+    styles = _xml(archive.read("word/styles.xml")) if "word/styles.xml" in archive.namelist() else root
+    names = {"w": etree.QName(root).namespace}
+    hidden = styles.xpath(f"//w:style[{_WORD_UNSEEN}]/@w:styleId", namespaces=names)
+    styled = "w:rPr/w:rStyle[contains($ids, concat(' ', @w:val, ' '))]"
+    styled += " or " + styled.replace("w:rPr/w:r", "../w:pPr/w:p")
+    unseen = root.xpath(f"//w:r[{_WORD_UNSEEN} or {styled}]", namespaces=names, ids=f" {' '.join(hidden)} ")
+    if unseen or root.find(".//{*}fldSimple") is not None:
+        for run in unseen:
+            run.clear()
+        etree.strip_tags(root, "{*}fldSimple")
+        copies.insert(0, io.BytesIO())
+        with ZipFile(copies[0], "w") as shown:
+            for name in archive.namelist():
+                shown.writestr(name, etree.tostring(root) if name == body else archive.read(name))
+    options = {"style_map": _WORD_STYLES, "convert_image": lambda _: []}
+    return [mammoth.convert_to_html(copy, **options).value for copy in copies]
+
+
+def _open_page(root: etree._Element) -> str:
+    """OpenDocument's elements are renamed as HTML's."""
+    own = "string(@*[local-name()=$name])"
+    styles = {
+        each.xpath(own, name="name"): etree.tostring(each, encoding=str) for each in root.iter("{*}style")
+    }
+    etree.strip_elements(root, *(f"{{*}}{name}" for name in _OPEN_UNSEEN), with_tail=False)
+    for element in list(root.iter("{*}*")):
+        kind, name = etree.QName(element).localname, element.xpath(own, name="style-name")
+        style = styles.get(name, "") if kind in ("p", "span") else ""
+        role = next(iter(re.findall('parent-style-name="([^"]*)', style)), name)
+        element.tag = (
+            "h1" if kind == "p" and role.startswith(("Title", "Subtitle")) else _OPEN_TAGS.get(kind, "span")
         )
-    return text
+        element.text = " " if kind in ("s", "tab") else element.text
+        element.set("class", role)
+        for tag in (tag for sign, tag in _OPEN_STYLES.items() if re.search(sign, style)):
+            inner = etree.Element(tag)
+            inner.text, inner[:] = element.text, element[:]
+            element.text, element[:] = None, [inner]
+    return str(etree.tostring(root, encoding=str, method="html"))
+
+
+def from_rich_text(data: bytes, source: str) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    text = data.decode("cp1252", "replace")
+    check_tags(text.count("{"), source)
+    for pattern, replacement in _RICH_TEXT.items():
+        text = re.sub(pattern, replacement, text)
+    breaks = re.compile(r"\\(?:par|line)\b|\\\n")
+    text = re.sub(r"(?s)\\intbl\b.*?(?:\\row\b|\Z)", lambda row: breaks.sub("{<br>}", row[0]), text)
+    with converting(source, "Rich Text"):
+        lines = filter(str.strip, rtf_to_text(text, errors="replace").split("\n"))  # type: ignore[no-untyped-call]
+    return "".join(f"|{line}\n" if line.endswith("|") else f"\n{line}\n" for line in lines).strip()
+
+
+def from_final_draft(data: bytes, source: str) -> str:
+    check_tags(data.count(b"<"), source)
+    with converting(source, "a Final Draft file"):
+        paragraphs = _xml(data).xpath("Content/Paragraph | Content/Paragraph/DualDialogue/Paragraph")
+    seen = "Text[not(contains(@Style, 'Strikeout') or contains(@Style, 'Hidden'))]/text()"
+    return _fountain((each.get("Type", ""), "".join(each.xpath(seen))) for each in paragraphs)
+
+
+def from_fountain(text: str, source: str) -> str:
+    return with_layout(text, "screenplay")
+
+
+def _fountain(paragraphs: Iterable[tuple[str, str]]) -> str:
+    """Each comes with its style. Action is set apart line by line, so that none of it reads as a name."""
+    text = ""
+    for style, paragraph in paragraphs:
+        is_forced = style.startswith("Character") and not paragraph.partition("(")[0].isupper()
+        for line in filter(None, map(str.strip, paragraph.split("\n"))):
+            text += ("\n" if style.startswith(_SPEECH) else "\n\n" + "@" * is_forced) + line
+    return with_layout(text.strip(), "screenplay")
 
 
 def from_html(page: str, source: str) -> str:
@@ -85,8 +169,14 @@ def from_html(page: str, source: str) -> str:
         soup = BeautifulSoup(page, "lxml")
         _apply_google_styles(soup)
         _drop_all_but_the_body(soup)
+        if soup.select_one("p[class^=Character] + p[class^=Dialog]"):
+            for line_break in soup("br"):
+                line_break.replace_with("\n")
+            blocks = soup.select("p, h1, h2, h3, h4")
+            return _fountain(("".join(each.get_attribute_list("class")), each.get_text()) for each in blocks)
         for cell in soup(["td", "th"]):
             _fit_on_one_line(cell)
+            _fill_rows_below(cell)
         markdown = MarkdownConverter(
             heading_style="atx",
             bullets="-",
@@ -109,6 +199,15 @@ def _fit_on_one_line(cell: Tag) -> None:
         paragraph.insert(0, "<br>")
 
 
+def _fill_rows_below(cell: Tag) -> None:
+    """A cell that spans rows would shift their other cells into the wrong column."""
+    if cell.parent and (span := str(cell.get("rowspan", ""))).isdigit() and int(span) > 1:
+        place = len(cell.find_previous_siblings(["td", "th"]))
+        for row in cell.parent.find_next_siblings("tr", limit=int(span) - 1):
+            cells = row(["td", "th"], recursive=False)
+            row.insert(row.index(cells[place]) if place < len(cells) else len(row), Tag(name="td"))
+
+
 def _apply_google_styles(soup: BeautifulSoup) -> None:
     """Google Docs marks titles, bold and struck-out text with classes, where other pages have tags."""
     styles = "".join(style.string or "" for style in soup("style"))
@@ -116,14 +215,10 @@ def _apply_google_styles(soup: BeautifulSoup) -> None:
     for span in soup("span"):
         if struck.intersection(span.get_attribute_list("class")):
             span.name = "s"
-        elif bold.intersection(span.get_attribute_list("class")) and not _in_heading(span):
+        elif bold.intersection(span.get_attribute_list("class")) and not span.find_parent(_HEADING):
             span.name = "b"
     for title in soup.select("p.title, p.subtitle"):
         title.name = "h1"
-
-
-def _in_heading(tag: Tag) -> bool:
-    return tag.parent is not None and re.fullmatch("h[1-6]", tag.parent.name) is not None
 
 
 def _drop_all_but_the_body(soup: BeautifulSoup) -> None:
@@ -133,85 +228,27 @@ def _drop_all_but_the_body(soup: BeautifulSoup) -> None:
         tag.extract()
 
 
-# pypdf logs every flaw that it works around.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
-
-
-def from_pdf(data: bytes, source: str) -> str:
-    texts, size, scans = [], 0, 0
-    with converting(source, "a PDF"):
-        for page in PdfReader(io.BytesIO(data)).pages:
-            if (content := page.get_contents()) is not None:
-                check_size(len(content.get_data()), MAX_PAGE_BYTES, source, "a page")
-            text = _PAGE_EDGES.sub("", page.extract_text().strip())
-            texts.append(text)
-            size += len(text)
-            check_size(size, MAX_TEXT_BYTES, source, "the text")
-            scans += _is_scan(page, text)
-    if not any(map(count_words, texts)) or 2 * scans >= len(texts):
-        raise InputError(
-            f"{source}: this is a scanned PDF, with pictures of pages and no text layer. "
-            "Run text recognition (OCR) on it, or use the document that it was made from."
-        )
-    text = "\n".join(_without_running_lines(texts))
-    if _COLUMN_HEADINGS.search(text):
-        raise InputError(
-            f"{source}: this script is an audio/visual table, whose columns a PDF does not keep apart. "
-            "Use the document that it was made from, saved as Word (.docx) or HTML."
-        )
-    return _LIGATURE.sub(lambda letters: unicodedata.normalize("NFKC", letters[0]), text)
-
-
-def _without_running_lines(texts: list[str]) -> list[str]:
-    """Drop a line that, but for its digits, opens or ends most pages, and at least three."""
-    pages = [text.split("\n") for text in texts]
-    for edge in (0, -1):
-        shapes = [re.sub(r"\d+", "0", page[edge]) if len(page) > 1 else "" for page in pages]
-        shape, times = Counter(shapes).most_common(1)[0]
-        if shape and times > max(2, len(pages) / 2):
-            for page in compress(pages, map(shape.__eq__, shapes)):
-                del page[edge]
-    return ["\n".join(page) for page in pages]
-
-
-def _is_scan(page: PageObject, text: str) -> bool:
-    return count_words(text) <= _STAMP_WORDS and len(page.images) > 0
-
-
-def from_captions(text: str, source: str) -> str:
-    """The captions' words, with each sound cue in square brackets on a line of its own."""
-    with converting(source, "SRT or WebVTT captions"):
-        captions = _captions(re.sub(r"(?m)^[ \t]+\n(?=\d+\n|.*-->)", "\n", text.strip() + "\n"))
-    if len(captions) < len(_TIMED_TEXT.findall(text)):
+def from_captions(text: str, source: str) -> tuple[str, str]:
+    """Running text, so that a quote can cross from one caption to the next. Each sound has its own line."""
+    lines = text.split("\n")
+    timed = [line for line in lines if "-->" in line or layouts.CAPTION_TIMING.match(line)]
+    if not all(map(layouts.CAPTION_TIMING.match, timed)) or not (timed or text.strip() in ("", "WEBVTT")):
         raise InputError(
             f"{source}: some captions have timings that cannot be read. "
             "Write each as 00:00:01.000 --> 00:00:02.000, after an empty line."
         )
-    shown = [html.unescape(_STYLING.sub("", caption)) for caption in captions]
-    if "<c>" in text:
-        # Automatic captions scroll: each repeats the line before it.
-        shown = [line for line, _ in groupby(_filled_lines("\n".join(shown)))]
-    lines = [line for caption in shown for line in _filled_lines(_SOUND.sub(_set_apart, caption))]
-    return re.sub(r" ?\n[ \n]*", "\n", "".join(map(_joined, lines))).strip()
-
-
-def _captions(text: str) -> list[str]:
-    if text.startswith("WEBVTT"):
-        parsed = webvtt.from_string(re.sub(r"(?m)^ +\n", "<c>\n", text))
-        return [caption.raw_text for caption in parsed.captions]
-    return [caption.content for caption in srt.parse(text)] if text.strip() else []
-
-
-def _set_apart(sound: re.Match[str]) -> str:
-    return f"\n[{' '.join((sound[1] or sound[2]).split())}]\n"
-
-
-def _filled_lines(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()]
-
-
-def _joined(line: str) -> str:
-    if line.startswith("["):
-        return f"\n{line}\n"
-    speaker = _NEW_SPEAKER.match(line)
-    return f"\n{line[speaker.end() :]}" if speaker else f" {line}"
+    lines = [html.unescape(layouts.CAPTION_STYLING.sub("", line)) or " " * bool(line) for line in lines]
+    shown = layouts.caption_lines(lines)
+    fresh = [" ".join(line.split()) for line in shown.values()]
+    said = "\n".join(line for line in fresh if not cues.TOOL_LINE.fullmatch(line))
+    said = layouts.map_sounds(lambda sound: f"\n[{' '.join(sound.strip('()[]（）').split())}]\n", said)
+    parts = [line.strip() for line in said.split("\n") if line.strip()]
+    text_parts = []
+    for line, turn in zip(parts, layouts.speaker_ends(parts), strict=True):
+        text_parts.append(
+            f"\n{line}\n" if line[0] == "[" else "\n" + line.lstrip("->") if turn else f" {line}"
+        )
+    running = re.sub(r" ?\n[ \n]*", "\n", "".join(text_parts)).strip()
+    return with_layout(running, "captions"), " ".join(
+        fresh if "<c>" in text else map(lines.__getitem__, shown)
+    )

@@ -53,6 +53,13 @@ def check_tags(count: int, source: str) -> None:
         )
 
 
+def not_a_draft(source: str, kind: str) -> InputError:
+    advice = "Name it under [data] drafts to score its rows, or save" if kind == "a table" else "Save"
+    return InputError(
+        f"{source}: this is {kind}, not a draft. {advice} the text as Word (.docx), Markdown, HTML or PDF."
+    )
+
+
 def check_writers(count: int, source: str) -> None:
     if count > MAX_WRITERS:
         raise InputError(

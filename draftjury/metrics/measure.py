@@ -19,6 +19,8 @@ def measure(
     said = _without(tokenise(speech.text), tuple(allowed_text))
     return Measurements(
         spoken_words=speech.words,
+        layout=speech.layout,
+        total_words=speech.total_words,
         slop=slop.measure_slop(said, speech.words) if speech.words and is_english(speech.text) else None,
         copied=overlap.measure_overlap(said, speech.words, reference, layout) if reference else None,
     )

@@ -42,6 +42,9 @@ class Measurements(Frozen):
     """None when the draft has no spoken words or is not in English, the language of the slop list."""
     copied: Copied | None
     """None when the task has no reference."""
+    layout: str | None = None
+    total_words: int | None = None
+    """Spoken or not. Like `layout`, None in what an earlier reader measured."""
 
 
 class WordRange(Frozen):
@@ -61,12 +64,12 @@ class WordRange(Frozen):
 
 def word_range(task: Task) -> WordRange | None:
     """A stated bound stands, and the target gives the others. The reference counts only if none is stated."""
-    from draftjury.text.speech import spoken
+    from draftjury.text.speech import reference_speech
 
     low, high, target = task.min_words, task.max_words, task.target_words
     if not (low or high or target):
         reference = task.reference if task.reference_sets_length else None
-        target = spoken(reference, task.layout).words if reference else None
+        target = reference_speech(reference, task.layout).words if reference else None
     if not target:
         return WordRange(low=low, high=high) if low or high else None
     return WordRange(

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import compress, count, groupby
 
 from draftjury.metrics.measurements import Copied, Span
-from draftjury.text.speech import spoken
+from draftjury.text.speech import reference_speech
 from draftjury.text.words import TOKEN, Tokens, count_words, fold, tokenise
 
 RUN_WORDS = 8
@@ -39,7 +39,7 @@ def _shared_run_starts(words: list[str], pieces: Runs, runs: Runs) -> Iterator[i
 
 @lru_cache(maxsize=64)
 def _reference_runs(reference: str, layout: str | None) -> tuple[Runs, Runs]:
-    words = tokenise(spoken(reference, layout).text).words
+    words = tokenise(reference_speech(reference, layout).text).words
     return frozenset(_runs(words, _PIECE_WORDS)), frozenset(_runs(words, RUN_WORDS))
 
 

@@ -1,290 +1,245 @@
-"""Where a layout keeps its speech: brackets, captions, slide notes, table columns and screenplays."""
+"""Where captions, screenplays, audio/visual tables and slides keep their speech. The rest is blanked."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, groupby, islice
+from collections.abc import Callable
+from itertools import chain, compress, groupby, zip_longest
+from statistics import fmean
 
 from draftjury.text import cues
-from draftjury.text.lines import LineKind, classify
-from draftjury.text.markup import blank, blank_matches, blank_spans, blank_start, plain
-
-# A cue may run over several lines and hold one more pair, but never spans paragraphs.
-_SQUARE = re.compile(r"\[(?:[^\[\]\n]|\n(?!\n)|\[[^\[\]\n]{0,200}+\]){0,1500}+\]|【[^【】\n]{0,500}+】")
-_ROUND = re.compile(
-    r"\((?:[^()\n]|\n(?!\n)|\([^()\n]{0,200}+\)){0,1000}+\)|（[^（）\n]{0,500}+）"
-    r"|\{[^{}\n]{1,500}+\}|<[^<>\n]{1,500}+>"
+from draftjury.text.lines import NAME, SENTENCE_ENDS, SPEAKER, classify, is_name, labelled
+from draftjury.text.markup import (
+    Blocks,
+    Spans,
+    blank,
+    blank_matches,
+    blank_spans,
+    blank_start,
+    line_starts,
+    plain,
 )
-_LONGEST_INTERJECTION = 200
-_STARRED = re.compile(r"\*(?<![\w*]\*)[^*\n]{1,300}+\*(?![\w*])")
-_LINE_START = re.compile(r"(?:\A|\n)[^\w\n]*+\Z")
-_LINE_END = re.compile(r"[^\w\n\[(]{0,20}+(?:[\n\[(]|\Z)")
-_SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
+from draftjury.text.scripts import ROUND, SQUARE, blank_where, count_cues, is_cue, opens, stands_alone
 
-TextLines = list[str]
+_TIME = r"\d{1,3}(?::\d\d?){1,2}(?:[.,:]\d{1,3})?"
+CAPTION_TIMING = re.compile(rf" *+{_TIME} *+--> *+{_TIME}|\d:\d\d:\d\d\.\d{{3}},\d:\d\d:")
+CAPTIONS = re.compile(rf"\s*+(?:WEBVTT|(?:```\w*+\s++)?(?:\d++\s++)?(?:{CAPTION_TIMING.pattern}))")
+CAPTION_STYLING = re.compile(r"(?s:<rt>.{0,50}?</rt>)|</?[\w:][^<>\n]{0,200}+>|\{\\[^{}\n]{1,200}+\}")
+_NEW_SPEAKER = re.compile(r" *+(?:-(?!\d)|>>++|&gt;&gt;) *+")
+_SOUNDS = re.compile(r"[(\[（][^()\[\]（）]{1,200}+[)\]）]|[♪♫][^♪♫\n]*+[♪♫]?")
 
-_CAPTION_TIMING = re.compile(r" *(?:\d+:)?\d\d?:\d\d[.,]\d{1,3} *--> *\d|\d:\d\d:\d\d\.\d{3},\d:\d\d:")
-_CAPTION_EXTRAS = re.compile(
-    r"<[^<>]*+>|\{\\[^{}]*+\}|[(\[（][^()\[\]（）]*+[)\]）]|[♪♫][^♪♫\n]*+[♪♫]?|"
-    r"^(?:- ?|>> ?)?(?:[A-Z][A-Z .]{1,30}:)?",
-    re.MULTILINE,
-)
+_CHARACTER = re.compile(r"(?P<name>[^()\[\]:]{1,40}?) *+(?:\([^()]{1,40}\) *+){0,3}[:^]? *")
 
 
+# A text with fewer speeches than this only quotes a screenplay.
+_CHARACTERS_TO_A_SPEECH = 3000
+
+_ROW = re.compile(r"\t|\|[^|]*+\||-\|-")
+_HEADING_CELL = re.compile(r"(?:\S++ *+){0,6}+(?<![!?”\"])(?<![a-z]\.)")
+_CELL = re.compile(r"(?:^|(?<=[|\t]))(?:[^|\t\\]++|\\.?)*+")
 _NUMBERED_SLIDE = re.compile(r"[#* ]*+(?i:slide \d)")
 _SLIDE_BREAK = re.compile(rf"-{{2,}} *\Z|:::+ *\Z|{_NUMBERED_SLIDE.pattern}")
 _NOTES = re.compile(
     r"[#*_ ]*+(?:(?i:(?:speaker|presenter) notes?)[*_]*+(?::|\Z)|notes:|"
     r"(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z|:::+ ?(?:notes|\{\.notes\})"
 )
+_STATED_NOTES = re.compile(rf"{_NOTES.pattern}|[*_ ]*+(?i:notes?)[*_]*+:")
 _LONGEST_SLIDE_LINE = 160
 
 
-_MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
-_MARP_NOTE = re.compile(
-    r"<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?:(?!<!--|-->).)*+)-->", re.DOTALL
-)
+def caption_lines(lines: list[str]) -> dict[int, str]:
+    """By its number, each line that SRT, WebVTT or SBV shows, with the words that only rolled up blanked."""
+    captions: list[list[int]] = []
+    timed = [":" in line and CAPTION_TIMING.match(line) for line in (*lines, "")]
+    is_open = False
+    for at, line in enumerate(lines):
+        if timed[at]:
+            captions.append([])
+            is_open = True
+        elif not line or (timed[at + 1] and (line.strip().isdigit() or not lines[at - 1].strip())):
+            is_open = is_open and not captions[-1]
+        elif is_open and line.strip():
+            captions[-1].append(at)
+    captions = list(filter(None, captions))
+    texts = [[" ".join(lines[at].split()) for at in caption] for caption in captions]
+    repeats = list(map(_repeated, [[], *texts], texts))
+    shown = {at: lines[at] for at in chain(*captions)}
+    # People repeat themselves too, but not in every other caption, and not in order to go on.
+    goes_on = (0 < count < len(" ".join(text).split()) for count, text in zip(repeats, texts, strict=True))
+    if 2 * sum(map(bool, repeats)) >= len(texts) - 1 and any(goes_on):
+        for caption, count in zip(captions, repeats, strict=True):
+            for at in caption:
+                shown[at] = blank_matches(rf"\A(?:\s*+\S++){{0,{count}}}", lines[at])
+                count = max(0, count - len(lines[at].split()))
+    return shown
 
 
-_CELL = re.compile(r"(?:\\.|[^|\t\\])++")
-_TABLE_RULE = re.compile(r"[ |:-]++\Z")
-_AUDIO = re.compile(
-    r"(?i)\b(?:audio|narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|"
-    r"script|spoken|speech|says?|lines?|hear|copy|words"
-    r"|áudio|ton|son|sonido|声音|音声|台词|セリフ|звук)\b"
-)
-_SURELY_AUDIO = re.compile(r"(?i)\b(?:narrat\w+|voice[ -]?over|v[./]?o|dialog(?:ue)?|spoken)\b")
-_VISUAL = re.compile(
-    r"(?i)\b(?:visuals?|video|screen|shots?|b-?roll|picture|see|action|graphics?|scene|time\w*|speaker"
-    r"|character|vídeo|visuel|bild|image[nm]?|画面|映像|видео)\b"
-)
+def _repeated(before: list[str], after: list[str]) -> int:
+    """How many of a caption's first words are the last lines of the one before."""
+    opening = " ".join(after) + " "
+    for first in range(max(0, len(before) - 4), len(before)):
+        if opening.startswith(tail := " ".join(before[first:]) + " "):
+            return tail.count(" ")
+    return 0
 
 
-_CHARACTER = re.compile(
-    r"(?P<name>[A-ZÀ-Þ][A-ZÀ-Þ0-9 .'’#-]{0,30}(?<![. ]))(?P<manner> ?\([^()]{1,30}\)){0,2}"
-)
+def captions(text: str) -> str:
+    """From captions with their timings, or from the running text that their file is stored as."""
+    lines = blank_matches(CAPTION_STYLING, text).split("\n")
+    shown = caption_lines(lines) or ({} if CAPTIONS.match(text) else dict(enumerate(lines)))
+    said = map_sounds(
+        blank,
+        "\n".join(blank(line) if cues.TOOL_LINE.fullmatch(line.strip()) else line for line in shown.values()),
+    ).split("\n")
+    kept = dict(zip(shown, map(blank_start, said, speaker_ends(said)), strict=False))
+    return "\n".join(kept.get(at) or " " * len(line) for at, line in enumerate(lines))
 
 
-def count_cues(text: str) -> int:
-    """How many passages in brackets are surely cues. Two make a script, so the count stops early."""
-    if not _has_any("[({<【（", text):
-        return 0
-    return count_square_cues(text) + _count_to_two(filter(_is_cue, _ROUND.finditer(text)))
+def map_sounds(change: Callable[[str], str], text: str) -> str:
+    """Parentheses hold a sound, unless they stand within a sentence or read like part of one."""
+
+    def changed(found: re.Match[str]) -> str:
+        following = text[found.end() : found.end() + 2]
+        within = not opens(found) and re.match(r" [a-z]|[,.?!]", following)
+        is_aside = found[0][0] in "(（" and not found[0].isupper() and (within or cues.ASIDE.search(found[0]))
+        return found[0] if is_aside and not is_cue(found) else change(found[0])
+
+    return _SOUNDS.sub(changed, text)
 
 
-def count_square_cues(text: str) -> int:
-    return _count_to_two(match for match in _SQUARE.finditer(text) if _is_cue(match) or _stands_alone(match))
+def speaker_ends(lines: list[str]) -> list[int]:
+    """Where each line's mark of a new speaker ends."""
+    labels = {at: labelled(line) for at, line in enumerate(lines) if ":" in line}
+    labels = {at: label for at, label in labels.items() if label.kind in (SPEAKER, NAME)}
+    turns = Counter(label.name for label in labels.values() if label.rest)
+    ends = [len(dash[0]) if (dash := _NEW_SPEAKER.match(line)) else 0 for line in lines]
+    for at, label in labels.items():
+        # "Paris: the city of light" has no speaker, unless others speak too.
+        is_word = label.kind is NAME and label.name.istitle() and label.name.isalpha() and not ends[at]
+        if turns[label.name] > 1 or (is_name(label.name) and (len(turns) > 1 or not is_word)):
+            ends[at] = label.start
+    return ends
 
 
-def _count_to_two(found: Iterator[re.Match[str]]) -> int:
-    return len(list(islice(found, 2)))
-
-
-def without_cues(text: str, *, is_script: bool) -> str:
-    def square(match: re.Match[str]) -> str:
-        return _blank_if(is_script or _is_cue(match) or _is_interjected(match), match)
-
-    def aside(match: re.Match[str]) -> str:
-        return _blank_if(_is_cue(match) or (is_script and _is_direction(match)), match)
-
-    if _has_any("[【", text):
-        text = _SQUARE.sub(square, text)
-    if _has_any("({<（", text):
-        text = _ROUND.sub(aside, text)
-    return _STARRED.sub(aside, text) if is_script and "*" in text else text
-
-
-def without_sure_cues(text: str) -> str:
-    """Blank all that is in brackets, unless it is made of sentences and names no cue."""
-
-    def cue(match: re.Match[str]) -> str:
-        return _blank_if(_is_cue(match) or ". " not in match[0], match)
-
-    return _ROUND.sub(cue, _SQUARE.sub(cue, text))
-
-
-def without_asides(text: str) -> str:
-    """In a screenplay's dialogue, whatever is in brackets of either kind is a direction."""
-    return blank_matches(_ROUND, blank_matches(_SQUARE, text))
-
-
-def _has_any(brackets: str, text: str) -> bool:
-    return any(bracket in text for bracket in brackets)
-
-
-def _blank_if(unspoken: bool, match: re.Match[str]) -> str:
-    return blank(match[0]) if unspoken else match[0]
-
-
-def _is_cue(match: re.Match[str]) -> bool:
-    content = plain(match[0][1:-1]).replace("’", "'")
-    return bool(
-        cues.BRACKETED_CUE.match(content)
-        or (cues.TIMING.fullmatch(content) and _opens(_SENTENCE_START, match))
-    )
-
-
-def _is_direction(match: re.Match[str]) -> bool:
-    """Parentheses on a line of their own, or an aside between sentences that speaks of production."""
-    if match[0][0] != "*" and _stands_alone(match):
-        return True
-    return _opens(_SENTENCE_START, match) and cues.PRODUCTION_WORD.search(match[0]) is not None
-
-
-def _stands_alone(match: re.Match[str]) -> bool:
-    return _LINE_END.match(match.string, match.end()) is not None and _opens(_LINE_START, match)
-
-
-def _is_interjected(match: re.Match[str]) -> bool:
-    """Unlike the brackets of "she [the mayor] said" and "[He] agreed", or of a story's paragraph."""
-    if len(match[0]) > _LONGEST_INTERJECTION and not cues.PRODUCTION_WORD.search(match[0]):
-        return False
-    following = match.string[match.end() : match.end() + 4].lstrip(" *_")
-    return _opens(_SENTENCE_START, match) and (match[0].isupper() or not following[:1].islower())
-
-
-def _opens(start: re.Pattern[str], match: re.Match[str]) -> bool:
-    return start.search(match.string[max(0, match.start() - 12) : match.start()]) is not None
-
-
-def captions(lines: TextLines) -> TextLines | None:
-    if not any(_CAPTION_TIMING.match(line) for line in lines[:200] if ":" in line):
+def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
+    """The dialogue, by Fountain's rules. `written` is the text before its notes were blanked."""
+    lines, paragraphs, is_open = text.split("\n"), list[dict[int, str]](), False
+    for at, (line, own) in enumerate(zip(lines, written.split("\n"), strict=True)):
+        if (title := plain(line)) and not is_open:
+            paragraphs.append({})
+        if title:
+            paragraphs[-1][at] = title
+            is_open = not cues.SCENE_LINE.fullmatch(title)
+        else:
+            # Two spaces keep a speech open, and so does a line that holds only a note.
+            is_open = is_open and (bool(own.strip()) or (own == "  " and len(paragraphs[-1]) > 1))
+    names = [_character(lines[min(each)].lstrip(), each[min(each)]) for each in paragraphs]
+    tight = Counter(name for name, each in zip(names, paragraphs, strict=True) if name and len(each) > 1)
+    apart = Counter(name for name in names if name and not cues.SLUG.search(name)) - tight
+    # Word processors and chat models leave an empty line under each name, as Fountain does not.
+    is_spaced = sum(n for name, n in apart.items() if n > 1 or not tight) > tight.total()
+    voices = [
+        name for name in (apart + tight if is_spaced else tight).elements() if not cues.BEAT.match(name)
+    ]
+    is_monologue = len(set(voices)) == 1 and count_cues(text) > 1
+    is_mostly_other = len(voices) <= max(sum(map(_has_speaker, lines)), len(text) // _CHARACTERS_TO_A_SPEECH)
+    if not is_stated and (is_monologue or is_mostly_other):
         return None
-    kept, timed = [], False
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        timing = _CAPTION_TIMING.match(line) is not None
-        numbering = line.strip().isdigit() and _CAPTION_TIMING.match(following) is not None
-        timed = timing or (timed and bool(line.strip()))
-        kept.append(line if timed and not timing and not numbering else blank(line))
-    return blank_matches(_CAPTION_EXTRAS, "\n".join(kept)).split("\n")
+    dialogue, runs_on = set[int](), False
+    for name, each in zip(names, paragraphs, strict=True):
+        is_called, last = name in (apart if is_spaced else ()) or (name and len(each) > 1), each[max(each)]
+        is_said = is_called or (runs_on and not cues.SCENE_LINE.fullmatch(last))
+        dialogue.update(list(each)[bool(is_called) :] if is_said else ())
+        runs_on = bool(is_spaced and is_said and not last.endswith((*SENTENCE_ENDS, "-")))
+    speech = "\n".join(line if at in dialogue else blank(line) for at, line in enumerate(lines))
+    speech = blank_matches(SQUARE, speech)
+    return blank_where(lambda found: stands_alone(found) or not cues.ASIDE.search(found[0]), speech, ROUND)
 
 
-def slides(lines: TextLines) -> TextLines | None:
-    """Each slide's notes or, where slides are numbered and have a speaker, what that speaker says."""
-    breaks = list(filter(_SLIDE_BREAK.match, lines))
-    if not breaks:
-        return None
-    starts = {index: 0 for index, line in enumerate(lines) if _has_speaker(line)}
-    if not starts:
-        starts = {index: notes.end() for index, notes in enumerate(map(_NOTES.match, lines)) if notes}
-    elif len(list(filter(_NUMBERED_SLIDE.match, breaks))) < 2:
-        return None
-    if len(starts) < max(2, len(breaks) / 3):
-        return None
-    kept, speaking, heard, paragraphs = [], False, 0, 0
-    for index, line in enumerate(lines):
-        speaking = index in starts or (speaking and not _SLIDE_BREAK.match(line))
-        kept.append(blank_start(line, starts.get(index, 0)) if speaking else blank(line))
-        if speaking:
-            heard += len(line)
-        elif len(line.strip()) > _LONGEST_SLIDE_LINE:
-            paragraphs += len(line)
-    # An article may have notes too, but it is mostly paragraphs.
-    return kept if heard > paragraphs else None
+def _character(line: str, title: str) -> str:
+    """The name, if the line could call a character."""
+    name = call["name"] if (call := _CHARACTER.fullmatch(title)) else ""
+    is_other = line[0] in "!.>#=~" or cues.SCENE_LINE.fullmatch(title) or cues.SURE_CUE.fullmatch(name)
+    return name if line[0] == "@" or (name.isupper() and not is_other) else ""
 
 
-def marp_notes(text: str) -> str | None:
-    """A Marp deck keeps its notes in comments, so this takes the whole text, before those are blanked."""
-    notes = [note.span(1) for note in _MARP_NOTE.finditer(text)] if _MARP_DECK.match(text) else []
-    edges = [0, *chain.from_iterable(notes), len(text)]
-    return blank_spans(text, zip(edges[::2], edges[1::2], strict=True)) if notes else None
-
-
-def audio_columns(lines: TextLines) -> TextLines | None:
+def audio_columns(text: str, blocks: Blocks, *, is_stated: bool) -> str | None:
     """The audio column of each audio/visual table. A little text around the tables only describes them."""
-    if not _is_tabular("".join(lines)):
-        return None
-    blocks = [(tabular, list(rows)) for tabular, rows in groupby(lines, key=_is_tabular)]
-    parts = [(rows, _audio_cells(rows) if tabular else None) for tabular, rows in blocks]
-    heard = sum(len(row.split()) for _, audio in parts for row in audio or ())
-    around = sum(len(row.split()) for rows, audio in parts if not audio for row in rows)
-    if not heard:
-        return None
-    return [
-        row if audio or around > 2 * heard or _has_speaker(row) else blank(row)
-        for rows, audio in parts
-        for row in audio or rows
-    ]
-
-
-def _is_tabular(line: str) -> bool:
-    return "|" in line or "\t" in line
-
-
-def _has_speaker(line: str) -> bool:
-    return ":" in line and classify(line).kind is LineKind.SPEAKER
-
-
-def _cells(row: str) -> dict[int, re.Match[str]]:
-    """A row's cells by column number."""
-    cells, column, position = {}, 0, 0
-    for cell in _CELL.finditer(row):
-        column += cell.start() - position
-        cells[column], position = cell, cell.end()
-    return cells
-
-
-def _audio_cells(rows: TextLines) -> TextLines | None:
-    for top, row in enumerate(rows[:3]):
-        column = _audio_column(
-            {number: cell[0] for number, cell in _cells(row).items() if len(cell[0].split()) < 7}
-        )
+    lines = text.split("\n") if "|" in text or "\t" in text else []
+    tags = map(blocks.get, line_starts(lines))
+    in_table = [tag == "tr" or _ROW.search(line) is not None for tag, line in zip(tags, lines, strict=True)]
+    may_guess = is_stated or 2 * sum(len(line) for line in lines if "|" in line) > len(text)
+    audio: dict[int, str] = {}
+    columns: dict[int, int] = {}
+    for group in (
+        list(group) for is_table, group in groupby(range(len(lines)), in_table.__getitem__) if is_table
+    ):
+        rows = [[cell.strip("*_-: ") for cell in _CELL.findall(lines[at])] for at in group]
+        top, column = _audio_column(rows, columns.get(len(rows[-1])), may_guess)
         if column is not None:
-            return [_only(column, row) if index > top else blank(row) for index, row in enumerate(rows)]
-    return None
-
-
-def _audio_column(headings: dict[int, str]) -> int | None:
-    sure = [number for number, heading in headings.items() if _SURELY_AUDIO.search(heading)]
-    visual = [number for number, heading in headings.items() if _VISUAL.search(heading)]
-    likely = [
-        number
-        for number, heading in headings.items()
-        if (_AUDIO.search(heading) or cues.SPEAKER.fullmatch(plain(heading))) and number not in visual
-    ]
-    return next(iter(sure or (likely if visual else ())), None)
+            columns[len(rows[-1])] = column
+            for number, (at, row) in enumerate(zip(group, rows, strict=True)):
+                is_said = (
+                    number >= top and any(row[column : column + 1]) and not (top and row == rows[top - 1])
+                )
+                audio[at] = _only(column, lines[at]) if is_said else blank(lines[at])
+    if not (heard := sum(len(line.split()) for line in audio.values())):
+        return None
+    around = [line if at not in audio else "" for at, line in enumerate(lines)]
+    is_said = not is_stated and sum(len(line.split()) for line in around) > 2 * heard
+    kept = (line if is_said or _has_speaker(line) else blank(line) for line in around)
+    return "\n".join(audio.get(at, line) for at, line in enumerate(kept))
 
 
 def _only(column: int, row: str) -> str:
-    cell = _cells(row).get(column)
-    if cell is None or _TABLE_RULE.match(row):
-        return blank(row)
+    cell = list(_CELL.finditer(row))[column]
     return cell[0].rjust(cell.end()).ljust(len(row))
 
 
-def screenplay(lines: TextLines) -> TextLines | None:
-    """Under scene headings, what follows a character's name is spoken and the rest is action."""
-    if not any(cues.SCENE_LINE.fullmatch(plain(line)) for line in lines if "INT" in line or "EXT" in line):
+def _audio_column(rows: list[list[str]], last: int | None, may_guess: bool) -> tuple[int, int | None]:
+    """The first row under the headings, and the column: by its heading, the table above, or how it reads."""
+    headed = [all(map(_HEADING_CELL.fullmatch, row)) for row in rows[:3]]
+    for top, row in compress(enumerate(rows, 1), headed):
+        visual = [column for column, cell in enumerate(row) if cues.VISUAL.search(cell)]
+        likely = [
+            at for at, cell in enumerate(row) if visual and at not in visual and cues.AUDIO.search(cell)
+        ]
+        if found := [column for column, cell in enumerate(row) if cues.SURE_AUDIO.search(cell)] or likely:
+            return top, found[0]
+    if not may_guess or (last is not None and not headed[0]):
+        return 0, None if headed[0] else last
+    body = [row for row in rows[headed[0] :] if any(row)]
+    scores = [fmean(map(_speech_score, cells)) for cells in zip_longest(*body, fillvalue="")]
+    is_script = scores and (max(scores) > 0.5 or min(scores) < -0.5)
+    return headed[0], scores.index(max(scores)) if is_script else None
+
+
+def _speech_score(cell: str) -> float:
+    """Speech is in sentences, is addressed to someone and runs long. A picture is told in trade terms."""
+    signs = cell.endswith(SENTENCE_ENDS) + bool(cues.ADDRESS.search(cell)) + min(len(cell), 500) / 500
+    return signs - 2 * bool(cues.PRODUCTION_WORD.search(cell))
+
+
+def _has_speaker(line: str) -> bool:
+    return ":" in line and classify(line).kind is SPEAKER
+
+
+def slides(text: str, marp_notes: Spans, *, is_stated: bool) -> str | None:
+    """Each slide's notes."""
+    if marp_notes:
+        edges = [0, *chain(*marp_notes), len(text)]
+        return blank_spans(text, zip(edges[::2], edges[1::2], strict=True))
+    lines = text.split("\n")
+    breaks = sum(1 for line in lines if _SLIDE_BREAK.match(line))
+    notes = map((_STATED_NOTES if is_stated else _NOTES).match, lines if breaks or is_stated else ())
+    starts = {at: found.end() for at, found in enumerate(notes) if found}
+    if len(starts) < (1 if is_stated else max(2, breaks / 3)) or (
+        not is_stated and sum(map(_has_speaker, lines)) >= len(starts)
+    ):
         return None
-    if not _has_characters(lines) or count_square_cues("\n".join(lines)) > 1:
-        return None
-    dialogue = set(_dialogue_lines(lines))
-    return [line if index in dialogue else blank(line) for index, line in enumerate(lines)]
-
-
-def _has_characters(lines: TextLines) -> bool:
-    titles = [title for title in map(plain, lines) if not cues.SCENE_LINE.fullmatch(title)]
-    calls = [call for call in map(_CHARACTER.fullmatch, titles) if call]
-    turns = Counter(call["name"] for call in calls)
-    sure = sum(
-        1
-        for call in calls
-        if turns[call["name"]] > 1 or call["manner"] or cues.SPEAKER.fullmatch(call["name"])
-    )
-    return sure > sum(map(_has_speaker, lines))
-
-
-def _dialogue_lines(lines: TextLines) -> Iterator[int]:
-    called = speaking = spoke = False
-    for index, line in enumerate(map(plain, lines)):
-        if not line:
-            speaking = False
-        elif cues.SCENE_LINE.fullmatch(line):
-            called = speaking = spoke = False
-        elif not speaking and _CHARACTER.fullmatch(line):
-            called = True
-        elif line[0] == "(" and line[-1] == ")":
-            called = called or speaking
-        elif called or speaking or (spoke and cues.ADDRESS.search(line)):
-            called, speaking, spoke = False, True, True
-            yield index
+    kept, speaking, heard = [], False, 0
+    for at, line in enumerate(lines):
+        speaking = at in starts or (speaking and not _SLIDE_BREAK.match(line))
+        kept.append(blank_start(line, starts.get(at, 0)) if speaking else blank(line))
+        # An article may have notes too, but it is mostly paragraphs.
+        heard += len(line) if speaking else -len(line) * (len(line.strip()) > _LONGEST_SLIDE_LINE)
+    return "\n".join(kept) if heard > 0 or is_stated else None

@@ -1,62 +1,55 @@
-"""What each line of a draft is, and which passages are notes for the crew or the client."""
+"""What each line of a draft is: prose, a heading, a cue or someone's turn to speak."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from enum import Enum, auto
+from enum import Enum
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from draftjury.text import cues
-from draftjury.text.markup import plain
+from draftjury.text.markup import Blocks, blank_start, line_starts, plain
 from draftjury.text.words import count_words
 
 # The level of a heading that is only bold or in capitals, below all six of Markdown's.
-PLAIN_HEADING_LEVEL = 7
-_SHORT_LINE = 120
-_LONGEST_TITLE_WORDS = 24
+PLAIN_LEVEL = 7
+SENTENCE_ENDS = tuple('.!?…"”,;。！？—')
+OPENS_QUOTE = re.compile(r"[\s*_]*+[\"“]")
+_SHORT_LINE, _LONGEST_TITLE_WORDS = 120, 24
 # Most lines are plain sentences, and need no other test.
 _PLAIN_START = re.compile(r"[\"“]?(?:[A-Z]?[a-z'’]|[AI] [a-z])(?!.{0,20}：)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|\Z)")
 _RULE = re.compile(r"[-*_=~—─ ]++\Z")
-_UNDERLINE = re.compile(r"(?:={3,}|-{3,}) *\Z")
-_BOLD_LINE = re.compile(r"(?:\d\d?[.)])?[^\w*]*+(\*\*|__)(?:(?!\1).)++\1:?\Z")
+_BOLD_LINE = re.compile(r"[^\w*]*+(\*\*|__)(?:(?!\1).)++\1:?\Z")
 _HASHTAGS = re.compile(r"(?:#[^\W\d]\w*+ *+)++\Z")
-_ASIDE = r"(?: ?[(\[][^()\[\]]{1,80}+[)\]]){0,2}"
+_MANNER = r"(?: ?[(\[][^()\[\]]{1,80}+[)\]]){0,2}"
 _LABEL = re.compile(
-    rf"[^\w\"“'‘(\[{{<【（]*+(?:\d\d?[.)] )?[*_]*+(?P<name>[^\W\d_][\w .'’/&+#-]{{0,40}}?)[*_]*+"
-    rf"{_ASIDE}[*_]*+ ?[:：](?!//|\d)[*_]*+"
+    rf"[^\w\"“'‘(\[{{<【（]*+[*_]*+(?P<square>\[)?(?P<name>[^\W\d_][\w .'’/&+#-]{{0,40}}?)(?(square)\])[*_]*+"
+    rf"{_MANNER}[*_]*+ ?[:：](?!//|\d)[*_]*+"
 )
+# As in "NARRATOR - Ships sink", for the words of the trade alone, in capitals or bold.
 _LABEL_WITHOUT_COLON = re.compile(
-    rf"[*_ -]*+(?P<name>[A-Z][A-Za-z ./-]{{1,24}}?){_ASIDE}(?:[*_]*+ (?:[—–]|--?) |\*\*{_ASIDE} (?=[A-Z\"“]))"
+    rf" *+(?=\*\*|[A-Z]{{2}})\**+(?P<name>[A-Z][A-Za-z ./-]{{1,24}}?){_MANNER}"
+    rf"(?:[*_]*+ (?:[—–]|--?) |\*\*{_MANNER} (?=[A-Z\"“]))"
 )
-_ROLE_LINE = re.compile(rf"(?P<name>[\w ./-]+?){_ASIDE}")
-_CAST_NAME = re.compile(r"(?:[^\W\d_a-z][\w.'’-]*)(?: (?:[^\W_a-z][\w.'’-]*)){0,2}")
-_SENTENCE_END = tuple('.!?…"”,;。！？—')
-
-
-_WRAP_WIDTH = 55
-_LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+•]|\d\d?[.)])[ \t]")
-_ITALIC_LINE = re.compile(r" *+([*_])[^\W_][^*_ ]*+ [^*_]++\1 *+")
-_LISTING_CUE = re.compile(r"[*_ ]*+\[.*(?::|\b(?:of|showing|including))\][*_: ]*+\Z")
+_ROLE_LINE = re.compile(rf"(?P<name>[\w ./-]+?){_MANNER}[: ]*")
 
 
 class LineKind(Enum):
-    EMPTY = auto()
-    PROSE = auto()
-    HEADING = auto()
-    RULE = auto()
-    CUE = auto()
-    METADATA = auto()
-    SPEAKER = auto()
-    # The rest may be prose: the draft as a whole decides.
-    LIKELY_HEADING = auto()
-    LIKELY_CUE = auto()
-    LIKELY_METADATA = auto()
-    TABLE_ROW = auto()
-    BEAT = auto()
-    NAME = auto()
+    EMPTY, PROSE, HEADING, RULE, CUE, METADATA, SPEAKER = range(7)
+    # These may be prose: the draft as a whole decides.
+    LIKELY_HEADING, LIKELY_CUE, BEAT, NAME = range(7, 11)
+
+
+EMPTY, PROSE, HEADING, RULE, CUE, METADATA, SPEAKER, LIKELY_HEADING, LIKELY_CUE, BEAT, NAME = LineKind
+_LABEL_KINDS = {
+    cues.SPEAKER: SPEAKER,
+    cues.SURE_CUE: CUE,
+    cues.METADATA: METADATA,
+    cues.BEAT: BEAT,
+    cues.LIKELY_CUE: LIKELY_CUE,
+    cues.SPOKEN_LEAD: PROSE,
+    re.compile(r"\S+(?: \S+){0,2}(?: [^a-z]\S*){0,2}"): NAME,
+}
 
 
 class ScriptLine(NamedTuple):
@@ -67,301 +60,170 @@ class ScriptLine(NamedTuple):
     name: str = ""
     start: int = 0
     level: int = 0
+    block: str = ""
+
+    @property
+    def rest(self) -> str:
+        return plain(self.text[self.start :])
 
 
-_EMPTY_LINE = ScriptLine("", LineKind.EMPTY)
-_CUES = (LineKind.CUE, LineKind.LIKELY_CUE)
-_LABEL_KINDS = (
-    (cues.SPEAKER, LineKind.SPEAKER),
-    (cues.SURE_CUE, LineKind.CUE),
-    (cues.SURE_METADATA, LineKind.METADATA),
-    (cues.BEAT, LineKind.BEAT),
-    (cues.LIKELY_CUE, LineKind.LIKELY_CUE),
-    (cues.LIKELY_METADATA, LineKind.LIKELY_METADATA),
-    (cues.SPOKEN_LEAD, LineKind.PROSE),
-    (_CAST_NAME, LineKind.NAME),
-)
+def classify_all(texts: list[str], blocks: Blocks) -> tuple[list[ScriptLine], int]:
+    """The lines without the times that open them, and how many had one."""
+    tags = [blocks.get(start, "") for start in line_starts(texts)] if blocks else [""] * len(texts)
+    lines = list(map(classify, texts, tags))
+    timed = {at: time for at, text in enumerate(texts) if text and (time := cues.LEADING_TIMING.match(text))}
+    clocks = [time["clock"] for time in timed.values() if time["clock"]]
+    # A story may open a line with "3:15", but seldom three of them.
+    if len(clocks) < 3 and not any(clock.startswith(("0:", "00:")) for clock in clocks):
+        timed = {at: time for at, time in timed.items() if not time["clock"]}
+    for at, time in timed.items():
+        if lines[at].kind is not HEADING:
+            lines[at] = classify(blank_start(texts[at], time.end()), tags[at])
+    return _settled(lines) if any(line.start for line in lines) else lines, len(timed)
 
 
-def classify_all(texts: list[str]) -> list[ScriptLine]:
-    lines = [classify(text) if text else _EMPTY_LINE for text in texts]
-    for index, below in enumerate(texts[1:]):
-        if below and _UNDERLINE.match(below) and lines[index].kind is LineKind.PROSE:
-            title = plain(texts[index])
-            alone = index == 0 or lines[index - 1].kind is LineKind.EMPTY
-            if alone and len(title) < 60 and _is_title(title):
-                lines[index] = _heading(texts[index], title, level=2)
-    return _with_sound_cues(_without_topic_label(lines))
-
-
-def _without_topic_label(lines: list[ScriptLine]) -> list[ScriptLine]:
-    """A review has one paragraph that opens with "Visuals:", where a script has many cues."""
-    found = [index for index, line in enumerate(lines) if line.name and line.kind is LineKind.CUE]
-    if (
-        len(found) == 1
-        and (line := lines[found[0]]).name in ("Visual", "Visuals")
-        and _is_paragraph(line.text)
-    ):
-        speakers = {line.name.lower() for line in lines if line.kind is LineKind.SPEAKER}
-        if speakers <= {"audio", "dialogue", "script"} and not any("[" in line.text for line in lines):
-            lines[found[0]] = ScriptLine(line.text, LineKind.PROSE)
-    return lines
-
-
-def _with_sound_cues(lines: list[ScriptLine]) -> list[ScriptLine]:
-    """Beside "Voiceover:" or the like, an "Audio:" that quotes no one is music or an effect."""
-    labels = [index for index, line in enumerate(lines) if line.start and line.kind is LineKind.SPEAKER]
-    audio = [index for index in labels if lines[index].name.lower() == "audio"]
-    if audio and 3 * len(audio) <= 2 * len(labels) and any(line.kind in _CUES for line in lines):
-        for index in audio:
-            sound = plain(lines[index].text[lines[index].start :])
-            if sound and not any(mark in sound for mark in '"“:'):
-                lines[index] = lines[index]._replace(kind=LineKind.CUE)
-    return lines
-
-
-def classify(text: str) -> ScriptLine:
-    content = text.strip()
-    if not content:
-        return ScriptLine(text, LineKind.EMPTY)
-    if _PLAIN_START.match(content) and content.endswith(_SENTENCE_END) and ":" not in content:
-        return ScriptLine(text, LineKind.PROSE)
-    if not content[0].isalpha() and (marked := _marked_up(text, content)):
-        return marked
-    line = (
-        _labelled(text)
-        if ":" in content[:_SHORT_LINE] or "：" in content[:20]
-        else ScriptLine(text, LineKind.PROSE)
+def _settled(lines: list[ScriptLine]) -> list[ScriptLine]:
+    """Decide the labels that only the whole draft can explain."""
+    filled = [line for line in lines if line.kind is not EMPTY]
+    kinds = Counter(line.kind for line in filled)
+    roles = Counter(line.name.lower() for line in filled if line.kind is SPEAKER)
+    blocks = {line.block for line in filled if line.kind is SPEAKER}
+    turns = Counter(
+        line.name.lower()
+        for line, below in pairwise([*filled, filled[0]])
+        if line.kind is NAME and (line.rest or (below.kind is PROSE and below.block != "li"))
+        # A list of facts is no cast, where the known speakers stand outside lists.
+        if line.block != "li" or not blocks or "li" in blocks
     )
-    if line.kind is LineKind.PROSE and (content[0] in "*-" or content[:2].isupper()):
-        line = _labelled_without_colon(text)
-    if line.kind is LineKind.METADATA and _is_paragraph(content):
-        return ScriptLine(text, LineKind.PROSE)
-    return _short_line(line, content) if len(content) <= _SHORT_LINE else line
+    is_form = sum(count for role, count in roles.items() if cues.SPEECH_FIELD.match(role)) > 1
+    is_talk = turns.total() + roles.total() > max(2, kinds[PROSE])
+    has_speakers = bool(roles) or max(turns.values(), default=0) > 1
+
+    def kind_of(line: ScriptLine) -> LineKind:
+        name, is_bold = line.name.lower(), "**" in line.text[: line.start]
+        if line.kind is NAME:
+            if is_form and is_bold and not (line.name.isupper() or OPENS_QUOTE.match(line.rest)):
+                return LIKELY_CUE
+            recurs = turns[name] > 1 and (is_talk or is_name(line.name))
+            stands_out = is_name(line.name) and has_speakers and (is_bold or is_talk)
+            if recurs or (
+                turns[name] and (stands_out or (line.name.isupper() and len(turns) + len(roles) > 1))
+            ):
+                return SPEAKER
+            return HEADING if is_bold and not line.rest else NAME
+        # One "Script" heading stands above a script, where many label its speeches.
+        if roles[name] == 1 and not line.rest and (line.level or cues.SCRIPT_HEADING.fullmatch(name)):
+            return HEADING
+        # Beside "Voiceover:" or the like, an "Audio:" that quotes no one is music or an effect.
+        if name == "audio" and kinds[CUE] + kinds[LIKELY_CUE] and 3 * roles[name] <= 2 * roles.total():
+            return CUE if line.rest and not re.search('["“:]', line.rest) else SPEAKER
+        # A review has one paragraph that opens with "Visuals:", where a script has many cues.
+        is_topic = name.startswith("visual") and kinds[CUE] == 1 and is_paragraph(line.text)
+        return PROSE if is_topic and set(roles) <= {"audio", "dialogue", "script"} else line.kind
+
+    def settled(line: ScriptLine) -> ScriptLine:
+        kind = kind_of(line)
+        return line._replace(kind=kind, level=line.level or PLAIN_LEVEL * (kind is HEADING))
+
+    return [settled(line) if line.start else line for line in lines]
 
 
-def _is_paragraph(content: str) -> bool:
+def is_name(name: str) -> bool:
+    return not any(word[0].islower() for word in name.split())
+
+
+def is_paragraph(content: str) -> bool:
     """Too long for a title: a text that has lost its line breaks runs on from its heading."""
     return len(content) > _SHORT_LINE and count_words(content) > _LONGEST_TITLE_WORDS
 
 
-def _marked_up(text: str, content: str) -> ScriptLine | None:
-    if heading := _HEADING.match(text):
-        if content.endswith(_SENTENCE_END) and (turn := _labelled(text)).kind is LineKind.SPEAKER:
-            return turn
-        if _is_paragraph(content):
-            return ScriptLine(text, LineKind.PROSE)
-        return _heading(text, plain(text[heading.end() :]), len(heading[1]))
-    if _RULE.match(content):
-        return ScriptLine(text, LineKind.RULE)
-    if _HASHTAGS.match(content):
-        return ScriptLine(text, LineKind.METADATA)
-    if content.startswith("// "):
-        return ScriptLine(text, LineKind.LIKELY_CUE, start=len(text))
-    return ScriptLine(text, LineKind.TABLE_ROW) if content[0] == "|" else None
+def classify(text: str, block: str = "") -> ScriptLine:
+    """A line by itself. `block` is its tag in Markdown. Labels, cues and headings recur."""
+    return _remembered(text, block) if len(text) <= _SHORT_LINE else _classified(text, block)
 
 
-def _heading(
-    text: str, title: str, level: int = PLAIN_HEADING_LEVEL, kind: LineKind = LineKind.HEADING
-) -> ScriptLine:
-    return ScriptLine(text, kind, title[:_SHORT_LINE].rstrip(":"), level=level)
+def _classified(text: str, block: str) -> ScriptLine:
+    if not (content := text.strip()):
+        return ScriptLine(text, EMPTY)
+    if block[:1] == "h":
+        line = _headed(text, plain(content), int(block[1]))
+    elif len(content) < 300 and (cues.TOOL_LINE.fullmatch(content.strip("*_")) or _HASHTAGS.match(content)):
+        line = ScriptLine(text, METADATA)
+    elif content.endswith(SENTENCE_ENDS) and _PLAIN_START.match(content) and ":" not in content:
+        line = ScriptLine(text, PROSE)
+    elif _RULE.match(content) or content.startswith("// "):
+        line = ScriptLine(text, LIKELY_CUE if content[0] == "/" else RULE)
+    elif len(content) <= _SHORT_LINE:
+        line = _short_line(labelled(text), plain(content), _BOLD_LINE.match(content) is not None)
+    elif (line := labelled(text)).kind is METADATA and is_paragraph(content):
+        line = ScriptLine(text, PROSE)
+    return line._replace(block=block) if block else line
 
 
-def _labelled(text: str) -> ScriptLine:
-    label = _LABEL.match(text)
-    name = label["name"].strip().replace("’", "'") if label else ""
-    kind = _label_kind(name)
-    return (
-        ScriptLine(text, kind, name, label.end())
-        if label and kind is not LineKind.PROSE
-        else ScriptLine(text, LineKind.PROSE)
-    )
+_remembered = lru_cache(maxsize=4096)(_classified)
 
 
-def _labelled_without_colon(text: str) -> ScriptLine:
-    """As in "NARRATOR - Ships sink", for the words of the trade alone, in capitals or bold."""
-    label = _LABEL_WITHOUT_COLON.match(text)
-    if label and (label["name"].isupper() or "**" in label[0]):
-        kind = _label_kind(label["name"])
-        if kind in (LineKind.SPEAKER, *_CUES):
-            return ScriptLine(text, kind, label["name"], label.end())
-    return ScriptLine(text, LineKind.PROSE)
+def labelled(text: str) -> ScriptLine:
+    with_colon = _LABEL.match(text) if ":" in text or "：" in text else None
+    if label := with_colon or _LABEL_WITHOUT_COLON.match(text):
+        kind = _label_kind(name := label["name"].strip().replace("’", "'"))
+        if kind in (SPEAKER, CUE, LIKELY_CUE) or (with_colon and kind is not PROSE):
+            return ScriptLine(text, kind, name, label.end())
+    return ScriptLine(text, PROSE)
 
 
 @lru_cache(maxsize=1024)
 def _label_kind(name: str) -> LineKind:
-    return next((kind for pattern, kind in _LABEL_KINDS if pattern.fullmatch(name)), LineKind.PROSE)
+    return next((kind for pattern, kind in _LABEL_KINDS.items() if pattern.fullmatch(name)), PROSE)
 
 
-def _short_line(line: ScriptLine, content: str) -> ScriptLine:
+def _headed(text: str, title: str, level: int) -> ScriptLine:
+    if title.endswith(SENTENCE_ENDS) and (turn := labelled(text)).kind is SPEAKER:
+        return turn
+    return ScriptLine(text, PROSE) if is_paragraph(title) else _title(text, title, HEADING, level)
+
+
+def _title(text: str, title: str, kind: LineKind, level: int = PLAIN_LEVEL) -> ScriptLine:
+    """A heading, unless it is a speaker's label such as "NARRATOR (V.O.)"."""
+    if (role := _ROLE_LINE.fullmatch(title[:_SHORT_LINE])) and _label_kind(role["name"]) is SPEAKER:
+        return ScriptLine(text, SPEAKER, role["name"], len(text), level % PLAIN_LEVEL)
+    return ScriptLine(text, kind, title[:_SHORT_LINE].rstrip(": "), level=level)
+
+
+def _short_line(line: ScriptLine, title: str, is_bold: bool) -> ScriptLine:
     """A short line may be a scene line, a speaker's name or a heading without its `#`."""
-    title, bold = plain(content), _BOLD_LINE.match(content) is not None
+    text, name = line.text, title.rstrip(":")
     if cues.SCENE_LINE.fullmatch(title):
-        return ScriptLine(line.text, LineKind.CUE)
-    if not _is_title(title):
-        is_cue = line.kind is LineKind.PROSE and cues.CAPITALISED_CUE.match(title)
-        return ScriptLine(line.text, LineKind.LIKELY_CUE) if is_cue else line
-    role = _ROLE_LINE.fullmatch(title) if bold or title[:2].isupper() else None
-    if role and cues.SPEAKER.fullmatch(role["name"]) and not cues.SCRIPT_HEADING.fullmatch(title):
-        return ScriptLine(line.text, LineKind.SPEAKER, role["name"], len(line.text))
-    if cues.NOTES_HEADING.fullmatch(title.rstrip(":")):
-        return _heading(line.text, title)
-    if line.kind in (LineKind.SPEAKER, LineKind.CUE, LineKind.METADATA) or (
-        title[-1] == ":" and line.kind not in (LineKind.PROSE, LineKind.BEAT)
-    ):
+        return ScriptLine(text, CUE)
+    if not title or title.endswith(SENTENCE_ENDS):
+        # As in "B-ROLL OF THE OVEN.", which has no colon.
+        is_cue = line.kind is PROSE and title.isupper() and cues.OPENING_CUE.match(title)
+        return ScriptLine(text, LIKELY_CUE) if is_cue else line
+    if cues.TOOL_HEADING.fullmatch(title):
+        return ScriptLine(text, METADATA, title, len(text))
+    if (turn := cues.TIMED_NAME.fullmatch(title)) and _label_kind(turn["name"].strip()) in (SPEAKER, NAME):
+        return ScriptLine(text, SPEAKER, turn["name"].strip(), len(text))
+    if cues.NOTES_HEADING.fullmatch(name) or cues.SCRIPT_HEADING.fullmatch(name):
+        return _title(text, title, HEADING)
+    if line.kind in (SPEAKER, CUE, METADATA) or (title[-1] == ":" and line.kind not in (PROSE, BEAT)):
         return line
-    if bold or _is_timed_title(title):
-        return _heading(line.text, title)
-    return _heading(line.text, title, kind=LineKind.LIKELY_HEADING) if _is_likely_title(line, title) else line
-
-
-def _is_title(title: str) -> bool:
-    return bool(title) and not title.endswith(_SENTENCE_END)
-
-
-def _is_likely_title(line: ScriptLine, title: str) -> bool:
-    if line.kind is LineKind.BEAT:
+    if is_bold or _is_timed_title(title):
+        return _title(text, title, HEADING)
+    if line.kind is BEAT:
         # "Scene 2: the port" names a part, where "Hook: ships sink" speaks.
-        rest = plain(line.text[line.start :])
-        return not rest or rest.istitle() or rest.isupper() or line.name[-1].isdigit()
-    named = cues.BEAT.fullmatch(title) or cues.LIKELY_NOTES_HEADING.fullmatch(title.rstrip(":"))
-    return line.kind is LineKind.PROSE and (title.isupper() or named is not None)
+        is_title = not line.rest or line.rest.istitle() or line.rest.isupper() or line.name[-1].isdigit()
+    else:
+        is_named = cues.BEAT.fullmatch(title) or cues.LIKELY_NOTES_HEADING.fullmatch(name)
+        is_title = line.kind is PROSE and bool(
+            is_named or title.isupper() or re.fullmatch(r"Speaker \d+", title)
+        )
+    return _title(text, title, LIKELY_HEADING) if is_title else line
 
 
 def _is_timed_title(title: str) -> bool:
     """As in "Hook (0:00-0:15)" or "0:00 - Intro"."""
     if timing := cues.LEADING_TIMING.match(title):
         rest = title[timing.end() :].rstrip(":")
-        titled = rest.isupper() or (rest.istitle() and not timing["clock"])
-        return titled or cues.BEAT.fullmatch(rest) is not None
-    if cues.TIMED_NAME.fullmatch(title):
-        return True
+        return rest.isupper() or (rest.istitle() and not timing["clock"]) or bool(cues.BEAT.fullmatch(rest))
     timing = cues.TRAILING_TIMING.search(title)
     return timing is not None and len(title[: timing.start()].split()) <= 8 and title[0].isupper()
-
-
-def unspoken_lines(lines: list[ScriptLine], *, is_script: bool) -> set[int]:
-    found = {*_sections(lines), *_chat(lines)}
-    if is_script:
-        found.update(range(_script_start(lines)), _italic_directions(lines))
-    for index, line in enumerate(lines):
-        if line.name and _heads_a_block(line, is_script):
-            found.update(_block(lines, index + 1, lists_only=False))
-        elif line.start and (line.kind is LineKind.CUE or (is_script and line.kind is LineKind.LIKELY_CUE)):
-            found.update(_wrapped(lines, index))
-        elif is_script and line.text and _heads_a_list(line):
-            found.update(_block(lines, index + 1, lists_only=True))
-    return found
-
-
-def _italic_directions(lines: list[ScriptLine]) -> list[int]:
-    """Whole lines in italics that tell of the action, unless italics are how this script marks its speech."""
-    filled = [(index, line) for index, line in enumerate(lines) if line.text.strip()]
-    found = [
-        index
-        for (_, above), (index, line) in pairwise(filled)
-        if _ITALIC_LINE.fullmatch(line.text)
-        and line.kind is LineKind.PROSE
-        and not cues.ADDRESS.search(line.text)
-        and (above.kind is not LineKind.SPEAKER or plain(above.text[above.start :]))
-    ]
-    speaking = (LineKind.PROSE, LineKind.SPEAKER, LineKind.NAME)
-    speech = sum(len(line.text) for _, line in filled if line.kind in speaking and "[" not in line.text[:3])
-    return found if 3 * sum(len(lines[index].text) for index in found) < 2 * speech else []
-
-
-def _script_start(lines: list[ScriptLine]) -> int:
-    """Where a "Script" heading divides the plan above it from the script below."""
-    starts = [
-        index for index, line in enumerate(lines) if line.level and cues.SCRIPT_HEADING.fullmatch(line.name)
-    ]
-    if len(starts) != 1 or any(line.kind is LineKind.SPEAKER for line in lines[: starts[0]]):
-        return 0
-    return starts[0] if starts[0] < 0.7 * len(lines) else 0
-
-
-def _sections(lines: list[ScriptLine]) -> Iterator[int]:
-    """The lines under a heading such as "Production notes", or under each scene's "Visuals"."""
-    visuals = _visual_headings(lines)
-    level = 0
-    for index, line in enumerate(lines):
-        if level and _ends_section(line, level):
-            level = 0
-        if line.level and not level:
-            # Nothing marks where notes under a bold line end, so early in a draft they are one block only.
-            bounded = line.level < PLAIN_HEADING_LEVEL or 2 * index > len(lines)
-            if line.name in visuals or (bounded and cues.NOTES_HEADING.fullmatch(line.name)):
-                level = line.level
-        if level:
-            yield index
-
-
-def _visual_headings(lines: list[ScriptLine]) -> set[str]:
-    titles = Counter(line.name for line in lines if line.name)
-    if not any(count > 1 and cues.SPEAKER.fullmatch(title) for title, count in titles.items()):
-        return set()
-    return set(filter(cues.SURE_CUE.fullmatch, titles))
-
-
-def _ends_section(line: ScriptLine, level: int) -> bool:
-    if line.level:
-        return line.level <= level or cues.SCRIPT_BEAT.match(line.name) is not None
-    return line.kind is LineKind.SPEAKER or (line.kind is LineKind.RULE and level == PLAIN_HEADING_LEVEL)
-
-
-def _heads_a_block(line: ScriptLine, is_script: bool) -> bool:
-    """Whether this is a label that stands alone, such as "VISUAL:", with its text beneath."""
-    if line.level:
-        return cues.NOTES_HEADING.fullmatch(line.name) is not None
-    is_label = line.kind in (LineKind.CUE, LineKind.METADATA) or (
-        is_script and line.kind in (LineKind.LIKELY_CUE, LineKind.LIKELY_METADATA)
-    )
-    return is_label and not plain(line.text[line.start :])
-
-
-def _wrapped(lines: list[ScriptLine], start: int) -> Iterator[int]:
-    """The rest of a cue that was too long for its line, as in a PDF."""
-    for index in range(start + 1, len(lines)):
-        above, line = lines[index - 1].text.rstrip(), lines[index]
-        if len(above) < _WRAP_WIDTH or above[-1] in '.!?"”)]*' or line.kind is not LineKind.PROSE:
-            return
-        if not line.text.lstrip()[0].islower():
-            return
-        yield index
-
-
-def _heads_a_list(line: ScriptLine) -> bool:
-    if line.name and cues.LIKELY_NOTES_HEADING.fullmatch(line.name):
-        return True
-    return _LISTING_CUE.match(line.text) is not None
-
-
-def _block(lines: list[ScriptLine], start: int, *, lists_only: bool) -> Iterator[int]:
-    """The next list, with or without empty lines between its items, or else the next paragraph."""
-    listing = None
-    for index in range(start, len(lines)):
-        line = lines[index]
-        if line.kind is LineKind.EMPTY and listing is not False:
-            continue
-        is_item = _LIST_ITEM.match(line.text) is not None
-        listing = (is_item or lists_only) if listing is None else listing
-        if (
-            line.kind not in (LineKind.PROSE, LineKind.NAME)
-            or (listing and not is_item)
-            or _LISTING_CUE.match(line.text)
-        ):
-            return
-        yield index
-
-
-def _chat(lines: list[ScriptLine]) -> Iterator[int]:
-    """A chat model's words before its draft and after it."""
-    filled = [index for index, line in enumerate(lines) if line.text.strip()]
-    if len(filled) < 2:
-        return
-    first, last = plain(lines[filled[0]].text), plain(lines[filled[-1]].text)
-    set_apart = first.endswith(":") or lines[filled[1]].kind in (LineKind.RULE, LineKind.HEADING)
-    if set_apart and len(first) < 400 and cues.PREAMBLE.fullmatch(first):
-        yield filled[0]
-    if lines[filled[-2]].kind is LineKind.RULE and cues.SIGN_OFF.fullmatch(last):
-        yield filled[-1]

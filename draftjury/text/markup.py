@@ -1,47 +1,112 @@
-"""Blank out Markdown and HTML, keeping every offset and line break."""
+"""A text's hidden parts, and its Markdown. Markup is blanked to spaces, so that every offset holds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from itertools import accumulate, chain, groupby, pairwise
+from typing import TYPE_CHECKING, Any
 
+from draftjury.text import cues
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+Spans = list[tuple[int, int]]
+Blocks = dict[int, str]
+"""By the offset of a line, the tag of its block: h1 to h6, li, blockquote or tr."""
+
+# Some models open a block of thinking, never close it, and write their draft in it.
+_THINKING = re.compile(
+    r"\s*+(?:<(think|thinking|thought|reasoning)>(?:.*?</\1>)?|\[THINK\].*?\[/THINK\])", re.DOTALL
+)
+# Some servers put the opening tag in the prompt, so that the reply has only the closing one.
+_THINKING_END = re.compile(r"\A(?:(?!<think>).*+\n)*?</think>")
 _FRONT_MATTER = re.compile(
-    r"\s*+(---|\+\+\+)[ \t\r]*\n\s*+(?=[a-z_#]|Title)"
+    r"\s*+(---|\+\+\+)[ \t\r]*\n\s*+(?=[a-z_#]|Title|Author)"
     r"(?:(?:[\w-]+ ?[:=]|[ \t#\[]|- ).*+\n|\r?\n){1,200}?\1[ \t\r]*$",
     re.MULTILINE,
 )
-_STRUCK = re.compile(r"(?<!~)~~[^\s~][^~\n]*+(?<=\S)~~(?!~)")
-_BLOCK_OPENER = re.compile(r"<!--|%(?<!\d%)%|<(?i:style|script)\b|```+|~~~+")
-_BLOCK_CLOSERS = {"<!--": "-->", "%%": "%%", "<style": "</style>", "<script": "</script>"}
-_PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "screenplay", "srt", "vtt"}
+_PICTURE_DATA = re.compile(r"data:[\w/.+-]{1,50}+;base64,[\w+/=]++")
+_COMMENTS = {
+    "<!--": r"<!--.*?(?:(-->)|\Z)",
+    "%%": r"(?<!\d)%%.*?(?:(%%)|\Z)",
+    "{>>": r"\{>>.*?(?:(<<\})|\Z)",
+    "]: ": r"^\[(?://|comment|_)\]: (#|<>)[^\n]*",
+    # Google Docs' plain text marks each comment with a letter, and lists them at the end.
+    "\n[a]": r"^(\[a\])\S.*|(?<=\S)(\[[a-z]{1,2}\])(?![\w(])",
+}
+_FOUNTAIN_COMMENTS = {"/*": r"/\*.*?(?:(\*/)|\Z)", "[[": r"(?<!!)\[\[(?:[^\n]|\n(?!\n))*?(?:(\]\])|\n\n|\Z)"}
+_TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?:\n.++)*+")
+_SHOWN_AS_CODE = re.compile(r"(?s)```(?!markdown|md|te?xt)\w++\n.*?(?:```|\Z)|(?<!`)`[^`\n]++`")
+_MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
+_MARP_NOTE = re.compile(
+    r"(?s)<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?:(?!<!--|-->).)*+)-->"
+)
+
+_OPENS_A_BLOCK = re.compile(r"\n[ \t]*+(?:[#>=|]|[-+*][- \t]|:-|\d{1,3}[.)][ \t]|\[[^\]\n]{1,99}+\]:)")
+_PARAGRAPH_END, _FOOTNOTE_END = re.compile(r"\n[ \t]*+\n"), re.compile(r"\n[ \t]*+\n(?! {4}|\t)")
+_DEFINITION = re.compile(r" *+\[[^\]]++\]:")
+# A rule straight under a sentence makes it a heading in Markdown, but seldom for its writer.
+_UNDERLINED_TITLE = re.compile(r"[^:]{0,60}[^:.!?…\"”\s]\s*")
+_FENCE = re.compile(r"(?m)^[ \t]*+(?:```|~~~).*")
+_PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "screenplay"}
 _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"”]?\s|[。！？]")
 _CODE = re.compile(r"[={}$\\│]|\w[(_]\w|\(\)|//|::")
-
-_TARGET = r"\((?:[^()\n]|\([^()\n]{0,200}+\)){0,2000}+\)"
-_IMAGE = re.compile(rf"!\[\[[^\[\]\n]*+\]\]|!\[[^\[\]\n]*+\]{_TARGET}")
-_LINK = re.compile(
-    rf"\[(?:\[(?P<page>[^\[\]\n]*+)\]\]|"
-    rf"(?P<label>[^\[\]\n]*+)\](?=\(<?[^\s()]*+>?(?:[()]| \")){_TARGET})"
-)
+# "[HOST]: Hello" has the form of a link's definition, but holds no address.
+_ADDRESS = re.compile(r"\A\Z|[/#]|\w\.\w")
+_TARGET = r"\((?:[^()\n]++|\([^()\n]{0,200}+\)){0,9}+\)|\[[^\[\]\n]{0,200}+\]"
 _TAGS = (
-    "a|b|i|u|s|p|em|br|hr|div|span|font|img|sub|sup|strong|small|center|mark|ul|ol|li|h[1-6]|table|t[rdh]|"
-    "thead|tbody|code|pre|kbd|blockquote|details|summary|video|iframe|split|grid|break|speak|prosody|emphasis"
+    "a|b|i|u|s|p|em|hr|div|span|font|img|sub|sup|strong|small|center|mark|ul|ol|li|h[1-6]|table|t[rdh]|thead|"
+    "tbody|code|pre|kbd|blockquote|details|summary|video|audio|source|iframe|split|grid|break|speak|prosody|emphasis"
 )
-_TAG = re.compile(rf"</?(?i:{_TAGS})(?:\s[^<>]{{0,500}}+)?/?>")
-_ENTITY = re.compile(r"&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});")
-_FOOTNOTE = re.compile(r"\[\^\w{1,20}\](?::.*)?")
-_LINE_MARKER = re.compile(r"\n[ \t]*+(?:>[> \t]*+|[-+•*][ \t]++(?:\[[ xX]\])?|\d{1,2}[.)][ \t])++")
-# Marks inside a word, as in f**k or snake_case, are part of it.
-_EMPHASIS = re.compile(r"[*_`~\\](?<![*_`~\\].)(?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?![^\W_]))")
-_UNDECORATED = re.compile(r"[\w(\[\"“'‘]")
+# By a mark that each must hold: pictures, Obsidian's links, struck-out words, styles, tags and notes.
+_INLINE = {
+    "![": rf"!\[\[[^\[\]\n]*+\]\]|!\[[^\[\]\n]*+\](?:{_TARGET})",
+    "[[": r"\[\[(?:[^\[\]\n|]*+\|)?(?P<kept>[^\[\]\n]*+)\]\]",
+    "[^": r"\[\^[\w-]{1,20}\]",
+    "]": rf"\[(?P<kept>[^\[\]\n]*+)\](?P<target>{_TARGET})?",
+    "~~": r"(?<!~)~~[^\s~][^~\n]*+(?<=\S)~~(?!~)",
+    "</": r"(?is)<(style|script|del|s)\b[^<>]*+>[^<]*+</\1>",
+    "<": rf"</?(?i:{_TAGS})(?:\s[^<>]{{0,500}}+)?/?>",
+    "&": r"&(?:[a-z]{2,8}|#\d{2,6}|#x[0-9a-fA-F]{2,5});",
+    "\n[1] ": r"(?s)_{16}\n\[1\] .*",
+    "\\": r"\\(?=[!-/:-@\[\]])(?!(?<=\w\\)[-'.]\w|\*)",
+}
+_LINE_MARKER = re.compile(
+    r"(?:[ \t]*+(?:>|(?:[-+*]|\d{1,3}[.)])[ \t](?:\[[ xX]\])?|#{1,6}[ \t]))*+(?:(?<!\S)[ \t]++)?"
+)
+# Marks inside a word, as in f**k, snake_case or *Ada*'s, are part of it.
+_EMPHASIS = re.compile(
+    r"[*_`~\\](?<![*_`~\\].)(?:(?<![^\W_].)[*_`~\\]*+|[*_`~\\]*+(?!['’-]?[^\W_]))|<br ?/?>"
+)
+_UNDECORATED = re.compile(r"[^\W_]|[(\[\"“'‘]")
 
 
 def blank(text: str) -> str:
-    if "\n" not in text:
-        return " " * len(text)
-    return "\n".join(" " * len(line) for line in text.split("\n"))
+    return "\n".join(" " * len(line) for line in text.split("\n")) if "\n" in text else " " * len(text)
 
 
 def blank_start(line: str, length: int) -> str:
     return line[length:].rjust(len(line))
+
+
+def blank_matches(pattern: re.Pattern[str] | str, text: str) -> str:
+    return re.sub(pattern, lambda match: blank(match[0]), text)
+
+
+def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The spans are in order and do not overlap."""
+    return "".join(blank(part) if index % 2 else part for index, part in enumerate(_parts(text, spans)))
+
+
+def _parts(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    """What is outside and inside the spans, by turns."""
+    edges = [0, *chain.from_iterable(spans), len(text)]
+    return [text[start:end] for start, end in pairwise(edges)]
+
+
+def line_starts(lines: list[str]) -> list[int]:
+    return list(accumulate((len(line) + 1 for line in lines), initial=0))[:-1]
 
 
 def plain(text: str) -> str:
@@ -50,104 +115,170 @@ def plain(text: str) -> str:
     return text[first.start() :].replace("*", "").strip("_ \t") if first else ""
 
 
-def blank_matches(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: blank(match[0]), text)
-
-
-def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """Blank spans that are in order and do not overlap."""
-    pieces: list[str] = []
-    position = 0
-    for start, end in spans:
-        pieces += text[position:start], blank(text[start:end])
-        position = end
-    return "".join(pieces) + text[position:]
-
-
-_THINKING = re.compile(r"\s*+(?:<(think|thinking|reasoning)>.*?</\1>|\[THINK\].*?\[/THINK\])", re.DOTALL)
-_PICTURE_DATA = re.compile(r"data:image/[\w.+-]++;base64,[A-Za-z0-9+/=]++")
-
-
-def hidden_spans(text: str) -> list[tuple[int, int]]:
+def hidden_spans(text: str) -> Spans:
     """What no reader of the draft sees: front matter, comments, picture data and a model's thinking."""
-    spans = [found.span() for pattern in (_FRONT_MATTER, _THINKING) if (found := pattern.match(text))]
-    spans += [span for span in _blocks(text) if text.startswith(("<!--", "%%"), span[0])]
-    spans += [data.span() for data in _PICTURE_DATA.finditer(text)]
-    apart: list[tuple[int, int]] = []
+    thinking = _THINKING.match(text) or ("<" in text and _THINKING_END.match(text))
+    start = thinking.end() if thinking else 0
+    if front := _FRONT_MATTER.match(text, start) or _title_page(text, start):
+        start = front.end()
+    spans = [(0, start)] if start else []
+    spans += [data.span() for data in _PICTURE_DATA.finditer(text)] if "/" in text else []
+    kinds = _marked(_COMMENTS, text)
+    kinds += notes if (notes := _marked(_FOUNTAIN_COMMENTS, text)) and cues.has_scenes(text) else []
+    if kinds:
+        sought, spoken = blank_matches(_SHOWN_AS_CODE, text), {at - len("<!--") for at, _ in marp_notes(text)}
+        found = chain(*(re.compile(f"(?ms){pattern}").finditer(sought, start) for pattern in kinds))
+        # A comment that is never closed has matched no group.
+        spans += [each.span() for each in found if each.lastindex and each.start() not in spoken]
+    apart: Spans = []
     for start, end in sorted(spans):
         if not apart or start >= apart[-1][1]:
             apart.append((start, end))
     return apart
 
 
+def _title_page(text: str, start: int) -> re.Match[str] | None:
+    return page if (page := _TITLE_PAGE.match(text, start)) and cues.has_scenes(text) else None
+
+
+def _marked(patterns: dict[str, str], text: str) -> list[str]:
+    """Those whose mark is in the text. One character is found much faster than several."""
+    return [pattern for mark, pattern in patterns.items() if mark.strip()[0] in text and mark in text]
+
+
 def without_hidden(text: str) -> str:
-    edges = [0, *(edge for span in hidden_spans(text) for edge in span), len(text)]
-    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return "".join(_parts(text, hidden_spans(text))[::2])
 
 
 def blank_hidden(text: str) -> str:
-    """The same length, so that offsets hold. Line breaks stay."""
     return blank_spans(text, hidden_spans(text))
 
 
-def without_blocks(text: str) -> str:
-    """Blank front matter, struck-out words, comments, styles and code listings."""
-    for space in "\ufeff\r\xa0\u202f":
-        text = text.replace(space, " ")
-    if front := _FRONT_MATTER.match(text):
-        text = blank_spans(text, [front.span()])
-    if "~~" in text:
-        text = blank_matches(_STRUCK, text)
-    if not any(mark in text for mark in ("<", "%%", "```", "~~~")):
-        return text
-    return blank_spans(text, _blocks(text))
+def marp_notes(text: str) -> Spans:
+    """A Marp deck keeps its speech in comments."""
+    return [note.span(1) for note in _MARP_NOTE.finditer(text)] if _MARP_DECK.match(text) else []
 
 
-def _blocks(text: str) -> Iterable[tuple[int, int]]:
-    position, unclosed, closing_fence = 0, set(), -1
-    while opener := _BLOCK_OPENER.search(text, position):
-        start, position = opener.span()
-        if start == closing_fence:
-            continue
-        closer = _BLOCK_CLOSERS.get(opener[0].lower(), opener[0][:3])
-        end = -1 if closer in unclosed else text.find(closer, position)
-        if end < 0:
-            unclosed.add(closer)
-        elif closer[0] in "`~" and (line_end := _fenced_speech(text, position, end)):
-            position, closing_fence = line_end, end
-            yield start, position
-        else:
-            position = end + len(closer)
-            yield start, position
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.footnote import footnote_plugin
+
+    # People indent paragraphs and dialogue, and mean no code by it. Inline tokens would have no offsets.
+    parser = MarkdownIt("commonmark", {"html": False, "inline_definitions": True})
+    return parser.enable("table").disable(["code", "inline"]).use(footnote_plugin, move_to_end=False)
 
 
-def _fenced_speech(text: str, start: int, end: int) -> int | None:
-    """Where the opening line ends, if the fence holds sentences or the whole draft, or is a scene break."""
-    line_end = text.find("\n", start, end)
-    if line_end < 0 or text[start:line_end].strip().lower() not in _PROSE_FENCES:
-        return None
-    scene_break = text[start - 1] == "~" and text[line_end + 1] == "\n"
-    is_prose = _SENTENCE_END.search(text, line_end, end) and not _CODE.search(text, line_end, end)
-    return line_end if scene_break or is_prose or end - start > 0.6 * len(text) else None
+def markdown(text: str, *, keep_code: bool = False) -> tuple[str, Blocks]:
+    """The text without markup, code, footnotes and addresses, but with its emphasis; and its blocks."""
+    text = blank_spans(text, _fence_markup(text, keep_code))
+    blocks: Blocks = {}
+    references: dict[str, Any] = {}
+    unseen: Spans = []
+    for start, lines in _paragraphs_with_markup(text):
+        # The parser is slow. So it gets each paragraph's outline, and few of those differ.
+        outline = [(line, len(list(same))) for line, same in groupby(map(_outlined, lines))]
+        tags, defined = _parsed("\n".join(line for line, _ in outline))
+        references |= defined
+        for line, tag in zip(
+            lines, chain(*([tag] * n for tag, (_, n) in zip(tags, outline, strict=True))), strict=True
+        ):
+            if tag == "definition":
+                unseen.append((start, start + len(line)))
+            elif tag and (tag[0] != "h" or "#" in line or _UNDERLINED_TITLE.fullmatch(line)):
+                blocks[start] = tag
+                unseen.append((start, start + _marker_end(line)))
+            start += len(line) + 1
+    return without_inline(blank_spans(text, unseen), references), blocks
 
 
-def without_links(text: str) -> str:
-    """Blank images, tags and the addresses of links, keeping the words that link."""
-    if not any(mark in text for mark in "[<&"):
-        return text
-    text = _LINK.sub(_link_words, blank_matches(_IMAGE, text))
-    for mark, pattern in (("<", _TAG), ("&", _ENTITY), ("^", _FOOTNOTE)):
-        text = blank_matches(pattern, text) if mark in text else text
+def _paragraphs_with_markup(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each with its offset, from the line above its first mark."""
+    text, end = f"\n{text}\n\n", 0
+    while mark := _OPENS_A_BLOCK.search(text, end):
+        above = text.rfind("\n", end, mark.start())
+        start = 1 + (above if above >= 0 and text[above : mark.start()].strip() else mark.start())
+        end = next(
+            (_FOOTNOTE_END if "[^" in mark[0] else _PARAGRAPH_END).finditer(text, mark.start() + 1)
+        ).start()
+        yield start - 1, text[start:end].split("\n")
+
+
+def _marker_end(line: str) -> int:
+    return marker.end() if (marker := _LINE_MARKER.match(line)) else 0
+
+
+def _outlined(line: str) -> str:
+    if "]:" in line and _DEFINITION.match(line):
+        return " ".join(line.split())
+    if not line.strip(" \t-=:|"):
+        return line
+    end = _marker_end(line)
+    return (
+        line[:end] + "x" + "|x" * line.replace("\\|", "").strip().strip("|").count("|") + "|" * ("|" in line)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _parsed(outline: str) -> tuple[list[str], dict[str, Any]]:
+    """The tag of each line, and the links that are defined."""
+    lines, found = outline.split("\n"), dict[str, Any](references={})
+    tags = [""] * len(lines)
+    for token in _parser().parse(outline, found):
+        first, stop = token.map or (0, 0)
+        if token.type == "definition" and not _ADDRESS.search(token.meta["url"]):
+            found["references"].pop(token.meta["id"], None)
+        elif token.type in ("definition", "footnote_reference_open"):
+            tags[first:stop] = ["definition"] * (stop - first)
+        elif token.type == "heading_open" and stop - first < 3:
+            tags[first] = token.tag
+        elif token.tag in ("blockquote", "li", "tr"):
+            # Markdown lets a block run on into an unmarked line, but a script's next line is its own.
+            held = (at for at in range(first, stop) if at == first or lines[at][:1] in " \t>")
+            for at in held:
+                tags[at] = tags[at] or token.tag * (token.tag != "tr" or "|" in lines[at])
+    return tags, found["references"]
+
+
+def _fence_markup(text: str, keep_code: bool) -> Iterator[tuple[int, int]]:
+    """All of a listing. A fence may instead hold sentences or the whole draft, or be a scene break."""
+    marks = list(_FENCE.finditer(text)) if "`" in text or "~" in text else []
+    for fence in _parser().parse("\n".join(mark[0].strip() for mark in marks)) if marks else ():
+        if fence.type == "fence" and fence.map:
+            opener, closer = marks[fence.map[0]], marks[fence.map[1] - 1]
+            body = text[opener.end() + 1 : closer.start()]
+            is_break = fence.markup[0] == "~" and body[:1] == "\n"
+            is_prose = is_break or (_SENTENCE_END.search(body) and not _CODE.search(body))
+            is_said = fence.info.strip().lower() in _PROSE_FENCES and (
+                is_prose or len(body) > 0.6 * len(text)
+            )
+            if keep_code or is_said or closer is opener:
+                yield from dict.fromkeys((opener.span(), closer.span()))
+            else:
+                yield opener.start(), closer.end()
+
+
+def without_inline(text: str, references: dict[str, Any] | None = None) -> str:
+    """Blank pictures, tags, struck-out words and the addresses of links, keeping the words that link."""
+
+    def link(found: re.Match[str]) -> str:
+        target = found["target"] or ""
+        if target[:1] == "(" and " " not in target:
+            return _only_kept(found)
+        env = {"references": references or {}}
+        tokens = _parser().inline.parse(found[0], _parser(), env, []) if references or target else []
+        return _only_kept(found) if tokens and tokens[-1].type == "link_close" else found[0]
+
+    for pattern in _marked(_INLINE, text):
+        text = re.sub(pattern, link if pattern == _INLINE["]"] else _only_kept, text)
     return text
 
 
-def _link_words(link: re.Match[str]) -> str:
-    if link["page"] is None:
-        return f" {link['label']}".ljust(len(link[0]))
-    return (link["page"].rpartition("|")[2] + "  ").rjust(len(link[0]))
+def _only_kept(found: re.Match[str]) -> str:
+    if "kept" not in found.re.groupindex:
+        return blank(found[0])
+    return found["kept"].rjust(found.end("kept") - found.start()).ljust(len(found[0]))
 
 
-def without_marks(text: str) -> str:
-    """Blank emphasis, bullets and quotation marks of the `>` kind."""
-    text = blank_matches(_LINE_MARKER, "\n" + text)[1:]
-    return blank_matches(_EMPHASIS, text) if any(mark in text for mark in "*_`~\\") else text
+def without_emphasis(text: str) -> str:
+    return blank_matches(_EMPHASIS, text) if any(mark in text for mark in "*_`~\\<") else text

@@ -2,13 +2,18 @@
 
 import re
 import sys
+import tomllib
 from collections.abc import Iterator
 from functools import cache
 from itertools import filterfalse
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+VOCABULARY = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
+_WORDS = {kind: frozenset(listed.split()) for kind, listed in VOCABULARY["words"].items()}
 
 # Chinese and Japanese count a word for each character, as word processors do.
 IDEOGRAPHS = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -96,9 +101,12 @@ def words(text: str) -> list[Offsets]:
 
 
 def count_words(text: str) -> int:
-    kinds = _character_kinds().take(_code_points(" " + text.replace("--", " ").replace("..", " ")))
+    points = _code_points(" " + text)
+    kinds = _character_kinds().take(points)
     if kinds.max() == _IS_SPECIAL:
         return len(words(text))
+    # A typed dash or ellipsis divides words as a real one does.
+    kinds[1:][(points[1:] == points[:-1]) & (points[1:] - ord("-") < 2)] = _IS_DIVIDER
     # With punctuation out of the way, a word starts wherever a letter does not follow a letter.
     is_letter = kinds.compress(kinds > 0) == _IS_LETTER
     return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]))
@@ -121,21 +129,6 @@ def _character_kinds() -> NDArray[np.uint8]:
     for first, last in re.findall("(.)(?:-(.))?", IDEOGRAPHS + _UNSPACED + _MARKS):
         kinds[ord(first) : ord(last or first) + 1] = _IS_SPECIAL
     return kinds
-
-
-def _set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_TITLES = _set("mr mrs ms dr prof st mt sen rep gov gen col lt sgt capt rev hon vs e.g i.e cf approx")
-_ABBREVIATIONS = _set(
-    "etc inc ltd co corp jr sr no fig vol dept ave ft jan feb aug sep sept oct nov dec al est ph.d"
-)
-_OPENERS = _set("the a an he she it they we i you this that but and then there so in what when his her")
-_UNFINISHED = _set(
-    "the a an of to in on at by for from with and or but as than "
-    "that is are was were my your our their called"
-)
 
 
 def sentences(text: str) -> list[Offsets]:
@@ -171,13 +164,13 @@ def _stop_ends(before: str, stop: str, following: str, cased: bool) -> bool:
         return not runs_on
     last = _LAST_WORD.search(before[-16:])
     word = last[0].lower() if last else ""
-    if word in _TITLES:
+    if word in _WORDS["titles"]:
         return False
     if word == "no":
         return not following[:1].isdigit()
     initial = len(word) == 1 and word.isalpha() and word != "i" and before[-2:-1] not in ("'", "’")
-    if initial or word in _ABBREVIATIONS or (word[-2:-1] == "." and word[-1].isalpha()):
-        return not runs_on and following.lower() in _OPENERS and following[:1].isupper()
+    if initial or word in _WORDS["abbreviations"] or (word[-2:-1] == "." and word[-1].isalpha()):
+        return not runs_on and following.lower() in _WORDS["openers"] and following[:1].isupper()
     return not (word.isdigit() and before.rpartition("\n")[2].strip() == word and len(word) < 3)
 
 
@@ -187,24 +180,7 @@ def _line_ends(before: str, gap: str, following: str) -> bool:
     if not line or line[-1] in ",;" or following[:1].islower():
         return False
     wrapped = gap == "\n" and len(line) in _WRAP_WIDTHS and line[-1] != ":"
-    return not wrapped and line.rpartition(" ")[2] not in _UNFINISHED
-
-
-_ENGLISH = _set(
-    "the of and to that it with for you this are be have from not they we his her she he at by but or "
-    "what which there their would your our been were has had is was will can my about if when how who"
-)
-# Common words of other languages in the Latin alphabet, less those that English also uses.
-_FOREIGN = _set(
-    "el la los las una uno que de del en por para con como pero más es está su sus se lo le les des du un "
-    "une et est pas pour dans sur qui nous vous il elle ce cette au avec ne je der die das und ist nicht ein "
-    "eine einen mit von zu den dem sich auf für auch ich sie wir "
-    "aber wie im di che non della sono gli è anche "
-    "não uma um os da em com mais você ao het een van dat niet zijn voor op te ook och att det är som på för "
-    "med inte og er ikke til af jeg się nie na jest że w z jak jsou ve bir bu için ile çok yang dan untuk "
-    "dengan tidak ini itu dari ja että ei ole az és hogy nem egy și în cu să este và của là không có một "
-    "những ang ng mga sa ya wa kwa ni"
-)
+    return not wrapped and line.rpartition(" ")[2] not in _WORDS["unfinished"]
 
 
 def is_english(text: str) -> bool:
@@ -213,9 +189,9 @@ def is_english(text: str) -> bool:
     spelled = "".join(found)
     if not spelled.isascii() and len(_NON_LATIN.findall(spelled)) > max(7, 0.3 * len(spelled)):
         return False
-    english = sum(map(_ENGLISH.__contains__, map(str.lower, found)))
+    english = sum(map(_WORDS["english"].__contains__, map(str.lower, found)))
     # Capitalised words are no evidence, as names are at home in any language.
-    foreign = [word for word in found if word in _FOREIGN or (not word.isascii() and word.islower())]
+    foreign = [word for word in found if word in _WORDS["foreign"] or (not word.isascii() and word.islower())]
     return len(set(foreign)) < 3 or len(foreign) <= max(2.5 * english, 0.1 * len(found))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import docx
 import pytest
 from PIL import Image
+from pypdf import PdfWriter
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
@@ -41,6 +42,13 @@ def pdf(*pages):
             canvas.drawString(50, 700 - 20 * number, line)
         canvas.showPage()
     return canvas.getpdfdata()
+
+
+def locked(data, password):
+    writer, out = PdfWriter(clone_from=io.BytesIO(data)), io.BytesIO()
+    writer.encrypt(password, "owner", algorithm="AES-256")
+    writer.write(out)
+    return out.getvalue()
 
 
 def zipped(name, content):
@@ -88,7 +96,8 @@ def test_google_docs_page_loses_its_styles_and_comments(read):
 
 def test_pdf_loses_its_page_numbers(read):
     assert (
-        read("a.pdf", pdf(["Ships sink.", "1"], ["Some float.", "Page 2 of 2"])) == "Ships sink.\nSome float."
+        read("a.pdf", pdf(["Ships sink.", "1"], ["Some float.", "Page 2 of 2"]))
+        == "Ships sink.\n\nSome float."
     )
 
 
@@ -104,21 +113,25 @@ def test_pdf_loses_its_page_numbers(read):
     ],
 )
 def test_captions_become_running_text(read, captions):
-    assert read("captions", captions) == "[a bell]\nShips sink & float."
+    assert read("captions", captions) == "[a bell]\nShips sink & float.\n\n<!-- layout: captions -->"
 
 
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
         ("a.pdf", lambda: pdf(None, None), "scanned PDF"),
-        ("a.pdf", lambda: pdf(["Time Visual Audio", "0:00 A map Ships sink."]), "audio/visual table"),
+        ("a.csv", lambda: "Ships sink.", "a table"),
+        ("a.txt", lambda: "task,writer,text\ntides,ada,Ships sink.", "a table"),
+        ("a", lambda: zipped("xl/workbook.xml", ""), "a table"),
+        ("a.txt", lambda: '<?xml version="1.0"?><tt>Ships sink.</tt>', "XML"),
+        ("a.json", lambda: '{"text": "Ships sink."}', "JSON"),
+        ("a.pdf", lambda: locked(pdf(["Ships sink."]), "secret"), "password"),
         ("a.pdf", lambda: pdf(["Words."])[:200], "cannot be read as a PDF"),
         ("~$a.docx", lambda: b"\x03Ada" + bytes(150), "lock file"),
         ("a.md", lambda: bytes(range(256)) * 8, "binary file"),
         ("a.md", lambda: bytes(500), "binary file"),
         ("a.md", lambda: b"\x89PNG\r\n", "image"),
         ("a.doc", lambda: b"\xd0\xcf\x11\xe0" + bytes(50), "old Word file"),
-        ("a.txt", lambda: rb"{\rtf1 Hello}", "Rich Text"),
         ("a.docx", lambda: zipped("a.html", "Hello"), "zip archive"),
         ("a.docx", lambda: b"", "holds no document"),
         (
@@ -143,7 +156,7 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 
 def test_pdf_loses_its_running_header(read):
     pages = [[f"Ships, sheet {number}", line] for number, line in enumerate(["One.", "Two.", "Three."])]
-    assert read("a.pdf", pdf(*pages)) == "One.\nTwo.\nThree."
+    assert read("a.pdf", pdf(*pages)) == "One.\n\nTwo.\n\nThree."
 
 
 @pytest.mark.parametrize(
