@@ -106,6 +106,12 @@ class CallError(Exception):
         return CallError(f"{self}. {cure}", remedy, status=self.status, reply=self.reply)
 
 
+class PromptCutError(CallError):
+    def __init__(self, detail: str) -> None:
+        cure = "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
+        super().__init__(f"the server cut the prompt: {detail}. {cure}", Remedy.FAIL)
+
+
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate."""
     return _UNSTORABLE.sub("\ufffd", text)
@@ -126,14 +132,6 @@ def too_long(detail: str) -> str:
     return (
         f"the prompt does not fit the model's context ({detail}). "
         "Shorten the task's texts, or use a model or server setting with a larger context"
-    )
-
-
-def prompt_was_cut(detail: str) -> CallError:
-    return CallError(
-        f"the server cut the prompt: {detail}. "
-        "Give the server a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)",
-        Remedy.FAIL,
     )
 
 

@@ -13,12 +13,12 @@ from urllib.parse import urlsplit
 from draftjury.frozen import Json
 from draftjury.providers.calls import (
     CallError,
+    PromptCutError,
     Remedy,
     UnsuitedError,
     UnusableReplyError,
     Usage,
     one_line,
-    prompt_was_cut,
 )
 from draftjury.providers.conversation import ConversationRoute, turns
 from draftjury.providers.openai import OpenAIRoute
@@ -162,7 +162,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         # Ollama also drops the start of a prompt to make room for the answer.
         used = receipt.usage.input_tokens + receipt.usage.output_tokens if receipt.usage else 0
         if receipt.context and used >= receipt.context - _CONTEXT_SLACK:
-            raise prompt_was_cut(f"with the answer it filled a context of {receipt.context:,} tokens")
+            raise PromptCutError(f"with the answer it filled a context of {receipt.context:,} tokens")
 
     def tokens(self, reply: str) -> Sequence[Token]:
         choice = self._choice(self._envelope(reply), ends=(*_NORMAL_ENDS, "length"))

@@ -13,13 +13,13 @@ from draftjury.errors import InputError
 from draftjury.frozen import Json
 from draftjury.providers.calls import (
     CallError,
+    PromptCutError,
     Remedy,
     Usage,
     connection_error,
     error_in_reply,
     http_error,
     one_line,
-    prompt_was_cut,
     server_message,
     storable,
     too_long,
@@ -250,7 +250,7 @@ class RemoteRoute(ABC):
         if len(text) < 1000 or text.endswith(PREFLIGHT_TEXT):
             return
         if counted < (likely := likely_tokens(text)) and self._was_cut(text, counted):
-            raise prompt_was_cut(f"it counted {counted:,} tokens of about {likely:,}")
+            raise PromptCutError(f"it counted {counted:,} tokens of about {likely:,}")
 
     def _was_cut(self, text: str, counted: int) -> bool:
         if counted >= len(text) / 5:

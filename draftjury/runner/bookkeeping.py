@@ -161,7 +161,7 @@ class LaneWork(Generic[Result]):
         """Whether the job is this run's to pay for. Another process may have it, or have finished it."""
         if self.route.at_once > 1:
             yield True
-        elif not self.ledger.claim(queued.job.key):
+        elif not self.ledger.claim(queued.job.key, queued.job.alike()):
             yield False
         else:
             try:

@@ -23,6 +23,8 @@ class Job(Generic[Result]):
     """Jobs of one group share a prompt prefix, so one is sent first to fill the provider's cache."""
     calls: Callable[[], Sequence[Call[Result]]]
     """Lazy, so that a run holds only the texts in flight."""
+    alike: Callable[[], Sequence[str]] = tuple
+    """The keys of jobs for the same words, whose replies would do. Another process may add to them."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,11 @@ class Ledger(Protocol[Result]):
     def gathering(self) -> AbstractContextManager[None]:
         """The writes inside are made many at a time, so a kill may lose the last second's."""
 
-    def claim(self, key: str) -> bool:
-        """Take a job or a batch, unless another process or thread has it. A claim dies with its process."""
+    def claim(self, key: str, alike: Sequence[str] = ()) -> bool:
+        """Take a job or a batch, unless another process or thread has it. A claim dies with its process.
+
+        A job is taken with those that are `alike`, and is given any reply that they have.
+        """
 
     def release(self, key: str) -> None: ...
 

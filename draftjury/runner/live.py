@@ -85,26 +85,26 @@ class Live(Generic[Result]):
         first = next(filter(None, map(_first_request, self._work.lane.jobs)), None)
         if first is None or (body := self._route.preflight(first)) is None:
             return
-        if (problem := await self.try_out(body)) is not None:
+        _, problem = await self.try_out(body, self._route.settings.retries)
+        if problem is not None:
             self._work.stop(str(problem))
 
-    async def try_out(self, body: Json) -> CallError | None:
-        """Send a request that belongs to no job, and give the fault that outlasted its retries."""
-        sending = Sending(body, self._route.forecast(body))
-        tries = 0
+    async def try_out(self, body: Json, retries: int) -> tuple[Attempt | None, Exception | None]:
+        """Send a request that belongs to no job. Give its last attempt, and what was wrong with that."""
+        sending, tries = Sending(body, self._route.forecast(body)), 0
         while (sent := await self._send(sending)) is not None:
-            tries += 1
-            attempt, fault = sent
+            (attempt, fault), tries = sent, tries + 1
             problem = fault or self._route.check_preflight(body, attempt.reply or "")
             self._work.ledger.record_preflight(replace(attempt, failure=str(problem) if problem else None))
-            if not isinstance(problem, CallError):
-                return None
+            if not isinstance(problem, CallError) or problem.remedy not in (Remedy.WAIT, Remedy.RETRY):
+                return attempt, problem
             nobody_there = problem.reply is None and not problem.billable
-            most = min(self._route.settings.retries, 1) if nobody_there else self._route.settings.retries
-            if problem.remedy not in (Remedy.WAIT, Remedy.RETRY) or tries > most:
-                return problem
+            if tries > (min(retries, 1) if nobody_there else retries):
+                return attempt, problem
             await self._back_off(problem, tries)
-        return None
+            if self._run.stopped:
+                return attempt, problem
+        return None, None
 
     async def drain(self, queue: Sequence[QueuedJob[Result]]) -> None:
         """Jobs that another process is paying for are left to the end, and then waited for."""

@@ -31,7 +31,7 @@ NOT_GENERATED = "It has not been generated yet."
 
 
 @dataclass(frozen=True)
-class _Writing:
+class Writing:
     route: ChatRoute
     prompt: Prompt
 
@@ -71,10 +71,10 @@ def _lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) ->
     prompt = cache(lambda task: _prompt(database, setup.version, tasks[task]))
 
     def lane(writer: RouteSettings) -> Lane[str]:
-        route = _route(setup, writer)
+        route = writer_route(setup, writer)
 
-        def calls(task: str) -> list[_Writing]:
-            return [_Writing(route, prompt(task))]
+        def calls(task: str) -> list[Writing]:
+            return [Writing(route, prompt(task))]
 
         jobs: list[Job[str]] = [
             Job(entry.generated_by, f"generation of {entry.id}", entry.id.task, partial(calls, entry.id.task))
@@ -87,7 +87,7 @@ def _lanes(database: Database, setup: Setup, tasks: Mapping[str, StoredTask]) ->
     return [lane(writer) for writer in setup.config.writers if writer.name not in setup.config.retired]
 
 
-def _route(setup: Setup, writer: RouteSettings) -> ChatRoute:
+def writer_route(setup: Setup, writer: RouteSettings) -> ChatRoute:
     shared = setup.config.generation.model_dump(include={"effort", "temperature"})
     unset = {name: value for name, value in shared.items() if getattr(writer, name) is None}
     return chat_route(writer.model_copy(update=unset), setup.env)
@@ -95,7 +95,7 @@ def _route(setup: Setup, writer: RouteSettings) -> ChatRoute:
 
 def _owed(setup: Setup, writer: RouteSettings, tasks: Mapping[str, StoredTask]) -> dict[str, DraftId]:
     version = setup.version
-    route, prompt = _route(setup, writer), version.generation.prompt
+    route, prompt = writer_route(setup, writer), version.generation.prompt
     context = keys.writing_context(route, prompt, version.prompt_layout, version.style_guide)
     owed = {}
     for task in tasks.values():

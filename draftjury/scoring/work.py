@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from draftjury.errors import IncompleteError
 from draftjury.judges.protocol import JudgeSettings
@@ -13,7 +13,7 @@ from draftjury.runner.jobs import BatchState, Lane, LaneReport, OnProgress, RunR
 from draftjury.runner.run import Leftover, run_lanes, settle_batches
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.ledger import StoredBatch, StoreLedger, stored_batches
+from draftjury.store.ledger import StoredBatch, jobless_ledger, stored_batches
 from draftjury.store.tables import JudgmentRow, Record, VerdictRow, VersionRow
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Version
@@ -82,7 +82,7 @@ def _leftovers(
             continue
         settings = state.settings or next(_owners(database, batch, table, current), None)
         if settings is not None and (kept_in := batch.table or table):
-            ledger = StoreLedger[Any](database, batch.lane, kept_in, _never_read, str)
+            ledger = jobless_ledger(database, batch.lane, kept_in)
             lane = Lane(f"{settings.name}, an earlier batch", chat_route(settings, setup.env), [], ledger)
             yield Leftover(lane, batch.name, unwanted=kept_in is table)
 
@@ -96,10 +96,6 @@ def _owners(
         for seat in Version.model_validate_json(row.content).panel:
             if batch.lane.endswith(seat.hash if table is JudgmentRow else seat.arena_hash):
                 yield JudgeSettings.model_validate(seat.settings)
-
-
-def _never_read(*_: object) -> NoReturn:
-    raise AssertionError("A lane with no jobs finishes none.")
 
 
 class Plan(Protocol):

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, NoReturn
 
 from sqlalchemy import bindparam, select
 
@@ -22,6 +22,7 @@ from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.tables import RECORDS, AttemptRow, BatchRow, FailureRow, Record, table_of
 from draftjury.store.texts import Texts, load_request, load_text, pack_request, private_texts, save_texts
+from draftjury.store.twins import share_replies
 from draftjury.versions import keys
 
 _BATCHES = table_of(BatchRow)
@@ -159,11 +160,15 @@ class StoreLedger(Generic[Result]):
                     self.database.connection.execute(_BATCHES.insert(), values)
             save_texts(self.database, unsaved.texts)
 
-    def claim(self, key: str) -> bool:
+    def claim(self, key: str, alike: Sequence[str] = ()) -> bool:
         with ExitStack() as stack:
-            if is_ours := stack.enter_context(_claimed(self.database, key)):
-                self._claims[key] = stack.pop_all()
-        return is_ours
+            # In one order everywhere, so that two processes cannot each hold what the other needs.
+            if not all(stack.enter_context(_claimed(self.database, each)) for each in sorted({key, *alike})):
+                return False
+            if set(alike) - {key}:
+                share_replies(self.database, {key: alike})
+            self._claims[key] = stack.pop_all()
+        return True
 
     def release(self, key: str) -> None:
         self._claims.pop(key).close()
@@ -253,8 +258,17 @@ class StoreLedger(Generic[Result]):
         self._save_if_due()
 
     def is_batched(self, job: Job[Result]) -> bool:
-        wanted = {"lane": self.lane, "job": json.dumps(job.key)}
-        return self.database.connection.execute(_HOLDING, wanted).first() is not None
+        holding = partial(self.database.connection.scalar, _HOLDING)
+        return any(holding({"lane": self.lane, "job": json.dumps(key)}) for key in {job.key, *job.alike()})
+
+
+def jobless_ledger(database: Database, lane: str, table: type[Record]) -> StoreLedger[Any]:
+    """For calls that no job waits for: a trial request, or what is left of a batch."""
+
+    def finish(*_: object) -> NoReturn:
+        raise ValueError("This ledger has no jobs to finish.")
+
+    return StoreLedger(database, lane, table, finish, lambda key: "")
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class MemoryLedger:
             self.attempts, self.outcomes, self.batches = before
             raise
 
-    def claim(self, key):
+    def claim(self, key, alike=()):
         return True
 
     def release(self, key):

@@ -104,6 +104,7 @@ class Loopback:
         self.batch_apis = BatchApis(self)
         self._scripts = []
         self._cache = {}
+        self._hung_up = asyncio.Event()
 
     def settings(self, provider, **changes):
         path = "/v1" if provider in ("openai", "compatible") else ""
@@ -117,6 +118,10 @@ class Loopback:
 
     def recover(self):
         self._scripts.clear()
+
+    def hang_up(self):
+        """Drop the calls that "timeout" is holding."""
+        self._loop.call_soon_threadsafe(self._hung_up.set)
 
     @property
     def calls(self):
@@ -168,11 +173,11 @@ class Loopback:
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
-            await asyncio.sleep(3600 if seen.fault == "timeout" else self.delay)
+            await (self._hung_up.wait() if seen.fault == "timeout" else asyncio.sleep(self.delay))
         finally:
             self.in_flight -= 1
         streams = seen.body.get("stream")
-        if seen.fault == "dropped" and not streams:
+        if seen.fault == "timeout" or (seen.fault == "dropped" and not streams):
             request.transport.abort()
         if seen.fault == "html":
             return web.Response(text="<html>Sign in to this network</html>", content_type="text/html")

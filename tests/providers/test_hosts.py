@@ -52,6 +52,37 @@ def test_thinking_left_out_of_the_completion_is_still_billed():
     assert route(ZAI).receipt(json.dumps(reply), batched=False).usage.output_tokens == 300
 
 
+@pytest.mark.parametrize(
+    ("usage", "dollars"),
+    [
+        ({"cost": 0.2, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.2}}, 0.2),
+        ({"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, 0.21),
+        ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}, 0.2),
+        ({"cost": 0.01, "cost_details": {"upstream_inference_cost": 0.2}}, 0.21),
+        ({"cost": 0.01, "is_byok": True}, None),
+    ],
+)
+def test_with_ones_own_key_openrouters_cost_includes_the_hosts_bill(usage, dollars):
+    reply = json.dumps({"model": "judge", "usage": {"prompt_tokens": 100, **usage}})
+    assert route(OPENROUTER, host="h").receipt(reply, batched=False).cost == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize(
+    ("model", "tokens"),
+    [
+        ("claude-opus-4-7", 40_000),
+        ("anthropic/claude-sonnet-5.5", 40_000),
+        ("claude-haiku-4-5-20251001", 29_400),
+        ("judge", 25_000),
+    ],
+)
+def test_an_estimate_uses_the_models_own_bytes_to_a_token(model, tokens):
+    asked = route(ZAI, model=model)
+    forecast = asked.forecast(asked.body(Prompt("", [], ["word " * 20_000])))
+    assert forecast.input_tokens == pytest.approx(tokens, rel=0.01)
+    assert forecast.most.input_tokens > 1.9 * tokens
+
+
 def test_a_prompt_that_ollama_cut_by_a_little_is_a_failure():
     ollama = route("http://127.0.0.1:11434/v1")
     body = ollama.body(Prompt("", [prose(3600, 1)], ["The draft."]))
@@ -100,6 +131,10 @@ def test_retry_after_is_read_in_each_form(headers, wait):
         ("claude-haiku-4-5", "claude-haiku-4-5-20251001", True),
         ("z-ai/glm-5.3-flash", "z-ai/glm-5.3-flash-20260901", True),
         ("qwen3", "qwen3:latest", True),
+        ("anthropic/claude-sonnet-4.6", "anthropic/claude-4.6-sonnet-20260217", True),
+        ("z-ai/glm-5.3:exacto", "z-ai/glm-5.3", True),
+        ("claude-opus-4-5", "claude-opus-5-4", False),
+        ("qwen3:8b", "qwen3:4b", False),
         ("claude-opus-5", "claude-opus-5-5", False),
         ("claude-haiku-4-5-20251001", "claude-haiku-4-5", False),
         ("jev-latest", "jev-1.14.0", False),

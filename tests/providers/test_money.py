@@ -9,7 +9,7 @@ from draftjury.providers.calls import Usage
 from draftjury.providers.registry import chat_route
 from draftjury.providers.settings import RouteSettings
 from draftjury.runner.run import estimate_lanes, run_lanes
-from tests.providers.bill import bill
+from tests.providers.bill import bill, list_price
 from tests.providers.kit import BATCH_WIRES, lane_to
 
 live_and_batched = pytest.mark.parametrize("batch", [False, True])
@@ -62,6 +62,25 @@ def test_replies_at_their_cap_stay_under_the_estimates_ceiling(server, batch):
     ceiling = estimate_lanes([lane], batch=batch).max_cost
     run_lanes([lane], batch=batch)
     assert 0.8 * ceiling < bill(server.requests) <= ceiling
+
+
+@live_and_batched
+@pytest.mark.parametrize("price", [{"input": 4, "output": 20}, "free"])
+def test_a_stated_price_without_cache_rates_changes_no_bill(server, batch, price):
+    run_lanes([lane_to(server, "messages", **COHORT)], batch=batch)
+    listed = bill(server.requests)
+    server.requests.clear()
+    server.clocks["messages"] += 10**6
+    report = run_lanes([lane_to(server, "messages", **COHORT, price=price)], batch=batch)
+    assert bill(server.requests) == pytest.approx(listed)
+    assert report.cost == pytest.approx(0 if price == "free" else listed)
+
+
+@pytest.mark.parametrize("wire", BATCH_WIRES)
+@pytest.mark.parametrize("each", [1, 2, 3])
+def test_caching_never_makes_a_batch_dearer(server, wire, each):
+    run_lanes([lane_to(server, wire, each=each, context=1200)], batch=True)
+    assert bill(server.calls) <= list_price(server.calls) / 2 + 1e-12
 
 
 def test_an_estimate_counts_the_prompts_that_cannot_fit(server):
