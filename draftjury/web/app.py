@@ -2,8 +2,11 @@
 
 import errno
 import ipaddress
+import mimetypes
 import socket
+from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -11,38 +14,63 @@ from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.staticfiles import StaticFiles
 
-from draftjury.api.project import Project
+from draftjury.api.project import Project, open_project
 from draftjury.errors import InputError
+from draftjury.versions.config import enclosing_project, is_project
 from draftjury.web import json_api
 from draftjury.web.guard import Access, Guard, explain_errors
 from draftjury.web.pages import editor_routes
+from draftjury.web.paid_work import UnpaidError, ask_for_payment
 from draftjury.web.rendering import STATIC
 from draftjury.web.state import AppState
 from draftjury.web.voting import reviewer_routes, voting_routes
 
 USUAL_PORT = 8710
+_SECONDS_TO_STOP = 5
 
 
-def make_app(project: Project, access: Access) -> Guard:
+def make_app(app_state: AppState) -> Guard:
+    # Windows takes these from its registry, where they may be wrong, and a browser then refuses the files.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     # FastAPI's own manuals load scripts from the network, so /docs is one of our pages.
     app = FastAPI(title="draftjury", version=version("draftjury"), docs_url=None, redoc_url=None)
-    app.state.app_state = AppState(project, access)
+    app.state.app_state = app_state
     app.mount("/static", StaticFiles(directory=STATIC))
     # The guard checks the token. This only puts it in the OpenAPI description.
     app.include_router(json_api.routes, dependencies=[Depends(HTTPBearer(auto_error=False))])
     for routes in (voting_routes, reviewer_routes, editor_routes):
         app.include_router(routes)
-    app.add_exception_handler(json_api.UnpaidError, json_api.ask_for_payment)
+    app.add_exception_handler(UnpaidError, ask_for_payment)
     explain_errors(app)
-    return Guard(app, access)
+    return Guard(app, app_state.access)
+
+
+class _Uvicorn(uvicorn.Server):
+    app_state: AppState
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """It waits for open requests, so their work is cancelled first."""
+        self.app_state.jobs.cancel_all()
+        await super().shutdown(sockets)
+        self.app_state.close()
 
 
 class Server:
-    """It listens from the moment it is made, and answers once `run` is called."""
+    """It listens from the moment it is made, and answers once `run` is called.
+
+    Given a folder that holds no project, it offers to set one up there.
+    """
 
     def __init__(
-        self, project: Project, *, host: str = "127.0.0.1", port: int | None = None, url: str | None = None
+        self,
+        project: Project | Path,
+        *,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        url: str | None = None,
     ) -> None:
+        folder = _folder(project)
         address, public = _address(host), [_origin(url)] if url else []
         if address.is_unspecified and not public:
             raise InputError(
@@ -54,22 +82,33 @@ class Server:
         names += ["localhost"] if address.is_loopback or address.is_unspecified else []
         own = [_origin(f"http://{name}:{self._socket.getsockname()[1]}") for name in names]
         self.access = Access((*public, *own), is_local=address.is_loopback and not public)
+        app_state = AppState(folder, self.access)
         # There is no access log, as the paths of reviewers' pages hold their secrets.
         config = uvicorn.Config(
-            make_app(project, self.access),
+            make_app(app_state),
             log_level="warning",
             access_log=False,
             server_header=False,
             lifespan="off",
             ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_STOP,
         )
-        self._uvicorn = uvicorn.Server(config)
+        self._uvicorn = _Uvicorn(config)
+        self._uvicorn.app_state = app_state
 
     def run(self) -> None:
-        self._uvicorn.run([self._socket])
+        with suppress(KeyboardInterrupt):
+            self._uvicorn.run([self._socket])
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
+
+
+def _folder(project: Project | Path) -> Path:
+    if isinstance(project, Project):
+        return project.folder
+    is_new = project.is_dir() and not is_project(project) and not (project == Path() and enclosing_project())
+    return project.resolve() if is_new else open_project(project).folder
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -18,7 +18,7 @@ from draftjury.errors import DraftjuryError, InputError
 from draftjury.frozen import Frozen
 from draftjury.web.rendering import frame, policy, render
 
-UPLOADS = "/api/documents"
+_UPLOADS = ("/api/documents", "/api/setup")
 # A reviewer's own secret is in the path, and each route there checks it.
 _WITHOUT_TOKEN = ("/static/", "/vote/")
 _LARGEST_VOTE = MEGABYTE
@@ -33,7 +33,16 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
 }
 
-NO_PAGE = "There is no such page. If a new board was published, start again from the leaderboard."
+NO_PAGE = "There is no such page. Its address may be mistyped, or belong to an earlier board."
+BROKEN = "draftjury ran into a fault of its own. The window in which it runs has the details."
+_NOT_OURS = (
+    "This did not come from draftjury's own pages. A program sends the access token, "
+    'as "Authorization: Bearer TOKEN".'
+)
+
+
+class NoProjectError(DraftjuryError):
+    """The app runs in a folder that is yet to be set up."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,8 @@ class Guard:
 
         if scope["type"] == "http":
             request = Request(scope)
-            answer = self._wrong_source(request) or self._no_token(request) or _too_large(request)
+            checks = (self._wrong_source, self._no_token, self._unsigned, _too_large, _trailing_slash)
+            answer = next(filter(None, (check(request) for check in checks)), None)
             await (answer or self._app)(scope, receive, send_with_headers)
 
     def _wrong_source(self, request: Request) -> Response | None:
@@ -77,17 +87,13 @@ class Guard:
             return problem(
                 request, 421, "draftjury does not serve this address. Start it with --url to add one."
             )
-        origin = request.headers.get("origin")
-        # A browser names the origin of whatever it posts. A program shows the token in a header instead.
-        is_unsigned = origin is None and request.method not in ("GET", "HEAD") and not self._bearer(request)
-        if (origin is not None and origin not in self._access.origins) or is_unsigned:
-            return problem(
-                request,
-                403,
-                "This did not come from draftjury's own pages. A program sends the access token, "
-                'as "Authorization: Bearer TOKEN".',
-            )
-        return None
+        is_foreign = request.headers.get("origin") not in (None, *self._access.origins)
+        return problem(request, 403, _NOT_OURS) if is_foreign else None
+
+    def _unsigned(self, request: Request) -> Response | None:
+        """A browser names the origin of whatever it posts. A program shows the token in a header instead."""
+        is_signed = request.method in ("GET", "HEAD") or "origin" in request.headers or self._bearer(request)
+        return None if is_signed else problem(request, 403, _NOT_OURS)
 
     def _no_token(self, request: Request) -> Response | None:
         path = request.scope["path"]
@@ -112,7 +118,7 @@ def _too_large(request: Request) -> Response | None:
     if "transfer-encoding" in request.headers:
         return problem(request, 411, "The request does not state its length. Send it with Content-Length.")
     path = request.scope["path"]
-    limit = MAX_DOCUMENT_BYTES if path == UPLOADS else _LARGEST_ORDER
+    limit = MAX_DOCUMENT_BYTES if path in _UPLOADS else _LARGEST_ORDER
     limit = _LARGEST_VOTE if path.startswith(_WITHOUT_TOKEN) else limit
     if int(request.headers.get("content-length", 0)) > limit:
         return problem(
@@ -121,24 +127,41 @@ def _too_large(request: Request) -> Response | None:
     return None
 
 
+def _trailing_slash(request: Request) -> Response | None:
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    if path == "/" or not path.endswith("/"):
+        return None
+    return RedirectResponse(f"/{quote(path.strip('/'))}{'?' * bool(query)}{query}", 307)
+
+
 class Problem(Frozen):
     error: str
 
 
 def problem(request: Request, status: int, message: str) -> Response:
-    path = request.scope["path"]
+    path, message = request.scope["path"], message.encode(errors="replace").decode()
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if path.startswith("/api/"):
-        return JSONResponse({"error": message}, status)
-    is_editor = status not in (401, 403, 421) and not path.startswith("/vote/")
-    page = render("problem.html", frame({}, "/", live=True), message=message, is_editor=is_editor)
-    return HTMLResponse(page, status)
+        return JSONResponse({"error": message}, status, headers)
+    ways_on = {"/score": "Score a draft", "/pieces": "Pieces", "/": "First page"}
+    if path.startswith("/vote/"):
+        ways_on = {quote("/".join(path.split("/")[:3])): "Back to your page"}
+    ways_on = {} if status in (401, 403, 421) else ways_on
+    page = render("problem.html", frame({}, "/", live=True), message=message, status=status, ways_on=ways_on)
+    return HTMLResponse(page, status, headers)
 
 
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(DraftjuryError)
     def _ours(request: Request, error: DraftjuryError) -> Response:
+        if isinstance(error, NoProjectError) and not request.scope["path"].startswith(("/api/", "/vote/")):
+            return RedirectResponse("/setup", 303)
         status = 403 if isinstance(error, InvitationError) else 400 if isinstance(error, InputError) else 409
         return problem(request, status, str(error))
+
+    @app.exception_handler(Exception)
+    def _broken(request: Request, error: Exception) -> Response:
+        return problem(request, 500, BROKEN)
 
     @app.exception_handler(HTTPException)
     def _refused(request: Request, error: HTTPException) -> Response:

@@ -1,67 +1,83 @@
-"""The JSON API. The editor's desk uses it too."""
+"""The JSON API. The editor's pages do all of their work through it."""
 
-import asyncio
-import json
-import threading
-from collections.abc import AsyncIterator, Sequence
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated, cast
+from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request
-from pydantic import ConfigDict, Field
+from fastapi import APIRouter, Form, Query, Request, UploadFile
+from pydantic import Field
+from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import Response
 
+from draftjury.api import uploads
 from draftjury.api.arena import arena_board
-from draftjury.api.checks import read_checks
-from draftjury.api.project import Project, TaskOptions
-from draftjury.api.scores import kept_scorecard, read_upload, tasks_on_offer
+from draftjury.api.briefs import add_task
+from draftjury.api.checks import CheckReport, check_board
+from draftjury.api.project import DraftOptions
+from draftjury.api.scores import kept_scorecard, read_upload, revisable, tasks_on_offer
 from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
-from draftjury.checks.report import Checks
-from draftjury.errors import DraftjuryError
-from draftjury.frozen import Frozen
-from draftjury.runner.jobs import Estimate, OnProgress
+from draftjury.datasets.documents import check_text
+from draftjury.datasets.files import ZIP_SIGNATURE
+from draftjury.datasets.model import Task
+from draftjury.datasets.names import clean_name
+from draftjury.editing.edits import apply_edits
+from draftjury.editing.house_range import HouseRange
+from draftjury.editing.pieces import PASTED, Piece, PieceSummary
+from draftjury.editing.word import commented
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen, validated
+from draftjury.runner.jobs import Estimate
 from draftjury.scoring.board import Board
-from draftjury.scoring.comparison import Comparison, compare_cards
+from draftjury.scoring.comparison import Comparison
+from draftjury.scoring.house import HousePhrases
 from draftjury.scoring.scorecard import Scorecard
+from draftjury.scoring.single import NewDraft
 from draftjury.web.guard import Problem
+from draftjury.web.paid_work import PRICED, PaidRequest, RequestBody
 from draftjury.web.state import LARGEST_NUMBER, PathNumber, State
-from draftjury.wording import counted, dollars
 
 routes = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
 Which = Annotated[int | None, Query(ge=1, le=LARGEST_NUMBER)]
-# Two requests for one draft must not both pay for it.
-_ONE_AT_A_TIME = threading.Lock()
+_WORD_FILE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+_A_FILE = {"type": "string", "format": "binary"}
+_FILE_BODIES = {
+    "application/octet-stream": {"schema": _A_FILE},
+    "multipart/form-data": {"schema": {"type": "object", "properties": {"file": _A_FILE}}},
+}
 
 
-class Terms(Frozen):
-    # FastAPI warns about a request's model unless it is built at once.
-    model_config = ConfigDict(defer_build=False)
-
-    task: str | None = Field(None, description="One of the project's tasks. Or else give the next four.")
+class TaskFields(RequestBody):
     brief: str | None = None
     research: str | None = None
     reference: str | None = None
     target_words: int | None = None
-    accept_cost: bool = Field(False, description="Without it, work that may cost money is refused with 402.")
-    budget: float | None = Field(None, ge=0, description="Never spend more than this, in US dollars.")
+
+
+class NewTask(TaskFields):
+    name: Annotated[str, Field(max_length=80)]
+    brief: str
+
+
+class Terms(PaidRequest, TaskFields):
+    task: str | None = Field(None, description="One of the project's tasks, in place of a brief.")
+    piece: str | None = Field(None, description="By default, the file's name or the draft's first words.")
+    layout: str | None = Field(None, description="How the draft is laid out. By default it is worked out.")
+    edits: bool = Field(False, description="Also ask a language model for edits and a claim check.")
+    gates: bool = Field(False, description="Also have a language model check the rubric's gates.")
 
     @property
-    def options(self) -> TaskOptions:
-        return {
-            "task": self.task,
-            "brief": self.brief,
-            "research": self.research,
-            "reference": self.reference,
-            "target_words": self.target_words,
-        }
+    def options(self) -> DraftOptions:
+        return cast(DraftOptions, self.model_dump(include=set(DraftOptions.__annotations__)))
 
 
 class OneDraft(Terms):
     text: str
+    name: str = Field(PASTED, description="Of its file.")
 
 
-class Revision(Terms):
+class TwoDrafts(Terms):
     old: str
     new: str
 
@@ -70,33 +86,20 @@ class SeveralDrafts(Terms):
     drafts: Annotated[list[str], Field(min_length=1, max_length=100)]
 
 
-class PaymentNeeded(Problem):
-    estimate: Estimate
+class NextRevision(PaidRequest):
+    piece: str
+    revision: int | None = Field(None, description="The one to start from. By default, the last.")
+    accepted: list[int] = Field([], description="Places in its `edits`, counted from 0.")
+    layout: str | None = Field(None, description='Another layout, or "" to have it worked out.')
+    edits: bool = Field(False, description="Ask for edits of the result.")
 
 
-class UnpaidError(Exception):
-    def __init__(self, estimate: Estimate) -> None:
-        self.estimate = estimate
+class PhraseLists(HousePhrases, RequestBody):
+    """A list that is left out stays as it is."""
 
 
 class DocumentText(Frozen):
     text: str
-
-
-_PRICED: dict[int | str, dict[str, Any]] = {402: {"model": PaymentNeeded}}
-
-
-def ask_for_payment(_: Request, error: Exception) -> Response:
-    assert isinstance(error, UnpaidError)
-    estimate = error.estimate
-    cost = (
-        "The price of a judge is unknown"
-        if estimate.cost is None
-        else f"It will cost about {dollars(estimate.cost)}, and at most {dollars(estimate.max_cost)} "
-        "before any retry"
-    )
-    words = f"This takes {counted(estimate.calls, 'call')} to the judges. {cost}."
-    return JSONResponse(PaymentNeeded(error=words, estimate=estimate).model_dump(), 402)
 
 
 @routes.get("/board")
@@ -106,9 +109,9 @@ def board(app_state: State, version: Which = None, board: Which = None) -> Board
 
 
 @routes.get("/checks")
-def checks(app_state: State, version: Which = None, board: Which = None) -> Checks:
-    """A board's checks and judge analysis."""
-    return read_checks(app_state.project, version=version, board=board)
+def checks(app_state: State, version: Which = None, board: Which = None) -> CheckReport:
+    """A board's verdict, checks and judge analysis."""
+    return check_board(app_state.project, version=version, board=board)
 
 
 @routes.get("/arena")
@@ -131,39 +134,121 @@ def tasks(app_state: State) -> list[str]:
     return list(tasks_on_offer(app_state.project.folder))
 
 
-@routes.post("/documents")
-async def document(app_state: State, request: Request, name: str = "the file") -> DocumentText:
-    """The text of a Word, PDF, HTML, caption or text file. The body is the file itself."""
-    return DocumentText(
-        text=await run_in_threadpool(read_upload, app_state.project.location, name, await request.body())
+@routes.post("/tasks")
+def new_task(app_state: State, order: NewTask) -> NewTask:
+    """Add a task to the project."""
+    name = clean_name(order.name, "name", "The task")
+    texts = order.model_dump(include={"brief", "research", "reference"}, exclude_none=True)
+    texts = {role: check_text(text, f"The {role}") for role, text in texts.items() if text.strip()}
+    add_task(
+        app_state.project,
+        validated(Task, {"id": name, "target_words": order.target_words} | texts, "The task"),
     )
+    return order.model_copy(update={"name": name})
+
+
+@routes.post("/documents", openapi_extra={"requestBody": {"required": True, "content": _FILE_BODIES}})
+async def document(app_state: State, request: Request, name: str = "the file") -> DocumentText:
+    """The text of a Word, PDF, HTML, caption or text file. A Word file is kept with a score of that text."""
+    # `curl --data-binary` calls any body a form, so only a multipart one is taken as such.
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        async with request.form() as form:
+            files = [each for _, each in form.multi_items() if isinstance(each, datastructures.UploadFile)]
+            if len(files) != 1:
+                raise InputError(f"The form holds {len(files)} files. Send one.")
+            name, content = files[0].filename or name, await files[0].read()
+    else:
+        content = await request.body()
+    text = await run_in_threadpool(read_upload, app_state.project.location, name, content)
+    if not text.strip():
+        raise InputError(f"{name} has no text in it. Choose another file.")
+    if content.startswith(ZIP_SIGNATURE):
+        app_state.remember_file(text, content)
+    return DocumentText(text=text)
 
 
 @routes.post("/estimate")
 def estimate(app_state: State, order: SeveralDrafts) -> Estimate:
     """The calls that scoring these drafts would make, and their cost. It makes none."""
-    return app_state.project.estimate_score(order.drafts, **order.options)
+    return app_state.project.estimate_score(_pasted(order.drafts), **order.options)
 
 
-@routes.post("/score", responses=_PRICED)
-def score(app_state: State, order: OneDraft) -> Scorecard:
-    """Score a draft, and keep the score."""
-    _check_cost(app_state.project, [order.text], order)
-    return _score(app_state.project, [order.text], order)[0]
+@routes.post("/score", responses=PRICED, response_model=Scorecard)
+async def score(app_state: State, order: OneDraft) -> Scorecard | Response:
+    """Score a draft, and keep it as the next revision of its piece."""
+    return await _score(app_state, order, app_state.draft(order.name, order.text), order.options)
 
 
-@routes.post("/compare", responses=_PRICED)
-def compare(app_state: State, order: Revision) -> Comparison:
+@routes.post("/revise", responses=PRICED, response_model=Scorecard)
+async def revise(app_state: State, order: NextRevision) -> Scorecard | Response:
+    """Score a revision again: with some of its edits accepted, in another layout, or to get edits."""
+    return await _score(app_state, order, *await run_in_threadpool(_revised, app_state, order))
+
+
+@routes.post("/compare", responses=PRICED, response_model=Comparison)
+async def compare(app_state: State, order: TwoDrafts) -> Comparison | Response:
     """Score a draft and its revision, and say whether the change exceeds the judges' disagreement."""
-    _check_cost(app_state.project, [order.old, order.new], order)
-    return compare_cards(*_score(app_state.project, [order.old, order.new], order))
+    project, (old, new) = app_state.project, _pasted([order.old, order.new])
+    return await app_state.jobs.answer(
+        order,
+        "comparing two drafts",
+        lambda: project.estimate_score([old, new], **order.options),
+        lambda controls: project.compare(old, new, **order.options, **controls),
+    )
 
 
-@routes.post("/score/live", responses=_PRICED, response_class=StreamingResponse)
-def score_live(app_state: State, order: SeveralDrafts) -> StreamingResponse:
+@routes.post("/score/live", responses=PRICED, response_model=None)
+async def score_live(app_state: State, order: SeveralDrafts) -> list[Scorecard] | Response:
     """Score drafts, with one line of JSON for each step: `progress` for a judge, then `scores` or `error`."""
-    _check_cost(app_state.project, order.drafts, order)
-    return StreamingResponse(_steps(app_state.project, order), media_type="application/x-ndjson")
+    project, drafts = app_state.project, _pasted(order.drafts)
+    return await app_state.jobs.answer(
+        order.model_copy(update={"live": True}),
+        "scoring drafts",
+        lambda: project.estimate_score(drafts, **order.options),
+        lambda controls: project.score_all(drafts, **order.options, **controls),
+        lambda cards: {"scores": [card.number for card in cards]},
+    )
+
+
+def _pasted(texts: Sequence[str]) -> list[NewDraft]:
+    return [NewDraft(PASTED, text) for text in texts]
+
+
+def _revised(app_state: State, order: NextRevision) -> tuple[NewDraft, DraftOptions]:
+    project = app_state.project
+    card = project.revision(order.piece, order.revision)
+    if not set(order.accepted) <= set(range(len(card.edits))):
+        raise InputError(f"This revision has {len(card.edits)} edits. Give their places, counted from 0.")
+    text = apply_edits(card.text, [card.edits[place] for place in set(order.accepted)])
+    original = None if order.accepted else project.original(order.piece, order.revision)
+    layout = card.stated_layout if order.layout is None else order.layout or None
+    options = revisable(project, card.number or 0).options
+    options.update({"piece": order.piece, "layout": layout, "edits": order.edits, "gates": True})
+    return NewDraft(card.name, text, original), options
+
+
+async def _score(
+    app_state: State, order: PaidRequest, draft: NewDraft, options: DraftOptions
+) -> Scorecard | Response:
+    project = app_state.project
+    return await app_state.jobs.answer(
+        order,
+        f"scoring {options.get('piece') or draft.name}",
+        lambda: project.estimate_score([draft], **options),
+        lambda controls: project.score(draft, **options, **controls),
+    )
+
+
+@routes.get("/jobs")
+def jobs(app_state: State) -> dict[str, str]:
+    """The work that is under way, by the name that cancels it."""
+    return app_state.jobs.titles()
+
+
+@routes.delete("/jobs/{job}", status_code=204)
+async def cancel(app_state: State, job: str) -> None:
+    """Cancel some work. The answers that have arrived are kept."""
+    app_state.jobs.cancel(job)
 
 
 @routes.get("/scores/{number}")
@@ -172,35 +257,83 @@ def kept_score(app_state: State, number: PathNumber) -> Scorecard:
     return kept_scorecard(app_state.project, number)
 
 
-def _check_cost(project: Project, drafts: Sequence[str], terms: Terms) -> None:
-    if not terms.accept_cost:
-        estimate = project.estimate_score(drafts, **terms.options)
-        if estimate.calls and estimate.max_cost != 0:
-            raise UnpaidError(estimate)
+@routes.get("/pieces")
+def pieces(app_state: State) -> list[PieceSummary]:
+    """Every piece, newest first."""
+    return app_state.project.pieces()
 
 
-def _score(project: Project, drafts: Sequence[str], terms: Terms, tell: OnProgress = None) -> list[Scorecard]:
-    with _ONE_AT_A_TIME:
-        return project.score_all(drafts, budget=terms.budget, on_progress=tell, **terms.options)
+@routes.get("/pieces/{name:path}")
+def piece(app_state: State, name: str) -> Piece:
+    """A piece's revisions, each with its change and the findings that it fixed."""
+    return app_state.project.piece(name)
 
 
-async def _steps(project: Project, order: SeveralDrafts) -> AsyncIterator[str]:
-    loop, steps = asyncio.get_running_loop(), asyncio.Queue[object]()
+@routes.get("/scorecard")
+def scorecard(app_state: State, piece: str, revision: Which = None) -> Scorecard:
+    """The scorecard of a piece's revision, by default its last."""
+    return app_state.project.revision(piece, revision)
 
-    def tell(step: object) -> None:
-        loop.call_soon_threadsafe(steps.put_nowait, step)
 
-    def work() -> None:
-        try:
-            cards = _score(project, order.drafts, order, lambda lane: tell({"progress": lane.model_dump()}))
-            tell({"scores": [card.number for card in cards]})
-        except DraftjuryError as error:
-            tell({"error": str(error)})
-        finally:
-            tell(None)
+@routes.get("/docx", response_class=Response, responses={200: {"content": {_WORD_FILE: {"schema": _A_FILE}}}})
+def word_file(app_state: State, piece: str, revision: Which = None, with_private: bool = False) -> Response:
+    """A revision as a Word file, with its findings as comments and its edits as tracked changes."""
+    card, original = app_state.project.revision(piece, revision), app_state.project.original(piece, revision)
+    name = quote(f"{piece[:100]}, revision {card.revision}{', private' * with_private}.docx", safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return Response(commented(card, original, with_private=with_private), 200, headers, _WORD_FILE)
 
-    # If the page is closed, the work goes on, and what was paid for is kept.
-    working = loop.run_in_executor(None, work)
-    while (step := await steps.get()) is not None:
-        yield json.dumps(step) + "\n"
-    await working
+
+@routes.post("/setup")
+def set_up(
+    app_state: State,
+    scripts: list[UploadFile] = [],  # noqa: B006 (FastAPI copies it)
+    preset: Annotated[str, Form()] = "offline",
+    anthropic_key: Annotated[str, Form()] = "",
+    openai_key: Annotated[str, Form()] = "",
+) -> uploads.AddedScripts:
+    """Start a project in the app's folder, from published scripts. Keys are saved in its `.env`."""
+    keys = {"ANTHROPIC_API_KEY": anthropic_key, "OPENAI_API_KEY": openai_key}
+    return uploads.set_up(app_state.folder, _uploads(scripts), preset, keys)
+
+
+@routes.post("/house/scripts")
+def add_scripts(app_state: State, scripts: list[UploadFile]) -> uploads.AddedScripts:
+    """Add published scripts to the house's catalogue."""
+    return uploads.add_scripts(app_state.project, _uploads(scripts))
+
+
+def _uploads(files: Sequence[UploadFile]) -> list[uploads.Upload]:
+    """A form whose field is left empty sends a file with no name."""
+    return [(file.filename, file.file.read()) for file in files if file.filename]
+
+
+@routes.get("/house")
+def house_range(app_state: State) -> HouseRange | None:
+    """What the published scripts score. It is null with no house, and while that must still be paid for."""
+    return app_state.project.house_range()
+
+
+@routes.post("/house", responses=PRICED, response_model=HouseRange)
+async def score_house(app_state: State, order: PaidRequest) -> HouseRange | Response:
+    """Score each published script against the others."""
+    project = app_state.project
+    return await app_state.jobs.answer(
+        order,
+        "scoring the published scripts",
+        project.estimate_house,
+        lambda controls: project.score_house(**controls),
+    )
+
+
+@routes.get("/house/phrases")
+def house_phrases(app_state: State) -> HousePhrases:
+    """The house's names and phrases."""
+    return app_state.project.house_phrases()
+
+
+@routes.post("/house/phrases")
+def set_house_phrases(app_state: State, order: PhraseLists) -> HousePhrases:
+    """Replace the lists that are given."""
+    app_state.project.set_house_phrases(**order.model_dump(exclude_unset=True))
+    return app_state.project.house_phrases()

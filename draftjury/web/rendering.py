@@ -1,30 +1,29 @@
-"""The templates, with the addresses, axes and marked-up drafts that they use. They escape all text."""
+"""The templates, with the addresses and axes that they use. They escape all text."""
 
 import base64
 import hashlib
 import math
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache, lru_cache
-from html import escape
-from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
-from typing import NamedTuple
+from urllib.parse import urlencode
 
-import regex
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 from draftjury import wording
+from draftjury.datasets.documents import DOCUMENT_SUFFIXES
+from draftjury.datasets.files import MAX_DOCUMENT_BYTES
 from draftjury.datasets.model import DraftId
 from draftjury.scoring.comparison import Comparison
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.views import arena, board, checks, scorecard, work
 from draftjury.views.blocks import span
+from draftjury.web import evidence
 from draftjury.wording import signed
 
 STATIC = Path(__file__).with_name("static")
@@ -35,10 +34,6 @@ _READABLE = 48
 
 _SHADES = 8
 _MOST_TICKS = 6
-
-_CLUSTER = regex.compile(r"\X")
-_LONGEST_CLUSTER = 64
-_GAP = re.compile(r"\s{2,}")
 
 
 def render(template: str, *contexts: Mapping[str, object], **values: object) -> str:
@@ -74,23 +69,34 @@ def _environment() -> Environment:
         "counted": wording.counted,
         "signed": signed,
         "grouped": "{:,}".format,
-        "heading": lambda name: name.replace("_", " ").capitalize(),
+        "heading": evidence.heading,
         "writer_path": writer_path,
         "task_path": task_path,
         "draft_path": draft_path,
         "slug": slug,
-        "marked_text": marked_text,
+        "day": day,
+        "piece_path": piece_path,
     }
     environment.globals |= {
         "Axis": Axis,
         "zip": zip,
         "writer_path": writer_path,
         "views": SimpleNamespace(arena=arena, board=board, checks=checks, scorecard=scorecard, work=work),
+        "evidence": evidence,
+        "DOCUMENT_SUFFIXES": DOCUMENT_SUFFIXES,
+        "MAX_DOCUMENT_BYTES": MAX_DOCUMENT_BYTES,
+        "revision_path": revision_path,
         "span": span,
         "games_path": games_path,
         "GENERATOR": GENERATOR,
     }
     return environment
+
+
+def day(moment: str) -> str:
+    """In the server's time zone."""
+    local = datetime.fromisoformat(moment).astimezone()
+    return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 def writer_path(writer: str) -> str:
@@ -103,6 +109,15 @@ def task_path(task: str) -> str:
 
 def draft_path(draft: DraftId) -> str:
     return _path("drafts", *draft)
+
+
+def piece_path(piece: str) -> str:
+    """The name is in the query, where no slash or dot means anything."""
+    return f"/piece?{urlencode({'name': piece})}"
+
+
+def revision_path(piece: str, revision: int, page: str = "scorecard") -> str:
+    return f"/{page}?{urlencode({'piece': piece, 'revision': revision})}"
 
 
 def games_path(voters: str, writer: str, task: str | None = None) -> str:
@@ -152,64 +167,6 @@ class Axis:
         unit = 10 ** math.floor(math.log10(span / _MOST_TICKS))
         step = next(unit * times for times in (1, 2, 5, 10) if span / (unit * times) <= _MOST_TICKS)
         return range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step)
-
-
-class Mark(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    """quote, slop, copied or unspoken."""
-    label: str = ""
-
-
-def marked_text(card: Scorecard) -> Markup:
-    """The draft as HTML. It is built here, as a template takes several times as long over so many runs."""
-    text, runs = card.text, []
-    starting, ending = defaultdict(list), defaultdict(set)
-    for mark in dict.fromkeys(mark for mark in _marks(card) if mark.start < mark.end):
-        starting[_letter_at(text, mark.start)[0]].append(mark)
-        ending[_letter_at(text, mark.end - 1)[1]].add(mark)
-    active: list[Mark] = []
-    for start, end in pairwise(sorted({0, len(text), *starting, *ending})):
-        active = [mark for mark in active + starting[start] if mark not in ending[start]]
-        runs.append(_run(escape(text[start:end]), active))
-    return Markup("".join(runs))
-
-
-def _run(escaped: str, marks: Sequence[Mark]) -> str:
-    passages = [mark for mark in marks if mark.label]
-    if not passages:
-        return f'<span class="unspoken">{escaped}</span>' if marks else escaped
-    kinds = " ".join(sorted({mark.kind for mark in marks}))
-    spans = " ".join(sorted({f"{mark.start}-{mark.end}" for mark in passages}))
-    title = escape("\n".join(sorted({mark.label for mark in passages})))
-    return f'<mark class="{kinds}" data-spans="{spans}" title="{title}">{escaped}</mark>'
-
-
-def _marks(card: Scorecard) -> Iterator[Mark]:
-    for name, metric in card.metrics.items():
-        for judge, given in metric.judges.items():
-            yield from (Mark(each.start, each.end, "quote", f"{name}: {judge}") for each in given.quotes)
-    yield from (Mark(each.start, each.end, "slop", f"Stock phrase: {each.note}") for each in card.slop)
-    yield from (Mark(each.start, each.end, "copied", "Also in the reference") for each in card.copied)
-    for rule in card.format:
-        yield from (Mark(each.start, each.end, "slop", rule.finding) for each in rule.spans)
-    for advice in card.advice:
-        if advice.quote and not card.metrics[advice.metric].judges and advice.quote not in card.slop:
-            yield Mark(advice.quote.start, advice.quote.end, "quote", f"{advice.metric}: {advice.quote.note}")
-    spoken = card.spoken_text()
-    for gap in _GAP.finditer(spoken):
-        if card.text[gap.start() : gap.end()].strip():
-            yield Mark(*gap.span(), "unspoken")
-
-
-def _letter_at(text: str, place: int) -> tuple[int, int]:
-    """Its whole span: a cut inside an emoji, or before an accent, would break how it is drawn."""
-    if text[max(0, place - 1) : place + 2].isascii():
-        return place, place + 1
-    earliest = max(0, place - _LONGEST_CLUSTER)
-    start = max(earliest, text.rfind(" ", earliest, place))
-    return next(found.span() for found in _CLUSTER.finditer(text, start) if found.end() > place)
 
 
 def scorecard_page(card: Scorecard) -> str:

@@ -1,8 +1,11 @@
 import json
+import mimetypes
 import signal
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -13,7 +16,8 @@ from draftjury.web import json_api
 from draftjury.web.app import Server
 from draftjury.web.pages import editor_routes
 from draftjury.web.voting import reviewer_routes
-from tests.web.kit import serving
+from tests import projects
+from tests.web.kit import serving, soup
 
 
 def test_no_route_but_voting_opens_without_the_access_token(desk, app):
@@ -21,7 +25,7 @@ def test_no_route_but_voting_opens_without_the_access_token(desk, app):
     app.stranger.get(f"/vote/{token}")
     routes = [route for group in (editor_routes, json_api.routes, reviewer_routes) for route in group.routes]
     asked = [
-        (method, route.path_format.format(number=1, old=1, new=2, path="index.html"))
+        (method, route.path_format.format(number=1, old=1, new=2, path="index.html", name="a", job="b"))
         for route in routes
         for method in route.methods
     ]
@@ -98,18 +102,47 @@ def test_listening_mistakes_are_explained(desk, app, cli):
             Server(desk.project, **options)
 
 
-def test_the_command_serves_on_loopback_and_stops_quietly(desk):
+def test_a_wrong_token_is_told_apart_and_errors_have_a_way_on(desk, app):
+    wrong = httpx2.post(f"{app.url}/api/score", headers={"Authorization": "Bearer no"}, trust_env=False)
+    assert (wrong.status_code, wrong.headers["www-authenticate"]) == (401, "Bearer")
+    home = f"/vote/{invite(desk.project, 'Rae').token}"
+    assert app.stranger.get(f"{home}/", follow_redirects=True).status_code == 200
+    assert app.editor.get(f"{app.url}//example.org/?a=1").headers["location"] == "/example.org?a=1"
+    for client, path, way_on in [(app.stranger, f"{home}/nothing", home), (app.editor, "/nothing", "/score")]:
+        assert soup(client.get(path).text).select_one("main a")["href"] == way_on
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(desk, monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    with serving(desk.project) as app:
+        assert app.stranger.get("/static/pages.js").headers["content-type"].startswith("text/javascript")
+
+
+def test_the_command_serves_on_loopback_and_stops_quietly_while_a_judge_hangs(desk):
+    asked, may_answer = threading.Event(), threading.Event()
+    desk.server.answer = lambda seen: (asked.set(), may_answer.wait(120), projects.answer(seen))[-1]
     command = [sys.executable, "-m", "draftjury", "serve", "--port", "0", "--json"]
-    with subprocess.Popen(
-        command, cwd=desk.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with (
+        subprocess.Popen(command, cwd=desk.folder, text=True, **pipes) as process,
+        ThreadPoolExecutor() as pool,
+    ):
         try:
             told = json.loads(process.stdout.readline())
-            signed = {"Authorization": f"Bearer {told['token']}"}
-            tasks = httpx2.get(f"{told['url']}/api/tasks", headers=signed, trust_env=False, timeout=60).json()
+            order = {"text": projects.text(50), "task": "tide", "accept_cost": True}
+            options = {
+                "headers": {"Authorization": f"Bearer {told['token']}"},
+                "trust_env": False,
+                "timeout": 60,
+            }
+            answer = pool.submit(httpx2.post, f"{told['url']}/api/score", json=order, **options)
+            assert asked.wait(60)
         finally:
             process.send_signal(signal.SIGINT)
-        errors = process.stderr.read()
-    assert (told["url"].startswith("http://127.0.0.1:"), tasks) == (True, ["tide", "wave"])
+        errors = process.communicate(timeout=60)[1]
+    may_answer.set()
+    assert (told["url"].startswith("http://127.0.0.1:"), process.returncode) == (True, 0)
+    assert "cancelled" in answer.result().json()["error"]
     assert "Traceback" not in errors
     assert told["token"] not in errors

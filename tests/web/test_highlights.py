@@ -1,3 +1,5 @@
+from itertools import accumulate, pairwise
+
 import pytest
 import regex
 from hypothesis import given
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 
 import draftjury
 from draftjury.scoring.scorecard import passage
-from draftjury.web.rendering import Axis, marked_text
+from draftjury.web.evidence import marked_text
+from draftjury.web.rendering import Axis
 from tests.web.kit import soup
 
 PIECES = [
@@ -48,13 +51,16 @@ def test_each_quote_is_marked_in_place_in_whole_letters(card, text, data):
     marked = soup(f"<pre>{marked_text(quoting(card, text, spans))}</pre>").pre
     assert marked.text == text
     assert {element.name for element in marked.find_all()} <= {"mark", "span"}
+    edges = [0, *accumulate(len(node.text) for node in marked.children)]
     for start, end in spans:
         letters = [
             each[0] for each in regex.finditer(r"\X", text) if each.end() > start and each.start() < end
         ]
-        assert "".join(mark.text for mark in marked.select(f'[data-spans~="{start}-{end}"]')) == "".join(
-            letters
-        )
+        runs = zip(marked.children, pairwise(edges), strict=True)
+        touched = [
+            node.text for node, (low, high) in runs if node.name == "mark" and low < end and start < high
+        ]
+        assert "".join(touched) == "".join(letters)
 
 
 def test_stock_phrases_and_cues_are_told_apart(card):

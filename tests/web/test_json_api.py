@@ -1,7 +1,10 @@
 import io
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from dotenv import dotenv_values
 
 from tests import projects
 from tests.web.kit import serving, soup
@@ -103,6 +106,84 @@ def test_the_app_follows_new_boards_and_keeps_the_old(desk, app):
 
 def test_the_manual_lists_every_operation_and_loads_only_our_files(app):
     paths, manual = app.editor.get("/openapi.json").json()["paths"], soup(app.editor.get("/docs").text)
-    assert [each.text for each in manual.select("h3 code")] == list(paths)
+    assert [each.text for each in manual.select("h3 code")] == [path for path in paths for _ in paths[path]]
     assert all(manual.find(id=link["href"][1:]) for link in manual.select('a[href^="#"]'))
     assert all(each["src"].startswith("/static/") for each in manual.select("[src]"))
+
+
+def test_a_judge_that_hangs_blocks_nobody_else_and_can_be_cancelled(desk, app):
+    asked = threading.Semaphore(0)
+    desk.server.fail(
+        "timeout", times=None, when=lambda seen: projects.quality_of(seen) < 50 and not asked.release()
+    )
+    with ThreadPoolExecutor(2) as pool:
+        hung = [
+            pool.submit(app.editor.post, "/api/score", json=order(each, accept_cost=True, job=f"job-{each}"))
+            for each in (10, 20)
+        ]
+        assert all(asked.acquire(timeout=60) for _ in range(4))
+        card = app.editor.post("/api/score", json=order(70, accept_cost=True)).json()
+        assert card["score"] == pytest.approx(projects.writing_score(70))
+        assert set(app.editor.get("/api/jobs").json()) == {"job-10", "job-20"}
+        assert len(soup(app.editor.get("/score").text).select("[data-job]")) == 2
+        for job, answer in zip(("job-10", "job-20"), hung, strict=True):
+            assert not answer.done()
+            assert app.editor.delete(f"/api/jobs/{job}").status_code == 204
+            assert "cancelled" in answer.result().json()["error"]
+    assert app.editor.get("/api/jobs").json() == {}
+
+
+def test_a_document_may_come_in_a_form_and_half_a_character_breaks_nothing(app):
+    sent = app.editor.post("/api/documents", files={"file": ("a.html", b"<p>The tide.</p>")})
+    assert sent.json() == {"text": "The tide."}
+    for field, status in {"task": 400, "piece": 200, "name": 200, "layout": 400, "job": 400}.items():
+        body = json.dumps(order(70, accept_cost=True) | {field: "\ud83d"})
+        answer = app.editor.post("/api/score", content=body, headers={"Content-Type": "application/json"})
+        assert answer.status_code == status, answer.text
+
+
+def test_a_revision_on_other_terms_is_not_compared_and_the_old_one_is_not_scored_again(desk, app):
+    first = app.editor.post("/api/score", json=order(50, accept_cost=True, piece="a/../b")).json()
+    desk.put("tasks/tide/brief.md", "Explain the tide to a sailor.")
+    paid = desk.calls_of(
+        lambda: app.editor.post("/api/score", json=order(80, accept_cost=True, piece="a/../b"))
+    )
+    assert paid == ["judge-a", "judge-b"]
+    which = {"piece": "a/../b", "revision": 2}
+    assert "not compared" in app.editor.get("/changes", params=which, follow_redirects=True).text
+    assert app.editor.get("/api/scorecard", params=which | {"revision": 1}).json() == first
+    assert [each["revisions"] for each in app.editor.get("/api/pieces").json()] == [2]
+
+
+def test_one_odd_task_leaves_the_others_on_offer(desk, app):
+    (desk.folder / "tasks" / "empty").mkdir()
+    page = soup(app.editor.get("/score").text)
+    assert [each["value"] for each in page.select("#task option")] == ["tide", "wave", ""]
+    assert "empty" in page.select_one(".notice").text
+    assert (
+        "already" in app.editor.post("/api/tasks", json={"name": "Tide", "brief": "Again."}).json()["error"]
+    )
+
+
+def test_setting_up_writes_nothing_until_all_is_in_order_and_keeps_keys_private(tmp_path):
+    script, hosted = ("scripts", ("../../one.md", projects.text(50))), {"preset": "video-script"}
+    with serving(tmp_path) as app:
+        assert app.editor.get("/pieces").headers["location"] == "/setup"
+        assert app.editor.get("/api/pieces").status_code == 409
+        keyed = hosted | {"openai_key": " sk-made-up "}
+        for files, data, cause in [
+            ([script], hosted, "API key"),
+            ([("scripts", ("a.md", " "))], keyed, "empty"),
+        ]:
+            assert cause in app.editor.post("/api/setup", files=files, data=data).json()["error"]
+            assert list(tmp_path.iterdir()) == []
+        made = app.editor.post("/api/setup", files=[script], data=keyed)
+        assert made.json() == {"scripts": ["one.md"], "skipped": {}}
+        assert (dotenv_values(tmp_path / ".env"), (tmp_path / ".env").stat().st_mode & 0o077) == (
+            {"OPENAI_API_KEY": "sk-made-up"},
+            0,
+        )
+        more = app.editor.post("/api/house/scripts", files=[("scripts", ("one.md", projects.text(60)))])
+        assert more.json()["scripts"] == ["one (2).md"]
+        assert "2 published scripts" in app.editor.get("/house").text
+        assert "already" in app.editor.post("/api/setup").json()["error"]

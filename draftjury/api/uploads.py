@@ -1,0 +1,88 @@
+"""Published scripts that a browser sent, as a new project's house or as more of its catalogue."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from itertools import chain, count
+from pathlib import Path, PureWindowsPath
+
+from dotenv import set_key
+
+from draftjury.api.project import Project
+from draftjury.api.starters import init
+from draftjury.datasets.documents import DOCUMENT_SUFFIXES, read_document
+from draftjury.datasets.names import folder_name
+from draftjury.errors import InputError
+from draftjury.frozen import Frozen
+from draftjury.scoring.house import read_catalogue, script_files
+from draftjury.versions.config import CONFIG_FILE, is_project
+from draftjury.versions.setup import environment, read_setup
+
+Upload = tuple[str, bytes]
+"""A file's name and content."""
+
+_CATALOGUE = "catalogue"
+_LONGEST_STEM = 60
+
+
+class AddedScripts(Frozen):
+    """The files that joined the catalogue, and those that were left out, each with its reason."""
+
+    scripts: tuple[str, ...]
+    skipped: dict[str, str]
+
+
+def set_up(folder: Path, uploads: Sequence[Upload], preset: str, keys: Mapping[str, str]) -> AddedScripts:
+    """`keys` are by their names in the environment. Nothing is written unless all is in order."""
+    if is_project(folder):
+        raise InputError("This folder is set up already. Add scripts to its house instead.")
+    typed = {name: key.strip() for name, key in keys.items() if key.strip() and preset != "offline"}
+    if not all(key.isascii() and key.isprintable() and " " not in key for key in typed.values()):
+        raise InputError("A key has a space or a stray character in it. Paste it again.")
+    if preset != "offline" and not typed and not keys.keys() & environment(folder).keys():
+        raise InputError("Language models need an API key. Give one, or choose the embedded judge.")
+    readable, skipped = _sorted_out(uploads) if uploads else ([], {})
+    for name, key in typed.items():
+        (folder / ".env").touch(0o600)
+        set_key(folder / ".env", name, key)
+    with tempfile.TemporaryDirectory(prefix="draftjury-") as scratch:
+        _save(Path(scratch), readable)
+        made = init(folder, preset=preset, catalogue=scratch if readable else None)
+    return AddedScripts(scripts=made.scripts, skipped=skipped)
+
+
+def add_scripts(project: Project, uploads: Sequence[Upload]) -> AddedScripts:
+    """A project with no house gains one."""
+    (readable, skipped), house = _sorted_out(uploads), read_setup(project.folder).config.house
+    added = _save(project.folder / (house.catalogue if house else _CATALOGUE), readable)
+    if house is None:
+        with (project.folder / CONFIG_FILE).open("a", encoding="utf-8") as config:
+            config.write(f'\n[house]\ncatalogue = "{_CATALOGUE}"\n')
+    return AddedScripts(scripts=tuple(added), skipped=skipped)
+
+
+def _sorted_out(uploads: Sequence[Upload]) -> tuple[list[Upload], dict[str, str]]:
+    """Those that hold a script, and why each of the others does not."""
+    with tempfile.TemporaryDirectory(prefix="draftjury-") as scratch:
+        folder = Path(scratch)
+        others = set(_save(folder, uploads)) - set(script_files(folder))
+        try:
+            found = read_catalogue(folder, read_document)
+        except InputError as error:
+            raise InputError(str(error).replace(scratch, "What you sent")) from None
+        skipped = dict.fromkeys(sorted(others), f"it is no script, as {', '.join(DOCUMENT_SUFFIXES)}.")
+        return [(name, (folder / name).read_bytes()) for name in found.scripts], found.skipped | skipped
+
+
+def _save(folder: Path, uploads: Sequence[Upload]) -> list[str]:
+    """Under names that are safe, and that replace no other file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    saved = []
+    for name, content in uploads:
+        given = PureWindowsPath(name)
+        stem = given.stem[:_LONGEST_STEM] or "script"
+        stems = chain([stem], (f"{stem} ({number})" for number in count(2)))
+        paths = (folder / folder_name(f"{each}{given.suffix[:10]}") for each in stems)
+        path = next(each for each in paths if not each.exists() or each.read_bytes() == content)
+        path.write_bytes(content)
+        saved.append(path.name)
+    return saved
