@@ -17,7 +17,7 @@ from draftjury.versions.setup import environment
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EXAMPLE = EXAMPLES / "demo"
 _CATALOGUE = "catalogue"
-_PRIVATE_FILES = (".env", f"{DATABASE_FILE}*", f".{DATABASE_FILE}.lock", "/report/")
+_PRIVATE_FILES = (".env", f"{DATABASE_FILE}*", f".{DATABASE_FILE}.*lock", "/report/")
 
 
 @dataclass(frozen=True)

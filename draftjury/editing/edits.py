@@ -57,8 +57,8 @@ reference and by the style guide, where there are any. An empty string cuts the 
 the reference, use no stock phrase or banned phrase, and bring in no fact or figure that is in neither the \
 draft nor the research.
 
-"claims" checks the draft's statements of fact against the research: at most {_MOST_CLAIMS}, the doubtful \
-ones first, and none if there is no research. For each give, in this order:
+If there is research, "claims" checks the draft's statements of fact against it: at most {_MOST_CLAIMS}, \
+the doubtful ones first. For each give, in this order:
 - "quote": the sentence, copied character for character from the draft.
 - "source": the passage that bears on it, copied character for character from the research, or an empty \
 string if there is none.
@@ -66,7 +66,6 @@ string if there is none.
 
 Answer with one JSON object, and nothing else."""
 _REQUEST_AGAIN = "Give the whole JSON object again, corrected."
-_TEXT = {"type": "string"}
 
 
 class _Rewrite(Frozen):
@@ -122,30 +121,21 @@ class EditsCall:
         lists = {
             "metrics": [f"{metric.name}: {metric.rewards}" for metric in self.assignment.metrics],
             "banned_phrases": in_force(rubric.format, task.format).banned_text,
-            "house_phrases_to_keep": task.allowed_text,
+            "house_phrases_to_keep": self.case.allowed_text,
         }
         found = [
             f"{each.metric}: {each.problem}"
             + (f' At: "{without_hidden(at.text)}"' if (at := each.passage) else "")
             for each in self.findings[:_MOST_FINDINGS]
         ]
-        edit = {
-            "quote": _TEXT,
-            "metric": _TEXT | {"enum": self._topics},
-            "problem": _TEXT,
-            "suggestion": _TEXT,
-        }
-        claim = {"quote": _TEXT, "source": _TEXT, "verdict": _TEXT | {"enum": list(_VERDICTS)}}
+        wanted = {"edits": _list_of(_Rewrite, MOST_EDITS, metric=self._topics)}
+        if self.case.research:
+            wanted["claims"] = _list_of(_Check, _MOST_CLAIMS, verdict=_VERDICTS)
         return Prompt(
             system=_SYSTEM,
             shared=[*(_listed(*each) for each in lists.items() if each[1]), *background_parts(self.case)],
-            variable=[_listed("findings", found), *fenced(without_hidden(self.case.draft), "JSON:")],
-            schema=closed_object(
-                {
-                    "edits": {"type": "array", "items": closed_object(edit), "maxItems": MOST_EDITS},
-                    "claims": {"type": "array", "items": closed_object(claim), "maxItems": _MOST_CLAIMS},
-                }
-            ),
+            variable=[_listed("findings", found), *fenced(self.case.draft, "JSON:")],
+            schema=closed_object(wanted),
             rejected=corrections(self.route, rejected, _REQUEST_AGAIN),
         )
 
@@ -308,6 +298,14 @@ def figures_in(text: str) -> set[str]:
 
 def _listed(tag: str, lines: Iterable[str]) -> str:
     return f"<{tag}>\n" + "".join(f"- {' '.join(line.split())}\n" for line in lines) + f"</{tag}>\n\n"
+
+
+def _list_of(kind: type[Frozen], most: int, **choices: Sequence[str]) -> Json:
+    fields = {
+        name: {"type": "string", **({"enum": list(choices[name])} if name in choices else {})}
+        for name in kind.model_fields
+    }
+    return {"type": "array", "items": closed_object(fields), "maxItems": most}
 
 
 def _whole(entries: object, kind: type[Frozen]) -> list[Json]:

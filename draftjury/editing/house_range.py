@@ -106,7 +106,8 @@ def _require(scripts: int, skipped: Mapping[str, str]) -> None:
 def score_catalogue(submission: Submission, house: House, spending: Spending) -> HouseRange:
     """A range from only the scripts that were answered first would mislead, so any shortfall is an error."""
     plan = partial(submission.plan, spending.on_progress)
-    if shortfall := Steps(spending).take(plan, goal="give the house range", noun="judgment"):
+    steps = Steps(spending.settling(submission.database, submission.setup))
+    if shortfall := steps.take(plan, goal="give the house range", noun="judgment"):
         raise shortfall
     return _range_of(house, submission, submission.results(plan(), None))
 

@@ -126,7 +126,7 @@ class Review:
     def run(self, spending: Spending) -> list[Reviewed | Unscored]:
         # Whatever can be refused is refused before anything is paid for.
         editor, submission, _ = self._editor, self._submission, self._claims
-        steps = Steps(spending)
+        steps = Steps(spending.settling(self.database, self.setup))
         results = steps.score(submission)
         gated = [
             (assignment, each.text)
