@@ -1,9 +1,11 @@
 """Boards from anyone's score table."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from draftjury.datasets.files import read_toml
 from draftjury.datasets.scores import read_scores
+from draftjury.datasets.tables import TableLike, table_source
 from draftjury.elo.standings import RatingSettings
 from draftjury.frozen import validated
 from draftjury.scoring.board import Board
@@ -12,16 +14,19 @@ from draftjury.versions.config import CONFIG_FILE
 
 
 def rank(
-    table: Path | str,
+    table: TableLike,
     *,
     scale: tuple[float, float] | None = None,
+    metrics: Collection[str] | None = None,
     seed: int | None = None,
     project: Path | str | None = None,
 ) -> Board:
-    """Rank a score table's writers. `scale` is its lowest and highest score; `project` lends its [rating]."""
+    """Rank the writers in a file, frame or rows of scores.
 
+    `scale` is the lowest and highest score, `metrics` the columns of ratings; `project` lends its [rating].
+    """
     settings = rating_settings(seed, project)
-    drafts = draft_scores(read_scores(Path(table), scale))
+    drafts = draft_scores(read_scores(table_source(table), scale, metrics))
     reasons = {
         draft: f"Draft {draft.draft} of {draft.task} has {reason}."
         for draft, reason in drafts.incomplete.items()

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from draftjury.arena.board import ArenaBoard
 from draftjury.arena.ranking import rank_votes
-from draftjury.datasets.files import read_toml, source_name
+from draftjury.datasets.files import read_toml
+from draftjury.datasets.tables import TableLike, source_name, table_source
 from draftjury.datasets.votes import read_votes
 from draftjury.elo.standings import ArenaSettings
 from draftjury.errors import InputError
@@ -13,7 +14,7 @@ from draftjury.versions.config import CONFIG_FILE
 
 
 def rank_arena(
-    table: Path | str,
+    table: TableLike,
     *,
     prior: float | None = None,
     ridge: float | None = None,
@@ -25,7 +26,7 @@ def rank_arena(
     min_games: int | None = None,
     project: Path | str | None = None,
 ) -> ArenaBoard:
-    """Rank a vote table's writers. The options are those of `ArenaSettings`; `project` lends its own."""
+    """Rank the writers in a file, frame or rows of votes. `project` lends its `ArenaSettings`."""
     given = {
         "prior": prior,
         "ridge": ridge,
@@ -40,10 +41,11 @@ def rank_arena(
         name: value for name, value in given.items() if value is not None
     }
     settings = validated(ArenaSettings, chosen, "The options")
-    board = rank_votes(read_votes(Path(table)), settings)
+    source = table_source(table)
+    board = rank_votes(read_votes(source), settings)
     if not board.rows:
         raise InputError(
-            f"{source_name(Path(table))}: no vote gives a win or a tie between two different writers, within "
+            f"{source_name(source)}: no vote gives a win or a tie between two different writers, within "
             "their gates, so there is nothing to rank. Check the writer, winner and gate columns."
         )
     return board

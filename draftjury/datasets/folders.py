@@ -1,17 +1,27 @@
-"""A project's tasks and drafts, from folders or from JSON Lines files."""
+"""A project's tasks and drafts, from folders, JSON Lines or tables."""
 
+import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES, Reader, check_text, read_document
 from draftjury.datasets.files import check_writers, entries, read_toml, subfolders
 from draftjury.datasets.model import Draft, DraftId, Task, natural_order
-from draftjury.datasets.names import check_spelling, clean_name, draft_label, name_from_folder
+from draftjury.datasets.names import (
+    Header,
+    check_spelling,
+    clean_name,
+    draft_label,
+    field_name,
+    name_from_folder,
+)
 from draftjury.datasets.rows import read_records
-from draftjury.errors import InputError
+from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json, validated
 
 _TEXTS = ("brief", "research", "reference")
@@ -23,26 +33,107 @@ _MEANT_FOR_US = re.compile(
 # Where word processors put a web page's pictures.
 _ASSET_FOLDERS = ("images", "_files", ".fld", ".assets")
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
+
+# Each of our names, then what other tools call it, likeliest first.
+_TASK_IDS = "task_id task_name prompt_id question_id item_id sample_id"
+_TASK_COLUMNS = {
+    "id": f"task {_TASK_IDS} name",
+    "brief": "prompt instruction instructions question input",
+    "research": "packet research_packet context",
+    "reference": "reference_text reference_script reference_answer",
+    **dict.fromkeys(_SETTINGS, ""),
+}
+_DRAFT_COLUMNS = {
+    "task": f"{_TASK_IDS} id",
+    "writer": "writer_name writer_id model model_name model_id author generator",
+    "text": "output response completion generation answer draft_text script story content",
+    "draft": "draft_number draft_id sample epoch run attempt repeat",
+}
+_PHRASE_LISTS = ("required_text", "banned_text", "allowed_text")
+
 
 def read_tasks(
-    path: Path, read: Reader = read_document, columns: Mapping[str, str] | None = None
+    path: Path,
+    read: Reader = read_document,
+    columns: Mapping[str, str] | None = None,
+    *,
+    on_fault: Callable[[InputError], None] | None = None,
 ) -> dict[str, Task]:
-    """The tasks by id, in natural order."""
+    """The tasks by id, in natural order. With `on_fault` there may be none, and faulty ones are left out."""
     tasks: dict[str, Task] = {}
     places: dict[str, str] = {}
-    for place, fields in _tasks_in_folders(path, read) if path.is_dir() else _tasks_in_lines(path):
-        task = _task(fields, place)
-        if task.id in tasks:
-            raise InputError(
-                f'{place}: task "{task.id}" is a duplicate of {places[task.id]}. Rename or remove one.'
-            )
-        tasks[task.id], places[task.id] = task, place
-    if not tasks:
+    for read_task in _tasks_in_folders(path, read) if path.is_dir() else _tasks_in_rows(path, columns or {}):
+        try:
+            place, task = read_task()
+            if task.id in tasks:
+                raise InputError(
+                    f'{place}: task "{task.id}" is a duplicate of {places[task.id]}. Rename or remove one.'
+                )
+            tasks[task.id], places[task.id] = task, place
+        except InputError as fault:
+            if not on_fault:
+                raise
+            on_fault(fault)
+    if not tasks and not on_fault:
         raise InputError(f"{path}: there are no tasks here. Add one, with a brief.")
     return {name: tasks[name] for name in sorted(tasks, key=natural_order)}
 
 
-def _task(fields: Json, place: str) -> Task:
+def _records(
+    path: Path, names: Mapping[str, str], required: tuple[str, ...], columns: Mapping[str, str]
+) -> Iterator[tuple[str, Json, bool]]:
+    """Each row's place, its cells under our names, and whether it is in the project's own JSON Lines."""
+    if unknown := columns.keys() - {*_TASK_COLUMNS, *_DRAFT_COLUMNS}:
+        raise unknown_name(
+            "column", min(unknown), "to map in [data] columns", {*_TASK_COLUMNS, *_DRAFT_COLUMNS}
+        )
+    given = {"id": columns["task"], **columns} if "task" in columns else columns
+    chosen = {name: heading for name, heading in given.items() if name in names}
+    aliases = {alias: name for name, others in names.items() for alias in others.split()}
+    remedy = f' Or give its heading under [data], as in columns = {{ {required[-1]} = "My heading" }}.'
+
+    header = Header(required, aliases, chosen, remedy)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        from draftjury.datasets.tables import open_table
+
+        table = open_table(path, header)
+        _check_columns(table.titles, table.headings, names, chosen, table.source)
+        yield from ((place, record, False) for place, record in table.records())
+        return
+    for line, record in read_records(path):
+        place = f"{path}, line {line}"
+        # In our own lines, any other key is the user's own, whatever it is called.
+        if not chosen and all(name in record for name in required):
+            yield place, record, True
+        else:
+            headings = header.headings(list(record))
+            _check_columns(list(record), headings, names, chosen, place)
+            yield place, dict(zip(headings, record.values(), strict=True)), False
+
+
+def _check_columns(
+    titles: list[str], headings: list[str], names: Mapping[str, str], chosen: Mapping[str, str], source: str
+) -> None:
+    written = list(map(field_name, titles))
+    for name, heading in chosen.items():
+        if field_name(heading) not in written and name not in written and name != "id":
+            raise unknown_name("column", heading, f"in {source}, though [data] columns names it", titles)
+    for name in {"text", "brief"} & set(headings):
+        taken = written[headings.index(name)]
+        others = names.get(name, "").split()
+        if (
+            taken in others
+            and name not in chosen
+            and (rivals := [each for each in others if each in headings])
+        ):
+            raise InputError(
+                f'{source}: either "{taken}" or "{rivals[0]}" could be the {name}. '
+                f'Say which under [data], as in columns = {{ {name} = "{taken}" }}.'
+            )
+
+
+def _task(fields: Json, place: str) -> tuple[str, Task]:
     given = {key: value for key, value in fields.items() if not _is_blank(value)}
     given["id"] = clean_name(fields.get("id"), 'task\'s "id"', place)
     if "category" in given:
@@ -50,7 +141,7 @@ def _task(fields: Json, place: str) -> Task:
     for key in _TEXTS:
         if isinstance(given.get(key), str):
             given[key] = check_text(given[key], f"{place}, {key}")
-    return validated(Task, given, place)
+    return place, validated(Task, given, place)
 
 
 def _is_blank(value: object) -> bool:
@@ -58,9 +149,30 @@ def _is_blank(value: object) -> bool:
     return value is None or value != value or (isinstance(value, str) and not value.strip())
 
 
-def _tasks_in_lines(path: Path) -> Iterator[tuple[str, Json]]:
-    for line, record in read_records(path):
-        yield f"{path}, line {line}", {key: value for key, value in record.items() if _looks_like_ours(key)}
+def _tasks_in_rows(path: Path, columns: Mapping[str, str]) -> Iterator[Callable[[], tuple[str, Task]]]:
+    seen: dict[str, Json] = {}
+    for place, record, is_ours in _records(path, _TASK_COLUMNS, ("id", "brief"), columns):
+        fields = {key: value for key, value in record.items() if _looks_like_ours(key)}
+        if not is_ours:
+            # One table may hold the drafts too, with a task's cells repeated beside each, and their figures.
+            has_drafts = any(name in record for name in f"writer {_DRAFT_COLUMNS['writer']}".split())
+            if has_drafts or "writer" in columns:
+                fields = {key: value for key, value in fields.items() if key in _TASK_COLUMNS}
+                if seen.get(name := str(fields.get("id"))) == fields:
+                    continue
+                seen[name] = dict(fields)
+            fields |= {
+                key: _phrases(fields[key]) for key in _PHRASE_LISTS if isinstance(fields.get(key), str)
+            }
+        yield partial(_task, fields, place)
+
+
+def _phrases(cell: str) -> object:
+    """A list in JSON, or a phrase on each line."""
+    with suppress(ValueError):
+        if isinstance(listed := json.loads(cell), list):
+            return listed
+    return [line for line in cell.splitlines() if line.strip()]
 
 
 @lru_cache(maxsize=256)
@@ -70,16 +182,20 @@ def _looks_like_ours(name: str) -> bool:
     return name in ours or bool(_MEANT_FOR_US.search(name) or get_close_matches(name, ours, cutoff=0.75))
 
 
-def _tasks_in_folders(path: Path, read: Reader) -> Iterator[tuple[str, Json]]:
-    for folder in subfolders(path, f"{path}/<task>/brief.md"):
-        found = _task_files(folder)
-        fields = _settings(found["task"]) if "task" in found else {}
-        fields |= {key: read(found[key]) for key in _TEXTS if key in found}
-        if _is_blank(fields.get("brief")):
-            raise InputError(
-                f"{folder}: this task's brief is missing or empty. Write it in {folder / 'brief.md'}."
-            )
-        yield str(found.get("task", folder)), fields | {"id": name_from_folder(folder.name)}
+def _tasks_in_folders(path: Path, read: Reader) -> Iterator[Callable[[], tuple[str, Task]]]:
+    for folder in filter(entries, subfolders(path, f"{path}/<task>/brief.md")):
+        yield partial(_task_in, folder, read)
+
+
+def _task_in(folder: Path, read: Reader) -> tuple[str, Task]:
+    found = _task_files(folder)
+    fields = _settings(found["task"]) if "task" in found else {}
+    fields |= {key: read(found[key]) for key in _TEXTS if key in found}
+    if _is_blank(fields.get("brief")):
+        raise InputError(
+            f"{folder}: this task's brief is missing or empty. Write it in {folder / 'brief.md'}."
+        )
+    return _task(fields | {"id": name_from_folder(folder.name)}, str(found.get("task", folder)))
 
 
 def _task_files(folder: Path) -> dict[str, Path]:
@@ -117,7 +233,9 @@ def read_drafts(
 ) -> Iterator[Draft]:
     """Every draft, empty ones included. A fault in a later line or file is raised when it is reached."""
     seen = _Seen(frozenset(tasks))
-    return _drafts_in_folders(path, seen, read) if path.is_dir() else _drafts_in_lines(path, seen)
+    return (
+        _drafts_in_folders(path, seen, read) if path.is_dir() else _drafts_in_rows(path, seen, columns or {})
+    )
 
 
 class _Seen:
@@ -149,10 +267,15 @@ class _Seen:
         return draft
 
 
-def _drafts_in_lines(path: Path, seen: _Seen) -> Iterator[Draft]:
-    for line, record in read_records(path):
-        place = f"{path}, line {line}"
-        draft = seen.admit(record.get("task"), record.get("writer"), record.get("draft", 1), place)
+def _drafts_in_rows(path: Path, seen: _Seen, columns: Mapping[str, str]) -> Iterator[Draft]:
+    numbers: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+    for place, record, is_ours in _records(path, _DRAFT_COLUMNS, ("task", "writer", "text"), columns):
+        task, writer, label = record.get("task"), record.get("writer"), record.get("draft", 1)
+        if not is_ours and _is_blank(record.get("draft")):
+            # Numbered as they come. A row that is there twice gets one number, and so is a duplicate.
+            cell = numbers[str(task).strip(), str(writer).strip()]
+            label = cell.setdefault(hash(str(record)), len(cell) + 1)
+        draft = seen.admit(task, writer, label, place)
         if "text" not in record or not isinstance(record["text"], str | None):
             raise InputError(f'{place}: "text" is missing or is not a string. Put the draft\'s words there.')
         yield Draft(draft, check_text(record["text"] or "", place))

@@ -1,7 +1,10 @@
 """The names of tasks, writers and drafts, as they pass through files, folders and spreadsheets."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from draftjury.datasets.files import is_litter
@@ -46,6 +49,32 @@ def field_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", _INVISIBLE.sub("", heading).strip().lower())
 
 
+@dataclass(frozen=True)
+class Header:
+    """The columns that mark a table's header row, and other names that columns go by."""
+
+    required: Sequence[str]
+    aliases: Mapping[str, str]
+    """The first that a table has takes the name."""
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """The user's own heading for each name, which comes before any other."""
+    remedy: str = ""
+
+    def headings(self, row: Sequence[str]) -> list[str]:
+        headings = [field_name(cell.lstrip("#")) for cell in row]
+        ours = {field_name(heading): name for name, heading in self.chosen.items()}
+        taken = {ours[heading] for heading in headings if heading in ours}
+        headings = [ours.get(heading, "" if heading in taken else heading) for heading in headings]
+        for alias, name in self.aliases.items():
+            if alias in headings and name not in headings:
+                headings[headings.index(alias)] = name
+        return headings
+
+    def missing(self, row: Sequence[str]) -> list[str]:
+        headings = self.headings(row)
+        return [name for name in self.required if name not in headings]
+
+
 def check_spelling(name: str, known: dict[str, str], place: str, what: str = "writer") -> None:
     """Add a name to `known`, unless a slip in typing would split one writer, or one task, into two."""
     first = known.setdefault(unicodedata.normalize("NFKC", name).lower().rstrip("."), name)
@@ -88,4 +117,6 @@ def cell_text(value: object) -> str:
     """A workbook's or JSON's value as CSV would hold it."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)

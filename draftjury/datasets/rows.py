@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, TextIO
 
 from draftjury.datasets.files import MAX_TEXT_BYTES, check_size, opening
-from draftjury.datasets.names import field_name, spreadsheet_safe
+from draftjury.datasets.names import cell_text, field_name, spreadsheet_safe
 from draftjury.errors import InputError
 from draftjury.frozen import Json
 
@@ -89,7 +89,7 @@ def write_rows(rows: Iterable[Json], path: Path, form: str | None = None) -> Non
     elif form == "parquet":
         from pyarrow import parquet, table
 
-        parquet.write_table(table(_columns(rows)), path)
+        parquet.write_table(table(as_columns(rows)), path)
     else:
         with path.open("w", encoding="utf-8", newline="") as out:
             (write_csv if form == "csv" else write_jsonl)(rows, out)
@@ -138,13 +138,11 @@ def _grid(rows: Iterable[Json]) -> Iterator[list[object]]:
             yield list(headings)
         if extra := row.keys() - headings.keys():
             raise ValueError(f"The first row has no column for {sorted(extra)}.")
-        yield [
-            json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | tuple | dict) else cell
-            for cell in map(row.get, headings)
-        ]
+        cells = map(row.get, headings)
+        yield [cell_text(cell) if isinstance(cell, list | tuple | dict) else cell for cell in cells]
 
 
-def _columns(rows: Iterable[Json]) -> dict[str, list[Any]]:
+def as_columns(rows: Iterable[Json]) -> dict[str, list[Any]]:
     listed = list(rows)
     return {key: [row.get(key) for row in listed] for key in dict.fromkeys(chain.from_iterable(listed))}
 
@@ -155,4 +153,4 @@ def as_frame(rows: Iterable[Json], library: Literal["pandas", "polars", "pyarrow
 
     if find_spec(library) is None:
         raise InputError(f"A {library} frame needs that library. Install it: pip install {library}")
-    return narwhals.from_dict(_columns(rows), backend=library).to_native()
+    return narwhals.from_dict(as_columns(rows), backend=library).to_native()

@@ -2,18 +2,19 @@
 
 import math
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import natural_order
-from draftjury.datasets.names import check_spelling
-from draftjury.datasets.tables import Codes, Column, Header, InputTable, read_table
-from draftjury.errors import InputError
+from draftjury.datasets.names import check_spelling, field_name
+from draftjury.datasets.tables import Codes, Column, Header, InputTable, Source, judge_model, read_table
+from draftjury.errors import InputError, unknown_name
+from draftjury.wording import some_of
 
 Marked = NDArray[np.float64]
 Scale = tuple[float, float]
@@ -31,7 +32,8 @@ SCORE_HEADER = Header(
         "reviewer": "judge",
         "criterion": "metric",
         "author": "writer",
-        "model": "writer",
+        **dict.fromkeys(("model", "model_id", "model_name"), "writer"),
+        **dict.fromkeys(("question_id", "prompt_id"), "task"),
         "scores": "score",
     },
 )
@@ -41,12 +43,16 @@ _PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，－％−", "
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?|(?P<mean>averages?|avg\.?|mean):?", re.IGNORECASE)
 _ROUNDED = 0.05
+_SMALLER_SCALES = (10, 20, 5, 1)
+_FEWEST_FOR_A_SCALE = 4
 # Numbers that people keep beside their ratings, and that must not be averaged into them.
 _NOT_A_METRIC = re.compile(
     r"(?:.*_)?(?:id|index|no|number|row|rank|total|sum|mean|average|avg|words|count|tokens|cost|usd|seconds|"
     r"minutes|ms|time|timestamp|date|year|duration|latency|seed|"
     r"temperature|version|round|batch|place|position|price|day|week|month|age|views|notes?|comments?)"
-    r"|(?:unnamed|total|mean|average|column)[\W_\d].*|n"
+    r"|(?:unnamed|total|mean|average|column|n|num|number_of|no_of)[\W_\d].*|n|turn|epoch|attempts?|tstamp"
+    r"|(?:.*[\W_])?(?:sec(?:ond)?s|min(?:ute)?s?|hours|hrs|days|ms|tokens|chars|wordcount|wpm|usd|eur|gbp|dollars|"
+    r"cost|price|latency|duration|elapsed|spent|taken|copied_share)(?:[\W_].*)?|.*(?:[$€£].*|\((?:s|words)\))"
 )
 
 
@@ -86,17 +92,24 @@ class _Ratings:
     notes: tuple[str, ...] = ()
 
 
-def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
+def read_scores(
+    path: Source, scale: Scale | None = None, metrics: Collection[str] | None = None
+) -> ScoreTable:
+    """`metrics` names the columns that are ratings, in a table with a column for each."""
     low, high = scale or (0.0, 100.0)
     if not (low < high and math.isfinite(high - low)):
         raise InputError(
             f"The scale {low:g} to {high:g} is not a range. Give the lowest score, then the highest."
         )
-    table = read_table(path, SCORE_HEADER, _wanted)
+    table, notes = _from_mt_bench(read_table(path, SCORE_HEADER, set if metrics else _wanted), low)
     task, writer, draft, judge = (_names(table, heading) for heading in ("task", "writer", "draft", "judge"))
     check_writers(len(writer.values), table.source)
-    ratings = _ratings(table, (low, high))
+    ratings = _ratings(table, (low, high), metrics)
     _check_scale(table, ratings, scale)
+    if "raw" not in table.columns:
+        kinds = {"judge": judge, "task": task}
+        groups = {kind: Column(each.values, each.codes[ratings.rows]) for kind, each in kinds.items()}
+        notes += tuple(_other_scales(table, ratings, {"metric": ratings.metric, **groups}, scale))
     for heading, column in {"task": task, "writer": writer, "draft": draft, "judge": judge}.items():
         _check_totals(table, ratings, heading, Column(column.values, column.codes[ratings.rows]))
     _check_totals(table, ratings, "metric", ratings.metric)
@@ -116,12 +129,31 @@ def read_scores(path: Path, scale: Scale | None = None) -> ScoreTable:
         score=(ratings.scores[order] - low) * (100 / (high - low)),
         weight=_weights(table, rows, keys[0].astype(np.int64) * len(ratings.metric.values) + keys[3]),
         scale=(low, high),
-        notes=ratings.notes,
+        notes=(*ratings.notes, *notes),
     )
 
 
 def _wanted(headings: list[str]) -> Collection[str]:
-    return ("task", "writer", *_UNNAMED, "score", "weight", "raw") if "score" in headings else headings
+    return (
+        ("task", "writer", *_UNNAMED, "score", "weight", "raw", "turn") if "score" in headings else headings
+    )
+
+
+def _from_mt_bench(table: InputTable, low: float) -> tuple[InputTable, tuple[str, ...]]:
+    """Its files score each turn of a conversation, and hold -1 where the judge gave no score."""
+    if "question_id" not in table.titles or "score" not in table.columns:
+        return table, ()
+    columns = dict(table.columns)
+    if "judge" in columns:
+        columns["judge"] = columns["judge"].mapped(judge_model)
+    if "turn" in columns:
+        columns.setdefault("metric", columns["turn"].mapped("turn {}".format))
+    table, failed = replace(table, columns=columns), columns["score"].holds("-1", "-1.0")
+    if low < 0 or not failed.any():
+        return table, ()
+    return table.without(failed), (
+        f"Scores of -1, which mark a judge's failure, left out: {failed.sum():,}.",
+    )
 
 
 def _sorting_order(keys: list[Codes]) -> NDArray[np.intp]:
@@ -146,11 +178,14 @@ def _is_filled(table: InputTable, heading: str) -> bool:
     return heading in table.columns and any(map(str.strip, table.columns[heading].values))
 
 
-def _ratings(table: InputTable, scale: Scale) -> _Ratings:
+def _ratings(table: InputTable, scale: Scale, chosen: Collection[str] | None) -> _Ratings:
     others = [heading for heading in table.columns if heading not in ("task", "writer", "weight", *_UNNAMED)]
-    scored = (
-        ["score"] if "score" in others else [name for name in others if _holds_ratings(table, name, scale)]
-    )
+    if chosen:
+        scored = list(dict.fromkeys(map(field_name, chosen)))
+        if unknown := [name for name in scored if name not in others]:
+            raise unknown_name("column of ratings", unknown[0], f"in {table.source}", others)
+    else:
+        scored = ["score"] if "score" in others else [n for n in others if _holds_ratings(table, n, scale)]
     if not scored or (len(scored) > 1 and "metric" in table.columns):
         raise InputError(
             f'{table.source}: there is no "score" column. Add one, or give each metric a column of numbers.'
@@ -164,10 +199,28 @@ def _ratings(table: InputTable, scale: Scale) -> _Ratings:
         raise InputError(
             f"{table.place(unrated.argmax())}: this row has no scores. Fill them in, or remove the row."
         )
+    if not chosen:
+        _check_alike(table, metrics, grid)
     rows, codes = np.nonzero(~np.isnan(grid))
     unread = ", ".join(sorted(set(others) - set(metrics)))
     note = f"Columns read as metrics: {', '.join(metrics)}." + (f" Not read: {unread}." if unread else "")
     return _Ratings(rows, Column(tuple(metrics), codes.astype(np.int32)), grid[rows, codes], (note,))
+
+
+def _check_alike(table: InputTable, metrics: list[str], grid: Marked) -> None:
+    """A column that swings far more than the rest, and not with them, would decide the board by itself."""
+    whole = grid[~np.isnan(grid).any(axis=1)]
+    if len(metrics) < 3 or len(whole) < 4:
+        return
+    spreads = whole.std(axis=0)
+    widest, rest = spreads.argmax(), np.delete(whole, spreads.argmax(), axis=1).mean(axis=1)
+    is_wide = spreads[widest] > 2 * np.sort(spreads)[-2]
+    if is_wide and rest.std() > _ROUNDED and np.corrcoef(whole[:, widest], rest)[0, 1] < 0.1:
+        raise InputError(
+            f'{table.source}: is "{metrics[widest]}" a rating? It varies far more than the other columns, '
+            "and does not rise with them. Name the columns that are ratings, as in "
+            f"--metrics {','.join(name for name in metrics if name != metrics[widest])}"
+        )
 
 
 def _holds_ratings(table: InputTable, heading: str, scale: Scale) -> bool:
@@ -190,8 +243,9 @@ def _number(cell: str, scale: Scale) -> float:
 
 
 def _values(column: Column, scale: Scale) -> Marked:
-    if all(map(_NUMBER.fullmatch, column.values)):
-        return np.fromiter(map(float, column.values), np.float64)
+    if not "".join(column.values).encode(errors="replace").translate(None, b"0123456789.eE+-"):
+        with suppress(ValueError):
+            return np.fromiter(map(float, column.values), np.float64, len(column.values))
     return np.array([_number(cell, scale) for cell in column.values])
 
 
@@ -231,19 +285,34 @@ def _check_scale(table: InputTable, ratings: _Ratings, scale: Scale | None) -> N
             f"and {scores.max():g}, so the scale is "
             "unlikely to be 0 to 100. Give it with --scale LO HI, such as --scale 0 10 or --scale 1 5."
         )
-    if scale is None and "raw" not in table.columns:
-        _check_each_metric(table, ratings)
 
 
-def _check_each_metric(table: InputTable, ratings: _Ratings) -> None:
-    highest = np.zeros(len(ratings.metric.values))
-    np.maximum.at(highest, ratings.metric.codes, ratings.scores)
-    if (small := (highest > 0) & (highest <= 10)).any():
-        raise InputError(
-            f'{table.source}: "{ratings.metric.values[small.argmax()]}" never passes 10, and others do. '
-            "Put them all on one scale, or remove it if it is not a rating. "
-            "If it really is out of 100, say so with --scale 0 100."
-        )
+def _other_scales(
+    table: InputTable, ratings: _Ratings, groups: dict[str, Column], scale: Scale | None
+) -> Iterator[str]:
+    """A metric, judge or task that seems marked out of less. It is refused unless the scale was stated."""
+    scores, high = ratings.scores, scale[1] if scale else 100
+    for kind, group in groups.items():
+        highest, doubted = np.zeros(len(group.values)), []
+        np.maximum.at(highest, group.codes, scores)
+        for top in (top for top in _SMALLER_SCALES if 2 * top <= high and not doubted):
+            within = highest <= top
+            others = scores[~within[group.codes]]
+            # Everyone rates a few drafts low, so one rating shows nothing where there are many.
+            enough = np.bincount(group.codes) >= min(_FEWEST_FOR_A_SCALE, len(others) / len(highest))
+            is_sure = kind == "metric" and top == 10
+            if len(others) and (is_sure or np.median(others) > min(2 * top, 0.7 * high)):
+                doubted = [
+                    group.values[at] for at in np.flatnonzero(within & (highest > 0) & (enough | is_sure))
+                ]
+                found = f'the {kind} "{some_of(doubted)}" never passes {top}, and others do'
+        if doubted and scale is None:
+            raise InputError(
+                f"{table.source}: {found}. Put them all on one scale, or remove what is not a rating. "
+                "If it really is out of 100, say so with --scale 0 100."
+            )
+        if doubted:
+            yield f"Check the scale: {found}. All were read as out of {high:g}."
 
 
 def _check_totals(table: InputTable, ratings: _Ratings, heading: str, names: Column) -> None:
@@ -270,7 +339,7 @@ def _check_duplicates(table: InputTable, keys: list[Codes], rows: NDArray[np.int
             f"{name} {table.columns[name].values[table.columns[name].codes[second]]!r}" for name in named
         )
         raise InputError(
-            f"{table.place(second)}: this is a duplicate of line {table.lines[first]} ({cells}). "
+            f"{table.place(second)}: this is a duplicate of {table.unit} {table.lines[first]} ({cells}). "
             "Remove one, or tell them apart in a draft, judge or metric column."
         )
 

@@ -2,38 +2,41 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from pathlib import Path
 from struct import Struct
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from draftjury.datasets import files
-from draftjury.datasets.files import (
-    MAX_TABLE_BYTES,
-    MAX_TABLE_ROWS,
-    MAX_TEXT_BYTES,
-    MEGABYTE,
-    ZIP_SIGNATURE,
-    converting,
-    open_archive,
-)
+from draftjury.datasets.files import MAX_TABLE_BYTES, MAX_TEXT_BYTES, MEGABYTE
 from draftjury.datasets.model import natural_order
+from draftjury.datasets.names import Header as Header
 from draftjury.datasets.names import cell_text, clean_name, draft_label, field_name, from_spreadsheet
 from draftjury.datasets.rows import read_records
+from draftjury.datasets.sheets import (
+    PARQUET_SIGNATURE,
+    HeldTable,
+    Rows,
+    check_rows,
+    read_parquet,
+    read_sheets,
+)
 from draftjury.errors import InputError
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
-_MAX_CELLS = 20_000_000
+if TYPE_CHECKING:
+    from narwhals.typing import IntoFrame
 
 Codes = NDArray[np.int32]
-Rows = Iterator[tuple[int, list[str]]]
+Source = Path | HeldTable
+TableLike: TypeAlias = "Source | str | Iterable[Mapping[str, Any]] | IntoFrame"
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _SEPARATORS = ",;\t|"
@@ -41,40 +44,18 @@ _TITLE_ROWS = 50
 _CHUNK_ROWS = 256
 _CODE = np.dtype(np.int32)
 _HAS_DIGIT = re.compile("[0-9]")
+# Loading Arrow's reader takes as long as reading this much CSV without it.
+_ARROW_FROM_BYTES = 4 * MEGABYTE
 
 
-def read_sheets(data: bytes, source: str) -> list[Iterator[tuple[int, list[str]]]]:
-    """Each visible sheet's rows, with their numbers."""
-    with converting(source, "a workbook"):
-        if data.startswith(ZIP_SIGNATURE):
-            _check_extent(data, source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        return [
-            enumerate(_cells(book.get_sheet_by_name(name, load_merged_cells=True)), start=1) for name in shown
-        ]
+def table_source(table: TableLike) -> Source:
+    if isinstance(table, str | os.PathLike):
+        return Path(table)
+    return table if isinstance(table, HeldTable) else HeldTable.of(table)
 
 
-def _check_extent(data: bytes, source: str) -> None:
-    """A sheet is held as a full grid, so one stray cell in a far corner could take all the memory."""
-    archive = open_archive(data, source)
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/") and (last := _LAST_CELL.search(archive.open(name).read(4096))):
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
-            if columns * int(last[2]) > _MAX_CELLS:
-                raise InputError(
-                    f"{source}: a sheet reaches to cell {(last[1] + last[2]).decode()}, over the limit of "
-                    f"{_MAX_CELLS:,} cells. Delete the unused rows and columns, or save the table as CSV."
-                )
-
-
-def _cells(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    # A cell merged down several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
+def source_name(table: Source) -> str:
+    return files.source_name(table) if isinstance(table, Path) else str(table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +71,24 @@ class Column:
         np.minimum.at(rows, self.codes, np.arange(len(self.codes), dtype=np.int32))
         return rows
 
+    def mapped(self, change: Callable[[str], str]) -> "Column":
+        return Column(tuple(map(change, self.values)), self.codes)
+
+    def holds(self, *values: str) -> NDArray[np.bool_]:
+        return np.array([value.strip() in values for value in self.values])[self.codes]
+
+    def at(self, rows: NDArray[np.intp]) -> "Column":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Column(tuple(self.values[code] for code in used), codes.astype(np.int32))
+
+    def __add__(self, below: "Column") -> "Column":
+        return Column(self.values + below.values, np.append(self.codes, below.codes + len(self.values)))
+
+
+def judge_model(cell: str) -> str:
+    """MT-Bench names a judge by a list of its model and its prompt."""
+    return found[1] if (found := re.match(r'\["([^"]+)", ?"', cell)) else cell
+
 
 @dataclass(frozen=True, eq=False)
 class InputTable:
@@ -99,9 +98,19 @@ class InputTable:
     columns: dict[str, Column]
     lines: Codes
     from_a_spreadsheet: bool = True
+    titles: Collection[str] = ()
+    """The headings before any took our names."""
+    unit: str = "line"
 
     def place(self, row: int | np.integer) -> str:
-        return f"{self.source}, line {self.lines[row]}"
+        return f"{self.source}, {self.unit} {self.lines[row]}"
+
+    def without(self, dropped: NDArray[np.bool_]) -> "InputTable":
+        if dropped.all():
+            raise InputError(f"{self.source}: every row records a judge's failure. Judge them again.")
+        rows = np.flatnonzero(~dropped)
+        columns = {name: column.at(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def names(self, heading: str) -> Column:
         """A column of names, none blank, each in one spelling, with its values in natural order."""
@@ -116,59 +125,75 @@ class InputTable:
 
 
 @dataclass(frozen=True)
-class Header:
-    """The columns that mark a table's header row, and other names that columns go by."""
+class OpenTable:
+    """A table whose header has been found, and whose rows are still to be read."""
 
-    required: Sequence[str]
-    aliases: Mapping[str, str]
+    source: str
+    titles: list[str]
+    headings: list[str]
+    rows: Rows
+    unit: str = "line"
+    from_a_spreadsheet: bool = True
+    plain: tuple[bytes, str] | None = None
+    """The bytes and the separator of a CSV file that starts with its header."""
 
-    def headings(self, row: Sequence[str]) -> list[str]:
-        headings = [field_name(cell.lstrip("#")) for cell in row]
-        for alias, name in self.aliases.items():
-            if alias in headings and name not in headings:
-                headings[headings.index(alias)] = name
-        return headings
-
-    def missing(self, row: Sequence[str]) -> list[str]:
-        headings = self.headings(row)
-        return [name for name in self.required if name not in headings]
+    def records(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Each row's place, and its cells by heading."""
+        for line, row in _filled_rows(self.rows, self.titles, self.source):
+            cells = map(from_spreadsheet, row) if self.from_a_spreadsheet else row
+            yield f"{self.source}, {self.unit} {line}", dict(zip(self.headings, cells, strict=True))
 
 
 def read_table(
-    path: Path, header: Header, wanted: Callable[[list[str]], Collection[str]] = set
+    path: Source, header: Header, wanted: Callable[[list[str]], Collection[str]] = set
 ) -> InputTable:
-    """Read CSV with any usual separator, a workbook or JSON Lines, passing over title rows and empty rows.
-
-    `wanted` picks the columns to keep from the headings.
-    """
-    source = files.source_name(path)
-    rows = _rows(path, source, header)
-    _, titles = next(rows)
-    headings = header.headings(titles)
-    for heading, times in Counter(filter(None, headings)).items():
-        if times > 1:
-            raise InputError(f"{source}: two columns are headed {heading!r}. Rename or remove one.")
-    kept = wanted(headings)
-    places = {heading: place for place, heading in enumerate(headings) if heading and heading in kept}
-    columns, lines = _gather(rows, titles, places, source)
+    """Read a table into columns. `wanted` picks those to keep from the headings."""
+    table = open_table(path, header)
+    kept = wanted(table.headings)
+    places = {heading: place for place, heading in enumerate(table.headings) if heading and heading in kept}
+    columns, lines = _by_arrow(table, places) or _gather(table.rows, table.titles, places, table.source)
     if not len(lines):
-        raise InputError(f"{source}: the table has a header and no rows. Add them beneath it.")
-    return InputTable(source, columns, lines, from_a_spreadsheet=path.suffix.lower() not in _JSON_SUFFIXES)
+        raise InputError(f"{table.source}: the table has a header and no rows. Add them beneath it.")
+    titles = set(map(field_name, table.titles))
+    return InputTable(table.source, columns, lines, table.from_a_spreadsheet, titles, table.unit)
 
 
-def _rows(path: Path, source: str, header: Header) -> Rows:
-    """The header row, then the rest."""
+def open_table(path: Source, header: Header) -> OpenTable:
+    """CSV with any usual separator, a workbook, Parquet or JSON Lines. Title rows are passed over."""
+    source = source_name(path)
+
+    def opened(*sheets: Rows, **form: Any) -> OpenTable:
+        rows = _from_header(sheets, header, source)
+        line, titles = next(rows)
+        headings = header.headings(titles)
+        for heading, times in Counter(filter(None, headings)).items():
+            if times > 1:
+                raise InputError(f"{source}: two columns are headed {heading!r}. Rename or remove one.")
+        table = OpenTable(source, titles, headings, rows, **form)
+        return table if line == 1 else replace(table, plain=None)
+
+    if isinstance(path, HeldTable):
+        return opened(path.rows(), unit="row", from_a_spreadsheet=False)
     if path.suffix.lower() in _JSON_SUFFIXES:
-        return _from_header([_json_rows(path)], header, source)
+        return opened(_json_rows(path), from_a_spreadsheet=False)
     data = files.read_bytes(path, MAX_TABLE_BYTES)
+    if data.startswith(PARQUET_SIGNATURE):
+        return opened(read_parquet(data, source), unit="row", from_a_spreadsheet=False)
     if data.startswith((files.ZIP_SIGNATURE, files.OLD_OFFICE_SIGNATURE)):
-        return _from_header(read_sheets(data, source), header, source)
+        return opened(*read_sheets(data, source))
+    plain = _as_csv(data, header, source)
+    return opened(_csv_rows(*plain, strict_for=source), plain=plain)
+
+
+def _as_csv(data: bytes, header: Header, source: str) -> tuple[bytes, str]:
+    """In UTF-8, with its separator."""
     if not data or data.isspace():
         raise InputError(f"{source}: the file is empty. Save the table in it, with a header row.")
-    _check_rows(data.count(b"\n") - _TITLE_ROWS, source)
-    data = files.decode(data).encode()
-    separator = min(_SEPARATORS, key=lambda mark: _fewest_missing(_csv_rows(data, mark), header))
-    return _from_header([_csv_rows(data, separator, strict_for=source)], header, source)
+    if not data.isascii() or b"\0" in data:
+        data = files.decode(data).encode()
+    if b'"' not in data:  # A quoted cell may hold many lines.
+        check_rows(data.count(b"\n") - _TITLE_ROWS, source)
+    return data, min(_SEPARATORS, key=lambda mark: _fewest_missing(_csv_rows(data, mark), header))
 
 
 def _fewest_missing(rows: Rows, header: Header) -> int:
@@ -187,6 +212,7 @@ def _from_header(sheets: Sequence[Rows], header: Header, source: str) -> Rows:
         raise InputError(
             f"{source}: no header row has the column {' or '.join(map(repr, nearest))}. "
             f"Start the table with a row that names its columns, among them {', '.join(header.required)}."
+            f"{header.remedy}"
         )
     if len(found) > 1:
         raise InputError(
@@ -215,7 +241,7 @@ def _csv_rows(data: bytes, separator: str, strict_for: str = "") -> Rows:
 
 def _json_rows(path: Path) -> Rows:
     with files.opening(path), path.open("rb") as file:
-        _check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(MEGABYTE), b"")), str(path))
+        check_rows(sum(block.count(b"\n") for block in iter(lambda: file.read(MEGABYTE), b"")), str(path))
     # Any record may bring a new key, so the header takes a pass of its own.
     keys: dict[str, object] = {}
     for _, record in read_records(path):
@@ -223,6 +249,40 @@ def _json_rows(path: Path) -> Rows:
     yield 0, list(keys)
     for line, record in read_records(path):
         yield line, list(map(cell_text, map(record.get, keys)))
+
+
+def _by_arrow(table: OpenTable, places: dict[str, int]) -> tuple[dict[str, Column], Codes] | None:
+    """The columns of a large CSV file, five times as fast, if each of its lines is one plain row."""
+    if not table.plain or len(table.plain[0]) < _ARROW_FROM_BYTES:
+        return None
+    import pyarrow as arrow
+    from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
+
+    data, separator = table.plain
+    rows = data.count(b"\n") - data.endswith(b"\n")
+    kinds = {str(place): arrow.dictionary(arrow.int32(), arrow.string()) for place in {0, *places.values()}}
+    try:
+        read = read_csv(
+            arrow.BufferReader(data),
+            ReadOptions(skip_rows=1, column_names=list(map(str, range(len(table.titles))))),
+            ParseOptions(delimiter=separator),
+            ConvertOptions(column_types=kinds, include_columns=list(kinds)),
+        )
+    except arrow.ArrowInvalid:
+        return None
+    check_rows(read.num_rows, table.source)
+    found = {}
+    for place, chunks in zip(kinds, read.columns, strict=True):
+        column = chunks.combine_chunks()
+        found[int(place)] = Column(tuple(column.dictionary.to_pylist()), np.from_dlpack(column.indices))
+    is_odd = any(cell == table.titles[0] or cell[:1] in "#` " for cell in found[0].values)
+    if (
+        is_odd
+        or read.num_rows != rows
+        or any("\n " in "\n".join(("", *each.values)) for each in found.values())
+    ):
+        return None
+    return {name: found[place] for name, place in places.items()}, np.arange(2, rows + 2, dtype=np.int32)
 
 
 def _gather(
@@ -235,7 +295,7 @@ def _gather(
         numbers, cells = _transposed(chunk, titles, source)
         pack = Struct(f"{len(numbers)}i").pack
         lines += pack(*numbers)
-        _check_rows(len(lines) // _CODE.itemsize, source)
+        check_rows(len(lines) // _CODE.itemsize, source)
         for heading, place in places.items():
             codes[heading] += pack(*map(coders[heading].__getitem__, cells[place]))
     columns = {name: Column(tuple(coders[name]), np.frombuffer(codes[name], _CODE)) for name in places}
@@ -277,8 +337,3 @@ def _is_comment(row: list[str], width: int) -> bool:
         return False
     is_words = row[0].startswith("# ") and len(row) != width and not _HAS_DIGIT.search("".join(row[1:]))
     return is_words or not "".join(row[1:]).strip()
-
-
-def _check_rows(rows: int, source: str) -> None:
-    if rows > MAX_TABLE_ROWS:
-        raise InputError(f"{source}: the table is over the limit of {MAX_TABLE_ROWS:,} rows. Split it.")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import Vote, Winner
 from draftjury.datasets.names import check_spelling, clean_name, draft_label, from_spreadsheet
-from draftjury.datasets.tables import Codes, Column, Header, InputTable, read_table
+from draftjury.datasets.tables import Codes, Column, Header, InputTable, Source, judge_model, read_table
 from draftjury.errors import InputError
 
 A, B, TIE, NEITHER = range(4)
@@ -28,7 +27,9 @@ _HEADER = Header(
         **{f"{name}_{side}": side for name in ("model", "writer") for side in "ab"},
         "left": "a",
         "right": "b",
-        **dict.fromkeys(("verdict", "vote", "winner_model_a", "winner_a"), "winner"),
+        "model_1": "a",
+        "model_2": "b",
+        **dict.fromkeys(("verdict", "vote", "winner_model_a", "winner_a", "g1_winner"), "winner"),
         "winner_model_b": "winner_b",
         **dict.fromkeys(("task_id", "task_name", "question_id", "prompt_id"), "task"),
         **{
@@ -47,11 +48,12 @@ _HEADER = Header(
     },
 )
 _READ = {*_HEADER.aliases.values(), "winner_tie", "winner_a", "winner_model_a", "judge_lab", "person"}
+_READ |= {"g2_winner", "turn"}
 _VERDICTS = {
-    **dict.fromkeys(("a", "modela", "writera", "drafta", "left"), A),
-    **dict.fromkeys(("b", "modelb", "writerb", "draftb", "right"), B),
+    **dict.fromkeys(("a", "modela", "model1", "writera", "drafta", "left"), A),
+    **dict.fromkeys(("b", "modelb", "model2", "writerb", "draftb", "right"), B),
     # Chatbot Arena rates "both bad" as a tie, and so does a person's flag that both drafts need work.
-    **dict.fromkeys(("tie", "draw", "tiebothbad", "bothbad"), TIE),
+    **dict.fromkeys(("tie", "draw", "tiebothbad", "bothbad", "tieinconsistent"), TIE),
     "neither": NEITHER,
 }
 _TRUTHS = {
@@ -122,16 +124,17 @@ def _number_column(values: Sequence[int | None]) -> Codes:
     return np.array([UNKNOWN if value is None else value for value in values], np.int32)
 
 
-def read_votes(path: Path) -> VoteTable:
+def read_votes(path: Source) -> VoteTable:
     unread: list[str] = []
 
     def wanted(headings: list[str]) -> set[str]:
         unread.extend(sorted(set(headings) - _READ - {""}))
         return _READ
 
-    table = read_table(path, _HEADER, wanted)
+    table, notes = _from_mt_bench(read_table(path, _HEADER, wanted))
     writer = _writers(table)
-    winner, notes = _winners(table, writer)
+    winner, on_winners = _winners(table, writer)
+    notes += on_winners
     if unread:
         notes += (f"Columns not read: {', '.join(unread)}.",)
     return VoteTable(
@@ -149,6 +152,27 @@ def read_votes(path: Path) -> VoteTable:
         reasons=_reasons(table),
         notes=notes,
     )
+
+
+def _from_mt_bench(table: InputTable) -> tuple[InputTable, tuple[str, ...]]:
+    """Its files judge each turn apart, and hold a pair's verdicts in both orders on one row."""
+    columns = dict(table.columns)
+    if "turn" in columns:
+        columns = dict.fromkeys(("draft_a", "draft_b"), columns["turn"]) | columns
+    if "judge" in columns:
+        columns["judge"] = columns["judge"].mapped(judge_model)
+    table = replace(table, columns=columns)
+    if "g2_winner" not in columns:
+        return table, ()
+    failed = columns["winner"].holds("error") | columns["g2_winner"].holds("error")
+    table = table.without(failed)
+    first = table.columns
+    other = {"a": "b", "b": "a", "model_1": "model_2", "model_2": "model_1"}
+    second = {name: first.get(re.sub(r"(?<![^_])[ab]$", lambda side: other[side[0]], name)) for name in first}
+    second["winner"] = first["g2_winner"].mapped(lambda cell: other.get(cell.strip().lower(), cell))
+    both = {name: column + (second[name] or column) for name, column in first.items()}
+    notes = (f"Pairs left out because the judge failed: {failed.sum():,}.",) if failed.any() else ()
+    return replace(table, columns=both, lines=np.tile(table.lines, 2)), notes
 
 
 def _column(table: InputTable, heading: str) -> Column:
