@@ -64,7 +64,7 @@ def rank_votes(votes: Iterable[Vote] | VoteTable, settings: ArenaSettings) -> Ar
     unit, records = head_to_head(games, names, overall.rows, settings)
     judges, all_judges = judge_figures(
         table,
-        counted[~provisional[table.writer.codes].any(axis=0)[counted]],
+        counted[~np.logical_or(*provisional[table.writer.codes])[counted]],
         _without(joined, provisional),
         _without(games, provisional),
         groups,
@@ -269,7 +269,7 @@ def _provisional(
     points = np.where(games.outcome == TIE, 0.5, (games.outcome == A) == is_first)
     found: list[list[tuple[Floats, int]]] = [[] for _ in groups]
     for rows in split(writer):
-        number = np.bincount(member[opponent[rows]]).argmax()
+        number = int(np.bincount(member[opponent[rows]]).argmax())
         group, rows = groups[number], rows[member[opponent[rows]] == number]
         opponents = group.logs[np.searchsorted(group.writers, opponent[rows])]
         evidence = min(choose(games.where(rows), settings).counts.values())
@@ -279,22 +279,15 @@ def _provisional(
 
 
 def _after(group: Group, provisional: list[tuple[Floats, int]]) -> list[tuple[int, Json]]:
+    """Each provisional writer's figures, best first, from its log strength and bounds."""
     ratings = as_rating(np.array([logs[0] for logs, _ in provisional]))
-    ranks = len(group.writers) + places(ratings)[0]
-    return [
-        (
-            writer,
-            dict(zip(("rating", "rating_low", "rating_high"), as_rating(logs).tolist(), strict=True))
-            | {
-                "rank": int(ranks[at]),
-                "strength": round(float(1 / np.exp(group.logs - logs[0]).sum()), 9),
-                "top_k_chance": None,
-                "provisional": True,
-            },
-        )
-        for at in np.argsort(ranks, kind="stable")
-        for logs, writer in [provisional[at]]
+    figures = [
+        dict(zip(("rating", "rating_low", "rating_high"), as_rating(logs).tolist(), strict=True))
+        | {"rank": len(group.writers) + place, "top_k_chance": None, "provisional": True}
+        | {"strength": round(float(1 / np.exp(group.logs - logs[0]).sum()), 9)}
+        for (logs, _), place in zip(provisional, places(ratings)[0].tolist(), strict=True)
     ]
+    return [(provisional[at][1], figures[at]) for at in np.argsort(-ratings, kind="stable")]
 
 
 def _records(games: Games, writers: int) -> Integers:

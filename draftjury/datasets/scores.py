@@ -14,7 +14,6 @@ from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import check_spelling, field_name
 from draftjury.datasets.tables import Codes, Column, Header, InputTable, Source, judge_model, read_table
 from draftjury.errors import InputError, unknown_name
-from draftjury.wording import some_of
 
 Marked = NDArray[np.float64]
 Scale = tuple[float, float]
@@ -44,7 +43,7 @@ _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?|(?P<mean>averages?|avg\.?|mean):?", re.IGNORECASE)
 _ROUNDED = 0.05
 _SMALLER_SCALES = (10, 20, 5, 1)
-_FEWEST_FOR_A_SCALE = 4
+_ENOUGH_FOR_A_SCALE = 4
 # Numbers that people keep beside their ratings, and that must not be averaged into them.
 _NOT_A_METRIC = re.compile(
     r"(?:.*_)?(?:id|index|no|number|row|rank|total|sum|mean|average|avg|words|count|tokens|cost|usd|seconds|"
@@ -290,29 +289,34 @@ def _check_scale(table: InputTable, ratings: _Ratings, scale: Scale | None) -> N
 def _other_scales(
     table: InputTable, ratings: _Ratings, groups: dict[str, Column], scale: Scale | None
 ) -> Iterator[str]:
-    """A metric, judge or task that seems marked out of less. It is refused unless the scale was stated."""
-    scores, high = ratings.scores, scale[1] if scale else 100
+    """Metrics, judges or tasks that seem marked out of less. They are refused unless the scale was stated."""
+    high = scale[1] if scale else 100
     for kind, group in groups.items():
-        highest, doubted = np.zeros(len(group.values)), []
-        np.maximum.at(highest, group.codes, scores)
-        for top in (top for top in _SMALLER_SCALES if 2 * top <= high and not doubted):
-            within = highest <= top
-            others = scores[~within[group.codes]]
-            # Everyone rates a few drafts low, so one rating shows nothing where there are many.
-            enough = np.bincount(group.codes) >= min(_FEWEST_FOR_A_SCALE, len(others) / len(highest))
-            is_sure = kind == "metric" and top == 10
-            if len(others) and (is_sure or np.median(others) > min(2 * top, 0.7 * high)):
-                doubted = [
-                    group.values[at] for at in np.flatnonzero(within & (highest > 0) & (enough | is_sure))
-                ]
-                found = f'the {kind} "{some_of(doubted)}" never passes {top}, and others do'
-        if doubted and scale is None:
+        if not (found := _marked_out_of_less(ratings.scores, group, kind, high)):
+            continue
+        if scale is None:
             raise InputError(
                 f"{table.source}: {found}. Put them all on one scale, or remove what is not a rating. "
                 "If it really is out of 100, say so with --scale 0 100."
             )
-        if doubted:
+        if kind != "task":  # Some tasks are simply hard.
             yield f"Check the scale: {found}. All were read as out of {high:g}."
+
+
+def _marked_out_of_less(scores: Marked, group: Column, kind: str, high: float) -> str | None:
+    highest, counts = np.zeros(len(group.values)), np.bincount(group.codes, minlength=len(group.values))
+    np.maximum.at(highest, group.codes, scores)
+    for top in (top for top in _SMALLER_SCALES if 2 * top <= high):
+        low = highest <= top
+        if low.all() or not (doubted := low & (highest > 0)).any():
+            continue
+        if (kind, top, high) != ("metric", 10, 100):
+            # Anyone may see a few bad drafts, so it takes several ratings, and others that are far higher.
+            doubted &= counts >= np.clip(np.median(counts[~low]), 2, _ENOUGH_FOR_A_SCALE)
+            doubted &= np.median(scores[~low[group.codes]]) > min(2 * top, 0.7 * high)
+        if doubted.any():
+            return f'the {kind} "{group.values[doubted.argmax()]}" never passes {top}, and others do'
+    return None
 
 
 def _check_totals(table: InputTable, ratings: _Ratings, heading: str, names: Column) -> None:

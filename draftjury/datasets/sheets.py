@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -43,8 +44,7 @@ def read_sheets(data: bytes, source: str) -> list[Rows]:
         book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
         for name in (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible):
             sheet = book.get_sheet_by_name(name, load_merged_cells=in_ods is None)
-            merged = [(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
-            sheets.append(_cells(sheet, merged if in_ods is None else in_ods[name]))
+            sheets.append(_cells(sheet, _merged_in_excel(sheet) if in_ods is None else in_ods[name]))
         return sheets
 
 
@@ -60,14 +60,16 @@ def _check_extent(archive: ZipFile, source: str) -> None:
                 )
 
 
+def _merged_in_excel(sheet: CalamineSheet) -> _Merged:
+    return [(top, bottom, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
+
+
 def _merged_in_ods(archive: ZipFile) -> defaultdict[str, _Merged]:
     """By sheet. calamine reads merged cells from Excel's formats alone."""
-    from lxml import etree
-
     merged = defaultdict[str, _Merged](list)
     if b"number-rows-spanned" not in (content := archive.read("content.xml")):
         return merged
-    for sheet in etree.fromstring(content).iter(f"{_ODS}table"):
+    for sheet in ElementTree.fromstring(content).iter(f"{_ODS}table"):
         top = 0
         for row in sheet.iter(f"{_ODS}table-row"):
             left = 0

@@ -274,7 +274,8 @@ def _by_arrow(table: OpenTable, places: dict[str, int]) -> tuple[dict[str, Colum
     found = {}
     for place, chunks in zip(kinds, read.columns, strict=True):
         column = chunks.combine_chunks()
-        found[int(place)] = Column(tuple(column.dictionary.to_pylist()), np.from_dlpack(column.indices))
+        codes = np.asarray(np.from_dlpack(column.indices), np.int32)
+        found[int(place)] = Column(tuple(column.dictionary.to_pylist()), codes)
     is_odd = any(cell == table.titles[0] or cell[:1] in "#` " for cell in found[0].values)
     if (
         is_odd

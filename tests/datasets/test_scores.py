@@ -5,7 +5,7 @@ from statistics import mean
 import openpyxl
 import pytest
 
-from draftjury.datasets import tables
+from draftjury.datasets import sheets
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.scores import read_scores
 from draftjury.errors import InputError
@@ -126,7 +126,7 @@ def test_a_doubtful_table_is_refused(score, text, scale, message):
 
 
 def test_the_row_limit(score, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLE_ROWS", 1)
+    monkeypatch.setattr(sheets, "MAX_TABLE_ROWS", 1)
     with pytest.raises(InputError, match="limit of 1 rows"):
         score(CLEAN)
 
