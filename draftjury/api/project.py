@@ -151,8 +151,9 @@ class Project(Records):
     def estimate_score(self, drafts: Sequence["DraftSource"], **options: Unpack[DraftOptions]) -> Estimate:
         """The calls that scoring or comparing these drafts would make, and their cost. It makes none."""
         from draftjury.api import scores
+        from draftjury.scoring.cohort import opened
 
-        return scores.estimate(self.folder, self.location, scores.Order(drafts, **options))
+        return scores.estimate(opened(self.folder, self.location), scores.Order(drafts, **options))
 
     def compare(
         self, old: "DraftSource", new: "DraftSource", **options: Unpack[ScoreOptions]

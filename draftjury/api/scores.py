@@ -2,8 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -39,10 +39,10 @@ from draftjury.store.database import Database, connect
 from draftjury.store.tables import ScoreRow
 from draftjury.store.texts import load_text, remembered_text, text_or_none
 from draftjury.text.speech import Speech, check_layout, spoken
-from draftjury.versions.config import database_location
 from draftjury.versions.setup import Setup, offline_setup, read_setup
 
 DraftSource = str | Path | NewDraft
+Opening = AbstractContextManager[tuple[Database, Setup]]
 NO_TASK = "given"
 _RECENT = 8
 _OPENING = 80
@@ -132,13 +132,19 @@ def all_scored(results: Sequence[Scorecard | Unscored]) -> list[Scorecard]:
     return [each for each in results if isinstance(each, Scorecard)]
 
 
+@contextmanager
+def no_project(order: Order) -> Iterator[tuple[Database, Setup]]:
+    """The offline rubric, and a store that is gone afterwards."""
+    with connect(None) as database:
+        yield database, offline_setup(meaning=order.meaning)
+
+
 def without_project(order: Order) -> list[Scorecard | Unscored]:
     if order.piece is not None:
         raise InputError(
             "Pieces are kept in a project. Start one with `draftjury init`, or leave out --piece."
         )
-    setup = offline_setup(meaning=order.meaning)
-    with connect(None) as database:
+    with no_project(order) as (database, setup):
         read = order.read(setup)
         found = _in_order(read, order.review(database, setup, read).run(Spending()))
         return [each.card if isinstance(each, Reviewed) else each for each in found]
@@ -172,20 +178,17 @@ def _in_order(
     return [each if isinstance(each, Unscored) else next(remaining) for each in read]
 
 
-def estimate(folder: Path, location: Path | str, order: Order) -> Estimate:
-    with opened(folder, location) as (database, setup):
+def estimate(project: Opening, order: Order) -> Estimate:
+    with project as (database, setup):
         read = order.read(setup)
         if read and all(isinstance(each, Unscored) for each in read):
             raise next(each.error for each in read if isinstance(each, Unscored))
         return order.review(database, setup, read).estimate()
 
 
-def with_speech(folder: Path | None, order: Order) -> tuple[Order, list[tuple[str, Speech]]]:
+def with_speech(project: Opening, order: Order) -> tuple[Order, list[tuple[str, Speech]]]:
     """The order with its drafts read, since a pipe can be read only once, and what is spoken in each."""
-    with ExitStack() as stack:
-        setup = (
-            stack.enter_context(opened(folder, database_location(folder)))[1] if folder else offline_setup()
-        )
+    with project as (_, setup):
         read, stated = order.read(setup), _named_task(setup, order.task).layout if order.task else None
     layout = check_layout(order.layout) or stated or setup.config.layout
     drafts = [

@@ -8,9 +8,13 @@ from pathlib import Path
 
 from draftjury.api.project import Project, open_project
 from draftjury.datasets.documents import read_document
+from draftjury.datasets.model import Task
 from draftjury.errors import InputError, unknown_name
 from draftjury.metrics.rubric import preset_names
-from draftjury.scoring.house import read_catalogue, script_files
+from draftjury.runner.jobs import Estimate
+from draftjury.scoring.cohort import opened
+from draftjury.scoring.house import house_of, read_catalogue, script_files
+from draftjury.scoring.tasks import with_project_rules
 from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, ArenaRules, is_project
 from draftjury.versions.setup import environment
 
@@ -118,8 +122,15 @@ def init(
     made = NewProject(open_project(path), names, tuple(judge.key for judge in seated if judge.key not in env))
     if found is None:
         return made
-    made.project.house_phrases()
+    with opened(path, made.project.location) as (_, setup):
+        with_project_rules(setup, Task(id="house", brief=""), house_of(setup))  # Writes the house's files.
     return replace(made, scripts=tuple(found.scripts), skipped=found.skipped)
+
+
+def unpaid_house(project: Project) -> Estimate | None:
+    """What the house range still has to cost, unless that is nothing."""
+    owed = None if project.house_range() else project.estimate_house()
+    return owed if owed and owed.calls else None
 
 
 def _adopt(source: Path, scripts: Collection[str], folder: Path) -> str:

@@ -78,15 +78,17 @@ def init(
 
 
 def _introduce_house(made: "draftjury.NewProject") -> None:
+    from draftjury.api.starters import unpaid_house
+
     say(f"Its catalogue has {counted(len(made.scripts), 'published script')}.")
     print_view(paragraphs(f"Left out {name}: {why}" for name, why in made.skipped.items()))
     say("Their recurring names and phrases are in house.toml. Correct them, and add any that you ban.")
     try:
-        if scores := made.project.house_range():
-            print_view(house_view(scores))
-        else:
-            print_view(estimate_view(made.project.estimate_house()))
+        if owed := unpaid_house(made.project):
+            print_view(estimate_view(owed))
             say("`draftjury house` makes those calls, to find what your own scripts score.")
+        else:
+            print_view(house_view(made.project.score_house()))
     except IncompleteError as error:
         say(str(error))
     say("Next, in that folder: `draftjury score FILE`, or `draftjury serve` for a browser.")

@@ -25,7 +25,7 @@ from draftjury.wording import counted, dollars
 if TYPE_CHECKING:
     from draftjury import Project, Scorecard
     from draftjury.api.project import DraftOptions
-    from draftjury.api.scores import DraftSource
+    from draftjury.api.scores import Opening, Order
 
 commands = Typer()
 TaskId = Annotated[str | None, Option(metavar="ID", help="One of the project's tasks.")]
@@ -94,21 +94,21 @@ def score(
             )
         _check_output(option, path, files, options)
     opened, bar = _project(project, task), _bar(fail_under)
-    drafts: Sequence[DraftSource] = files
+    order = Order(files, **options)
     if spoken:
-        order, speeches = with_speech(opened.folder if opened else None, Order(files, **options))
-        drafts, lines = order.drafts, [line for each in speeches for line in spoken_lines(*each)]
+        order, speeches = with_speech(_opening(opened, order), order)
+        lines = [line for each in speeches for line in spoken_lines(*each)]
         (tell if as_json else print)(harmless("\n".join(lines)))
     if dry_run:
-        _show_estimate(opened, drafts, options, as_json)
+        _show_estimate(opened, order, as_json)
         return
     if bar == _HOUSE:
         _require_range(opened)
     with progress() as on_progress:
         results = (
-            opened.score_each(drafts, budget=budget, on_progress=on_progress, **options)
+            opened.score_each(order.drafts, budget=budget, on_progress=on_progress, **options)
             if opened
-            else without_project(Order(drafts, **options))
+            else without_project(order)
         )
     cards = [each for each in results if not isinstance(each, Unscored)]
     if len(files) > 1:
@@ -149,7 +149,7 @@ def compare(
     _check_output("--html", html, [old, new], options)
     opened = _project(project, task)
     if dry_run:
-        _show_estimate(opened, [old, new], options, as_json)
+        _show_estimate(opened, Order([old, new], **options), as_json)
         return
     with progress() as on_progress:
         comparison = (
@@ -209,11 +209,17 @@ def _project(folder: Path | None, task: str | None) -> "Project | None":
     return draftjury.open_project(folder or HERE) if folder or task or enclosing_project() else None
 
 
-def _show_estimate(
-    project: "Project | None", drafts: Sequence["DraftSource"], options: "DraftOptions", as_json: bool
-) -> None:
-    free = draftjury.Estimate(lanes=(), calls=0, cost=0, max_cost=0)
-    show(project.estimate_score(drafts, **options) if project else free, as_json, estimate_view)
+def _opening(project: "Project | None", order: "Order") -> "Opening":
+    from draftjury.api.scores import no_project
+    from draftjury.scoring.cohort import opened
+
+    return opened(project.folder, project.location) if project else no_project(order)
+
+
+def _show_estimate(project: "Project | None", order: "Order", as_json: bool) -> None:
+    from draftjury.api.scores import estimate
+
+    show(estimate(_opening(project, order), order), as_json, estimate_view)
 
 
 def _bar(given: str | None) -> float | str | None:
@@ -230,16 +236,17 @@ def _bar(given: str | None) -> float | str | None:
 
 def _require_range(project: "Project | None") -> None:
     """Before a draft is paid for."""
+    from draftjury.api.starters import unpaid_house
     from draftjury.scoring.house import NO_HOUSE
 
     if project is None:
         raise InputError(NO_HOUSE)
-    if project.house_range() is None:
-        owed = project.estimate_house()
+    if owed := unpaid_house(project):
         raise InputError(
             f"There is no house range yet. `draftjury house` scores it in {counted(owed.calls, 'call')}; "
             f"likely cost {dollars(owed.cost)}."
         )
+    project.score_house()
 
 
 def _short_of(card: "Scorecard", bar: float | str) -> Iterator[str]:

@@ -5,7 +5,7 @@ No range is stored. It is worked out from the stored judgments whenever it is ne
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from statistics import fmean
+from statistics import fmean, quantiles
 
 from draftjury.datasets.model import Task
 from draftjury.errors import IncompleteError
@@ -35,6 +35,8 @@ TYPED_SIT_OUT = (
 _SAME_SCRIPT = 0.5
 # One script in this many is left out at each end, so that an oddity does not set the bar.
 _TRIM_ONE_IN = 20
+# Nor does a stub or a misread file, which lies beyond Tukey's outer fence and this many points out.
+_FAR_SPREADS, _FAR_POINTS = 3, 10
 
 
 class Bounds(Frozen):
@@ -54,7 +56,7 @@ class HouseRange(Bounds):
     metrics: dict[str, Bounds]
     scripts: tuple[PublishedScore, ...]
     skipped: dict[str, str]
-    """The files that have no score, each with its reason."""
+    """The files that are left out, each with its reason."""
     notes: tuple[str, ...]
 
 
@@ -135,6 +137,14 @@ def _range_of(house: House, submission: Submission, results: Sequence[ScoredDraf
         if isinstance(each, Unscored)
     }
     _require(len(scripts), skipped)
+    lower, _, upper = quantiles([script.score for script in scripts], method="inclusive")
+    floor = lower - max(_FAR_SPREADS * (upper - lower), _FAR_POINTS)
+    skipped |= {
+        script.name: f"it scores {script.score:.1f}, far below the others. Check that it is a finished script."
+        for script in scripts
+        if script.score < floor
+    }
+    scripts = [script for script in scripts if script.name not in skipped]
     notes = [TYPED_SIT_OUT] if len(submission.panel) < len(submission.setup.version.panel) else []
     if (known := len(house.catalogue.scripts)) > MOST_SCRIPTS:
         notes.append(f"{MOST_SCRIPTS} of the {known:,} scripts were drawn by lot.")

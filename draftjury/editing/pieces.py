@@ -6,8 +6,9 @@ A revision's row holds only hashes of its piece's name and its details, so that 
 import base64
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PureWindowsPath
+from unicodedata import normalize
 
 from rapidfuzz.fuzz import ratio
 
@@ -53,7 +54,6 @@ class RevisionDetails(Frozen):
     notes: tuple[str, ...] = ()
     has_house_voice: bool = False
     """Its reference was the house's, and not its task's own."""
-    asked_for_edits: bool = False
     original: str | None = None
     """The hash of its Word file, in base64."""
 
@@ -118,7 +118,7 @@ def piece_name(file: str, text: str) -> str:
             " ".join(opening[start:end] for start, end in words(opening)[:_NAME_WORDS])[:_NAME_LETTERS]
             or file
         )
-    return PureWindowsPath(file).stem or file
+    return normalize("NFC", PureWindowsPath(file).stem or file)
 
 
 def kept_revisions(database: Database, only: str | None = None) -> dict[str, list[KeptRevision]]:
@@ -178,22 +178,20 @@ def keep(
         number = same.number if same else queries.next_number(database, ScoreRow)
         known = kept_revisions(database, piece).get(piece, [])
         again = next((each for each in known[::-1][: None if is_past else 1] if each.number == number), None)
-        stated: dict[str, object] = {"revision": again.details.revision if again else len(known) + 1}
-        if again and again.details.asked_for_edits and not details.asked_for_edits:
+        before = again.details if again else RevisionDetails(revision=len(known) + 1)
+        file = texts.add(base64.b64encode(original).decode()) if original else before.original
+        details = stored = details.model_copy(update={"revision": before.revision, "original": file})
+        if before.extras.edits and not details.extras.edits:
             # Edits that were paid for stay with their revision.
-            extras = again.details.extras.model_copy(update={"house": details.extras.house})
-            stated |= {"extras": extras, "asked_for_edits": True}
-        file = (
-            texts.add(base64.b64encode(original).decode()) if original else again and again.details.original
-        )
-        details = details.model_copy(update=stated | {"original": file})
-        if again and again.details == details:
-            return again
+            paid = {"edits": before.extras.edits, "claims": before.extras.claims, "edits_failure": None}
+            stored = details.model_copy(update={"extras": details.extras.model_copy(update=paid)})
+        if again and stored == before:
+            return replace(again, details=details)
         rows: list[tuple[str, Record]] = []
         if same is None:
             rows.append((f"single score {number}", ScoreRow(number=number, version=version, content=content)))
         row = RevisionRow(
-            piece=texts.add(piece), score=number, created=now(), content=texts.add(details.model_dump_json())
+            piece=texts.add(piece), score=number, created=now(), content=texts.add(stored.model_dump_json())
         )
         seq = append(database, [*rows, (f"revision with single score {number}", row)])
         save_texts(database, texts)
@@ -211,6 +209,7 @@ def revision_card(database: Database, kept: KeptRevision) -> Scorecard:
 
 
 def revisions_of(database: Database, piece: str) -> list[KeptRevision]:
+    piece = normalize("NFC", piece.encode(errors="replace").decode())
     if known := kept_revisions(database, piece).get(piece):
         return known
     if pieces := kept_revisions(database):

@@ -140,7 +140,7 @@ class Review:
             )
         found = self._reviewed(results, shortfall)
         if any(isinstance(each, Reviewed) for each in found):
-            found = self._placed(found, spending) if self._house else found
+            found = self._placed(found, steps.spending) if self._house else found
             found = self._with_edits(editor, found, steps) if editor else found
         return found
 
@@ -168,7 +168,7 @@ class Review:
         if self.meaning and not self._judges_meaning and extras.claims:
             notes.append(_MEANING_ALONE)
         has_house_voice = self._house is not None and self.task.reference is None
-        details = RevisionDetails(extras=extras, has_house_voice=has_house_voice, asked_for_edits=self.edits)
+        details = RevisionDetails(extras=extras, has_house_voice=has_house_voice)
         return Reviewed(self.drafts[place], scored, card, details).plus(notes)
 
     def _placed(self, found: list[Reviewed | Unscored], spending: Spending) -> list[Reviewed | Unscored]:

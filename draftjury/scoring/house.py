@@ -7,10 +7,11 @@ asked, which would be paid for again.
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from mimetypes import guess_type
 from pathlib import Path
 from statistics import median
 
@@ -32,8 +33,10 @@ NO_HOUSE = (
 )
 
 _NOT_SCRIPTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
+_MEDIA = ("image/", "audio/", "video/", "font/")
 _POSSESSIVE = re.compile(r"['’]s\Z")
 _EXCERPTS = 5
+_STUB = 0.2
 _OPENING_WORDS, _CLOSING_WORDS = 450, 100
 
 # A phrase recurs if it is in this share of the scripts, and in at least this many.
@@ -84,7 +87,9 @@ def script_files(folder: Path) -> dict[str, Path]:
         for entry in entries(place):
             if entry.is_dir():
                 yield from () if entry.is_symlink() else inside(entry)
-            elif entry.suffix.lower() in DOCUMENT_SUFFIXES and not _NOT_SCRIPTS.fullmatch(entry.stem):
+            elif not (
+                _NOT_SCRIPTS.fullmatch(entry.stem) or str(guess_type(entry.name)[0]).startswith(_MEDIA)
+            ):
                 yield entry
 
     return {
@@ -96,6 +101,9 @@ def read_catalogue(folder: Path, read: Reader) -> Catalogue:
     scripts: dict[str, str] = {}
     skipped = {}
     for name, file in script_files(folder).items():
+        if file.suffix.lower() not in ("", *DOCUMENT_SUFFIXES):
+            skipped[name] = "this kind of file cannot be read as a script."
+            continue
         try:
             text = read(file)
         except InputError as error:
@@ -147,8 +155,8 @@ class House:
             name: self.folder / VOICE_FOLDER / f"{name}.txt" for name in script_files(self.scripts_folder)
         }
         # A script is judged by the others' excerpts, so one is not enough.
-        if sum(file.is_file() for file in files.values()) < min(2, len(files)):
-            for name in _spread(list(self._speeches)):
+        if sum(file.is_file() for file in files.values()) < 2:
+            for name in _spread(self._speeches):
                 if not files[name].is_file():
                     files[name].parent.mkdir(parents=True, exist_ok=True)
                     files[name].write_text(_excerpt(self._speeches[name]), encoding="utf-8")
@@ -166,8 +174,11 @@ def house_of(setup: Setup) -> House | None:
     return House(setup.folder, setup.folder / settings.catalogue, setup.config.layout, setup.read)
 
 
-def _spread(names: Sequence[str]) -> list[str]:
-    """From all through the catalogue, whose files are often numbered by date."""
+def _spread(speeches: Mapping[str, str]) -> list[str]:
+    """Scripts from all through the catalogue, whose files are often numbered by date, and no stubs."""
+    lengths = {name: count_words(speech) for name, speech in speeches.items()}
+    usual = median(lengths.values() or [0])
+    names = [name for name, length in lengths.items() if length >= _STUB * usual]
     return [names[(2 * step + 1) * len(names) // (2 * _EXCERPTS)] for step in range(_EXCERPTS) if names]
 
 

@@ -29,9 +29,8 @@ def test_edits_take_one_call_once_and_move_no_score(desk):
     assert [(each.start, each.end, each.text) for each in card.edits] == [(0, len(OPENING), OPENING)]
     assert "hook: It does the job." in desk.server.calls[-1].text
     assert "by ada" not in desk.server.calls[-1].text
-    assert (
-        desk.project.score(DRAFT, task="tide").edits == desk.project.revision(card.piece).edits == card.edits
-    )
+    assert desk.project.score(DRAFT, task="tide").edits == ()
+    assert desk.project.revision(card.piece).edits == card.edits
     assert desk.project.score(f"\n{DRAFT}\n", task="tide", edits=True).edits[0].start == 1
     assert len(desk.server.calls) == 3
     desk.project.verify()

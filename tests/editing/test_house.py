@@ -71,6 +71,13 @@ def test_a_new_script_moves_the_range_and_nothing_is_paid_for_again(house):
     assert project.score(script("teak", 70)).house.low == pytest.approx(expected(40))
 
 
+def test_a_stub_in_the_catalogue_does_not_set_the_bar(house):
+    house.put("published/stub.md", "To do at 10 for you.")
+    found = house.project.score_house()
+    assert (found.low, list(found.skipped)) == (pytest.approx(expected(60)), ["stub.md"])
+    assert not (house.folder / "house-voice/stub.md.txt").exists()
+
+
 def test_a_new_version_gives_a_new_range(house):
     house.project.score_house()
     house.project.score(script("teak", 70))
@@ -148,6 +155,7 @@ def test_init_takes_what_it_can_read_and_names_the_rest(cli, tmp_path):
         "broken.docx": "no",
         "empty.md": "",
         "cover.png": "x",
+        "old.pages": "x",
     }.items():
         (source / name).write_text(content)
     said = cli("init", "few", "--from", source).out
@@ -155,7 +163,7 @@ def test_init_takes_what_it_can_read_and_names_the_rest(cli, tmp_path):
     assert "takes 5 published scripts" in said
     (source / "fir.md").write_text(script("fir", 60))
     made = cli("init", "five", "--from", source, "--json").json
-    assert (len(made["scripts"]), set(made["skipped"])) == (5, {"broken.docx", "empty.md"})
+    assert (len(made["scripts"]), set(made["skipped"])) == (5, {"broken.docx", "empty.md", "old.pages"})
     assert tomllib.loads((tmp_path / "five/house.toml").read_text())["names"] == ["Dana Quill"]
     shutil.rmtree(source)
     assert cli("score", EXAMPLE / "new-draft.md", "--project", "five", "--json").json["house"]["scripts"] == 5
