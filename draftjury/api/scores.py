@@ -29,14 +29,12 @@ from draftjury.frozen import Json, validated
 from draftjury.runner.jobs import Estimate
 from draftjury.scoring.cohort import EMPTY, opened
 from draftjury.scoring.comparison import Comparison, compare_cards
-from draftjury.scoring.evidence import ScoredDraft, single_score
+from draftjury.scoring.evidence import single_score
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.scoring.single import NewDraft, Unscored
 from draftjury.scoring.tasks import written_tasks
 from draftjury.scoring.work import Spending
-from draftjury.store import queries
 from draftjury.store.database import Database, connect
-from draftjury.store.tables import ScoreRow
 from draftjury.store.texts import load_text, remembered_text, text_or_none
 from draftjury.text.speech import Speech, check_layout, spoken
 from draftjury.versions.setup import Setup, offline_setup, read_setup
@@ -44,8 +42,6 @@ from draftjury.versions.setup import Setup, offline_setup, read_setup
 DraftSource = str | Path | NewDraft
 Opening = AbstractContextManager[tuple[Database, Setup]]
 NO_TASK = "given"
-_RECENT = 8
-_OPENING = 80
 
 
 @dataclass(frozen=True)
@@ -254,15 +250,6 @@ def _read(setup: Setup, source: str | Path, role: str) -> str:
 
 
 @dataclass(frozen=True)
-class KeptScore:
-    number: int
-    version: int
-    task: str
-    score: float
-    opening: str
-
-
-@dataclass(frozen=True)
 class Revisable:
     """A scored draft, with what it was scored against. The house's voice is not among that."""
 
@@ -306,20 +293,6 @@ def can_edit(folder: Path) -> bool:
     except InputError:
         return False
     return True
-
-
-def recent_scores(records: Records) -> list[KeptScore]:
-    """Newest first."""
-    with records.reading() as database:
-        last = queries.next_number(database, ScoreRow)
-        rows = queries.rows_among(database, ScoreRow, "number", range(last - _RECENT, last))
-        kept = [(row, ScoredDraft.model_validate_json(row.content)) for row in rows]
-        return [
-            KeptScore(
-                row.number, row.version, each.task.id, each.score, load_text(database, each.text)[:_OPENING]
-            )
-            for row, each in reversed(kept)
-        ]
 
 
 def kept_scorecard(records: Records, number: int) -> Scorecard:

@@ -153,7 +153,7 @@ def serve(
 
     from draftjury.web.app import Server
 
-    server = Server(draftjury.open_project(project), host=host, port=port, url=url)
+    server = Server(project, host=host, port=port, url=url)
     access = server.access
     details = {"link": access.link, "url": access.origins[0], "token": access.token}
     print(json.dumps(details) if as_json else access.link, flush=True)

@@ -140,7 +140,7 @@ def _range_of(house: House, submission: Submission, results: Sequence[ScoredDraf
     lower, _, upper = quantiles([script.score for script in scripts], method="inclusive")
     floor = lower - max(_FAR_SPREADS * (upper - lower), _FAR_POINTS)
     skipped |= {
-        script.name: f"it scores {script.score:.1f}, far below the others. Check that it is a finished script."
+        script.name: f"it scores {script.score:.1f}, far below the others. Is it a finished script?"
         for script in scripts
         if script.score < floor
     }

@@ -4,7 +4,6 @@ Both of the last two are kept as files, so that neither a new script nor a new r
 asked, which would be paid for again.
 """
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES, Reader
-from draftjury.datasets.files import entries, read_toml
+from draftjury.datasets.files import decode, entries, read_toml
 from draftjury.datasets.model import Phrases
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
@@ -46,12 +45,20 @@ _RUN_WORDS = 5
 _HABIT = 0.6
 _EDGE = 0.15
 _MOST_LEARNED = 40
-_EXPLANATIONS = {
-    "names": "These four lists were learned from the catalogue. Correct them freely.\n"
-    "# What is in them, or in `allowed`, never counts as slop, as copying or as unsupported.",
-    "allowed": "Your own phrases.",
-    "banned": "A draft that uses one of these breaks a format rule.",
-}
+_BLANK = """\
+# The first four lists were learned from the catalogue. Correct them freely.
+# What is in them, or in `allowed`, never counts as slop, as copying or as unsupported.
+names = []
+catchphrases = []
+intro = []
+sign_off = []
+
+# Your own phrases.
+allowed = []
+
+# A draft that uses one of these breaks a format rule.
+banned = []
+"""
 
 
 class HousePhrases(Frozen):
@@ -196,12 +203,15 @@ def _excerpt(speech: str) -> str:
 
 
 def write_phrases(folder: Path, phrases: HousePhrases) -> None:
-    lists = []
+    """Only the lists that differ are replaced, so that the team's own comments stay."""
+    import tomlkit
+
+    path = folder / PHRASES_FILE
+    document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else _BLANK)
     for key, listed in phrases:
-        lines = "".join(f"\n    {json.dumps(phrase, ensure_ascii=False)}," for phrase in listed)
-        comment = f"# {_EXPLANATIONS[key]}\n" if key in _EXPLANATIONS else ""
-        lists.append(f"{comment}{key} = [{lines}{chr(10) * bool(lines)}]\n")
-    (folder / PHRASES_FILE).write_text("\n".join(lists), encoding="utf-8")
+        if list(listed) != document.get(key, []):
+            document[key] = tomlkit.item(list(listed)).multiline(bool(listed))
+    path.write_text(document.as_string(), encoding="utf-8", newline="")
 
 
 @dataclass(frozen=True)

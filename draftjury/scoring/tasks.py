@@ -13,9 +13,9 @@ def written_tasks(setup: Setup, on_fault: Callable[[InputError], None] | None = 
     """As their files have them. Given `on_fault`, there need be none, and one that is faulty is left out."""
     data = setup.config.data
     path = setup.data_path("tasks", data.tasks)
-    if on_fault and not (path.is_file() or any(path.glob("*"))):
+    if on_fault and not path.exists():
         return {}
-    return read_tasks(path, setup.read, data.columns)
+    return read_tasks(path, setup.read, data.columns, on_fault=on_fault)
 
 
 def project_tasks(setup: Setup) -> dict[str, Task]:

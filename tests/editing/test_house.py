@@ -107,7 +107,9 @@ def test_the_houses_phrases_are_not_copying_and_its_bans_are_rules(house):
     card = house.project.score(script("teak", 70))
     assert (card.copied, card.slop) == ((), ())
     assert (card.advice[0].metric, card.advice[0].quote.text) == ("format", "teak")
+    file = house.put("house.toml", "# Ask Dana first.\n" + (house.folder / "house.toml").read_text())
     house.project.set_house_phrases(intro=[], sign_off=[])
+    assert file.read_text().startswith("# Ask Dana first.")
     assert house.project.score(script("teak", 70)).copied
 
 
