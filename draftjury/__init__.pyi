@@ -12,6 +12,7 @@ from .api.arena_voting import quarantine as quarantine
 from .api.arena_voting import release as release
 from .api.arena_voting import revoke as revoke
 from .api.briefs import ProposedBriefs as ProposedBriefs
+from .api.briefs import add_task as add_task
 from .api.briefs import approve_briefs as approve_briefs
 from .api.briefs import estimate_briefs as estimate_briefs
 from .api.briefs import propose_briefs as propose_briefs
@@ -52,6 +53,10 @@ from .audit.verify import Verification as Verification
 from .checks.report import BoardVerdict as BoardVerdict
 from .checks.sheet import Sheet as Sheet
 from .datasets.model import Task as Task
+from .editing.edits import apply_edits as apply_edits
+from .editing.house_range import HouseRange as HouseRange
+from .editing.pieces import Piece as Piece
+from .editing.pieces import PieceSummary as PieceSummary
 from .errors import DraftjuryError as DraftjuryError
 from .errors import IncompleteError as IncompleteError
 from .errors import InputError as InputError
@@ -60,6 +65,10 @@ from .runner.jobs import LaneProgress as LaneProgress
 from .runner.jobs import RunReport as RunReport
 from .scoring.board import Board as Board
 from .scoring.comparison import Comparison as Comparison
+from .scoring.house import HousePhrases as HousePhrases
+from .scoring.scorecard import Edit as Edit
 from .scoring.scorecard import Scorecard as Scorecard
+from .scoring.single import NewDraft as NewDraft
+from .scoring.single import Unscored as Unscored
 from .web.report import Report as Report
 from .web.report import write_report as write_report

@@ -192,6 +192,9 @@ def rank(
     refits: Annotated[int | None, Option(metavar="N", help="Resamples behind each interval.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fixes the resamples.")] = None,
     top_k: Annotated[int | None, Option(metavar="K", help="The places that count as the top.")] = None,
+    min_games: Annotated[
+        int | None, Option(metavar="N", help="A writer with fewer, and under half the usual, is provisional.")
+    ] = None,
     project: Annotated[Path | None, Option(metavar="DIR", help="Use this project's arena settings.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -205,6 +208,7 @@ def rank(
         refits=refits,
         seed=seed,
         top_k=top_k,
+        min_games=min_games,
         project=project,
     )
     show(board, as_json, arena_board_view)

@@ -109,9 +109,7 @@ def _add_table(
         from draftjury.datasets.rows import write_csv, write_jsonl, write_rows
 
         records, chosen = options.records(project, bundle), "jsonl" if as_json else form
-        rows = records.rows(
-            what, version=version, board=number, **({"with_private": True} if with_private else {})
-        )
+        rows = records.rows(what, version=version, board=number, with_private=with_private)
         if output:
             with records.replacing(output) as partial:
                 write_rows(rows, partial, chosen or (None if output.suffix else usual))

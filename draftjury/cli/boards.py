@@ -19,16 +19,18 @@ from draftjury.cli.options import (
     Folder,
     VersionOption,
 )
-from draftjury.cli.terminal import progress, say, show, show_all, tell
+from draftjury.cli.terminal import print_view, progress, say, show, show_all, tell
 from draftjury.errors import InputError
 from draftjury.views.arena import proposals_view
 from draftjury.views.board import board_view
+from draftjury.views.checks import verdict_view
 from draftjury.views.work import (
     bump_view,
     estimate_view,
     generation_view,
     history_view,
     pending_view,
+    preview_view,
     run_summary,
     version_comparison_view,
 )
@@ -36,6 +38,10 @@ from draftjury.views.work import (
 commands = Typer()
 
 version_commands = Typer(help="List, compare and start scoring versions.", no_args_is_help=True)
+Writers = Annotated[
+    list[str] | None, Option("--writer", metavar="NAME", help="Only this writer. May be repeated.")
+]
+Tasks = Annotated[list[str] | None, Option("--task", metavar="ID", help="Only this task. May be repeated.")]
 VersionArgument = Annotated[int | None, Argument(min=1, max=10**9, show_default=False)]
 
 
@@ -48,6 +54,8 @@ def generate(
         Path | None,
         Option(metavar="FILE", help="The facts for --briefs. The default is the project's dossier.md."),
     ] = None,
+    writers: Writers = None,
+    tasks: Tasks = None,
     dry_run: DryRun = False,
     budget: BudgetOption = None,
     batch: Batch = False,
@@ -73,10 +81,16 @@ def generate(
     if dossier:
         raise InputError("--dossier is for proposing briefs. Add --briefs N, or leave it out.")
     if dry_run:
-        show(opened.estimate_generation(batch=batch), as_json, estimate_view)
+        show(
+            opened.estimate_generation(batch=batch, writers=writers or (), tasks=tasks or ()),
+            as_json,
+            estimate_view,
+        )
         return
     with progress() as on_progress:
-        report = opened.generate(budget=budget, batch=batch, on_progress=on_progress)
+        report = opened.generate(
+            writers=writers or (), tasks=tasks or (), budget=budget, batch=batch, on_progress=on_progress
+        )
     show(report, as_json, generation_view)
     if report.stopped:
         tell(report.stopped)
@@ -100,21 +114,32 @@ def approve(
 
 @commands.command()
 def run(
+    writers: Writers = None,
+    tasks: Tasks = None,
     dry_run: DryRun = False,
     budget: BudgetOption = None,
     batch: Batch = False,
     project: Folder = HERE,
     as_json: AsJson = False,
 ) -> None:
-    """Judge what is missing, then publish a board."""
+    """Judge what is missing, then publish a board. With --writer or --task, only show their scores."""
     opened = draftjury.open_project(project)
     if dry_run:
-        show(opened.estimate_run(batch=batch), as_json, estimate_view)
+        show(
+            opened.estimate_run(batch=batch, writers=writers or (), tasks=tasks or ()), as_json, estimate_view
+        )
+        return
+    if writers or tasks:
+        with progress() as on_progress:
+            tried = opened.preview(
+                writers=writers or (), tasks=tasks or (), budget=budget, batch=batch, on_progress=on_progress
+            )
+        show(tried, as_json, preview_view)
         return
     with progress() as on_progress:
         result = opened.run(budget=budget, batch=batch, on_progress=on_progress)
     tell(run_summary(result))
-    show(result.board, as_json, board_view)
+    _show_board(opened, result.board, as_json)
 
 
 @commands.command()
@@ -126,7 +151,15 @@ def board(
     as_json: AsJson = False,
 ) -> None:
     """Show a published board."""
-    show(options.records(project, bundle).board(version=version, board=number), as_json, board_view)
+    records = options.records(project, bundle)
+    _show_board(records, records.board(version=version, board=number), as_json)
+
+
+def _show_board(records: "draftjury.Records", shown: "draftjury.Board", as_json: bool) -> None:
+    if shown.published and not as_json:
+        print_view(verdict_view(draftjury.check_board(records, board=shown.published.number).verdict))
+        print()
+    show(shown, as_json, board_view)
 
 
 @version_commands.command("list")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from draftjury.elo.standings import ArenaSettings, RatingSettings
 from draftjury.frozen import Frozen
 from draftjury.metrics.rubric import Rubric, load_rubric, preset_names
 from draftjury.versions.version import Seat, Version
@@ -23,6 +24,7 @@ _METHODS = (
     *("prompt_layout", "format_method", "arena_method"),
 )
 """The fields of a version that only a release can change."""
+_FORMER_DEFAULTS = {"orders": 25, "min_games": 0}
 _NO_CALL = "scores and board, with no call"
 _ARENA_NO_CALL = "the arena's board, with no call"
 _NEW_PAIRS = "the arena's board, and any verdicts that it newly needs"
@@ -46,6 +48,14 @@ def upgraded(old: Version, new: Version) -> Version:
         **{name: getattr(new, name) for name in _METHODS},
         panel=tuple(_upgraded_seat(seat, seats.get(seat.name, seat)) for seat in old.panel),
         rubric=_upgraded_rubric(old.rubric, new.rubric),
+        rating=_with_new_defaults(old.rating, new.rating, RatingSettings()),
+        arena=old.arena.model_copy(
+            update={
+                "rating": _with_new_defaults(
+                    old.arena.rating, new.arena.rating, ArenaSettings().for_new_boards()
+                )
+            }
+        ),
     )
 
 
@@ -60,6 +70,12 @@ def repaid(old: Version, new: Version) -> list[str]:
         "generated": old.prompt_layout != new.prompt_layout,
     }
     return [table for table, is_outdated in outdated.items() if is_outdated]
+
+
+def _with_new_defaults(old: Frozen, new: Frozen, usual: Frozen) -> Frozen:
+    was, now, defaults = dict(old), dict(new), dict(usual)
+    moved = [name for name in was if (was[name], now[name]) == (_FORMER_DEFAULTS.get(name), defaults[name])]
+    return old.model_copy(update={name: now[name] for name in moved})
 
 
 def _upgraded_seat(old: Seat, new: Seat) -> Seat:

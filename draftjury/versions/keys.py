@@ -50,7 +50,7 @@ VERSION = _fields(
     generation=_fields("drafts prompt effort temperature"),
     arena=_fields(
         "anchors drafts judges exclude rating people",
-        rating=_fields("prior ridge both_orders cluster refits confidence seed top_k"),
+        rating=_fields("prior ridge both_orders cluster refits confidence seed top_k min_games?"),
         people=_fields("min_seconds per_week per_person per_pair"),
     ),
     arena_method=_fields("pair_prompt gate_prompt rating"),
@@ -88,7 +88,7 @@ ARENA_BOARD = _fields(
     "rows unranked excluded?",
     rows=_fields(
         "writer rank rating rating_low rating_high win_rate strength group top_k_chance games wins losses "
-        "ties neither pass_rate passing_win_rate reasons",
+        "ties neither pass_rate passing_win_rate reasons provisional?",
         pass_rate=_SHARE,
         passing_win_rate=_SHARE,
     ),

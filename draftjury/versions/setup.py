@@ -100,7 +100,7 @@ def _setup(folder: Path, config: Config, env: Mapping[str, str], read: Reader) -
         generation=config.generation,
         prompt_layout=PROMPT_LAYOUT,
         format_method=FORMAT_VERSION,
-        arena=config.arena,
+        arena=config.arena.model_copy(update={"rating": config.arena.rating.for_new_boards()}),
         arena_method=ArenaMethod(
             pair_prompt=keys.prompt_key(sample_pair_prompt()) if compares else None,
             gate_prompt=keys.prompt_key(sample_gate_prompt()) if compares and rubric.gates else None,
