@@ -5,6 +5,7 @@ from .api.arena import estimate_arena as estimate_arena
 from .api.arena import publish_votes as publish_votes
 from .api.arena import run_arena as run_arena
 from .api.arena import trace_arena as trace_arena
+from .api.arena_voting import BlindDraft as BlindDraft
 from .api.arena_voting import Voting as Voting
 from .api.arena_voting import invite as invite
 from .api.arena_voting import list_reviewers as list_reviewers
@@ -17,7 +18,6 @@ from .api.briefs import approve_briefs as approve_briefs
 from .api.briefs import estimate_briefs as estimate_briefs
 from .api.briefs import propose_briefs as propose_briefs
 from .api.briefs import waiting_briefs as waiting_briefs
-from .api.checks import CheckReport as CheckReport
 from .api.checks import check_board as check_board
 from .api.checks import check_table as check_table
 from .api.checks import sample as sample
@@ -37,6 +37,11 @@ from .api.starters import NewProject as NewProject
 from .api.starters import demo as demo
 from .api.starters import init as init
 from .api.tables import rank as rank
+from .api.teaching import add_example as add_example
+from .api.teaching import estimate_trial as estimate_trial
+from .api.teaching import remove_example as remove_example
+from .api.teaching import trial as trial
+from .api.teaching import trial_tables as trial_tables
 from .api.votes import rank_arena as rank_arena
 from .arena.board import ArenaBoard as ArenaBoard
 from .arena.reviewers import Invitation as Invitation
@@ -51,6 +56,8 @@ from .audit.exports import Leaderboard as Leaderboard
 from .audit.trace import Trace as Trace
 from .audit.verify import Verification as Verification
 from .checks.report import BoardVerdict as BoardVerdict
+from .checks.report import CheckReport as CheckReport
+from .checks.report import Trial as Trial
 from .checks.sheet import Sheet as Sheet
 from .datasets.model import Task as Task
 from .editing.edits import apply_edits as apply_edits

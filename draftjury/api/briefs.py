@@ -19,6 +19,7 @@ from draftjury.runner.jobs import Estimate, OnProgress, RunReport
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import opened
 from draftjury.scoring.work import Spending
+from draftjury.store.tables import ProposalRow
 from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup, read_setup
 
@@ -46,7 +47,8 @@ def propose_briefs(
     """Write each as a task's folder under proposed/, with the dossier as its packet."""
     with opened(project.folder, project.location) as (database, setup), database.sole_run():
         commission = _commission(setup, count, dossier)
-        report = Spending(budget, batch, on_progress).run([commission.lane(database)])
+        lanes, spending = [commission.lane(database)], Spending(budget, batch, on_progress)
+        report = spending.settling(database, setup, ProposalRow, lambda: lanes).run(lanes)
         proposals = commission.stored(database)
     if proposals is None:
         reasons = [report.stopped, *(failure.reason for failure in report.lanes[0].failures), "Try again."]

@@ -42,7 +42,7 @@ from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import complete
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import BoardRow, SnapshotRow, VersionRow
+from draftjury.store.tables import BoardRow, GeneratedRow, JudgmentRow, SnapshotRow, VerdictRow, VersionRow
 from draftjury.versions.config import CONFIG_FILE
 from draftjury.versions.setup import Setup
 
@@ -86,6 +86,9 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         ranked = [row.writer for row in read_board(database, last).board.rows] if last else []
         cohort, frozen = gather_for_board(database, setup, ranked), frozen_lines(database, live)
         check_calibratable(live, cohort.inputs, cohort.entries, frozen)
+        spending = spending.settling(
+            database, setup, JudgmentRow, lambda: plan_judging(database, setup, cohort, live.panel).lanes
+        )
         work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="publish a board")
         inputs = barring_failures(setup, cohort.inputs, work.entries)
         if is_new := not is_current(last, number, data_hash(inputs, work.entries)):
@@ -109,6 +112,9 @@ def run_pairs(folder: Path, location: Path | str, spending: Spending) -> tuple[b
         ranked = [row.writer for row in read_snapshot(database, last).board.rows] if last else []
         cohort = gather_for_board(database, setup, ranked)
         plan = partial(plan_arena, database, setup, line_up(database, setup, cohort))
+        spending = spending.settling(
+            database, setup, VerdictRow, lambda: [*(owed := plan()).gates, *owed.pairs]
+        )
         work, report = complete(plan, spending, goal="publish the arena's board", noun="verdict")
         if is_new := not is_published(database, "models", number, work.pairings.lineup):
             spend = {
@@ -198,7 +204,8 @@ def generate(
 ) -> RunReport:
     with opened(folder, location) as (database, setup), database.sole_run():
         check_store_is_there(database, setup)
-        return spending.run(_owed_drafts(database, setup, only))
+        lanes, table = _owed_drafts(database, setup, only), GeneratedRow if only == EVERYTHING else None
+        return spending.settling(database, setup, table, lambda: lanes).run(lanes)
 
 
 def estimate_generation(

@@ -10,13 +10,14 @@ from statistics import stdev
 from typing import Any
 
 from draftjury.api.arena import arena_state
-from draftjury.api.checks import CheckReport, check_board
+from draftjury.api.checks import check_board
 from draftjury.api.records import Records, VersionSummary
 from draftjury.arena.snapshots import ArenaState, Snapshot, Voters
 from draftjury.arena.trace import ArenaTrace, arena_tasks, trace
 from draftjury.audit.movement import Move, moves
 from draftjury.audit.privacy import TaskNames, has_private_context, model_words, public_version
 from draftjury.audit.trace import BoardGames
+from draftjury.checks.report import CheckReport
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
 from draftjury.errors import DraftjuryError, IncompleteError

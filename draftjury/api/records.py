@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from draftjury.api.checks import board_report
 from draftjury.audit.exports import (
     Leaderboard,
     draft_rows,
@@ -23,6 +22,7 @@ from draftjury.audit.exports import (
 from draftjury.audit.movement import Move, model_changes, moves
 from draftjury.audit.privacy import PublicBundle, TaskNames, has_private_context
 from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
+from draftjury.checks.reading import board_report
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json

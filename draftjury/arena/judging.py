@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 from draftjury.arena.lineup import Contender, Lineup
 from draftjury.arena.verdicts import ArenaVerdict, Ask, Pairings, Verdicts, stored_verdicts
+from draftjury.editing.gates import verdict_row
 from draftjury.errors import InputError
 from draftjury.hashing import hash_text
 from draftjury.judges.evidence import EvidenceJudge
@@ -18,7 +19,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import AttemptRow, FailureRow, VerdictRow
-from draftjury.store.texts import Texts, load_text
+from draftjury.store.texts import load_text
 from draftjury.store.twins import share_replies, twins
 from draftjury.versions import keys
 from draftjury.versions.config import CONFIG_FILE
@@ -108,12 +109,8 @@ def _ledger(
     database: Database, seat: Seat, kind: str, subject: Callable[[str], str]
 ) -> StoreLedger[ArenaVerdict]:
     return StoreLedger(
-        database, keys.arena_lane(kind, seat.arena_hash), VerdictRow, _finished, subject, seat.reader
+        database, keys.arena_lane(kind, seat.arena_hash), VerdictRow, verdict_row, subject, seat.reader
     )
-
-
-def _finished(key: str, attempts: str, results: Sequence[ArenaVerdict], texts: Texts) -> VerdictRow:
-    return VerdictRow(job=key, attempts=attempts, content=results[0].model_dump_json())
 
 
 @dataclass(frozen=True)

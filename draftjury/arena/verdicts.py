@@ -10,6 +10,7 @@ from draftjury.arena.board import UnrankedWriter
 from draftjury.arena.lineup import Contender, Lineup, Pair
 from draftjury.arena.snapshots import Count, JudgeSpend, rated
 from draftjury.datasets.model import Side, Vote, Winner, gate_winner
+from draftjury.editing.gates import gate_context, gates_of
 from draftjury.judges.pairwise import GateCall, GateVerdict, PairCall, PairVerdict
 from draftjury.metrics.rubric import Gate
 from draftjury.providers.route import ChatRoute
@@ -162,14 +163,9 @@ class Pairings:
 
 def _terms(assignment: Assignment) -> _TaskTerms:
     version, task = assignment.version, assignment.task
-    gates = tuple(gate for gate in version.rubric.gates if all(getattr(task, text) for text in gate.needs))
-    method, background = version.arena_method, (version.style_guide, task.hashes)
-    return _TaskTerms(
-        assignment,
-        gates,
-        version.true_key(keys.gate_context(method.gate_prompt, gates, *background)),
-        version.true_key(keys.pair_context(method.pair_prompt, assignment.questions, *background)),
-    )
+    seen = version.arena_method.pair_prompt, assignment.questions, version.style_guide, task.hashes
+    pair_context = version.true_key(keys.pair_context(*seen))
+    return _TaskTerms(assignment, gates_of(assignment), gate_context(assignment), pair_context)
 
 
 def judged_board(pairings: Pairings, verdicts: Verdicts) -> Count:

@@ -185,8 +185,9 @@ class Replay:
     def _measurement(self, claim: Scoring, stored: "_Stored") -> str | None:
         if (key := _measurement_key(claim)) not in stored.measurements:
             raise MismatchError(f"The measurement of {claim.name} is missing.")
-        is_whole = claim.text not in self.seals and claim.assignment.version.measures == self._measures
-        is_due = is_whole and key not in self.measurements
+        is_whole = claim.text not in self.seals and not (self.seals and claim.assignment.task.allowed_text)
+        is_current = claim.assignment.version.measures == self._measures
+        is_due = is_whole and is_current and key not in self.measurements
         self.measurements.add(key)
         return stored.measurements[key] if is_due else None
 

@@ -38,7 +38,8 @@ class StoredTask(Frozen):
     category: str | None
     format: TaskFormat | None = None
     layout: str | None = None
-    allowed_text: tuple[str, ...] = ()
+    allowed_text: str | None = None
+    """Of the phrases, as a JSON list. A house's are words from its scripts."""
 
     @property
     def hashes(self) -> keys.TaskHashes:
@@ -178,8 +179,12 @@ def store_task(task: Task, texts: Texts, spelling: Callable[[str], str] = str) -
         category=task.category,
         format=task_format(task),
         layout=task.layout,
-        allowed_text=task.allowed_text,
+        allowed_text=texts.add(json.dumps(sorted(task.allowed_text))) if task.allowed_text else None,
     )
+
+
+def allowed_phrases(task: StoredTask, text_of: Callable[[str], str | None]) -> tuple[str, ...]:
+    return tuple(json.loads((task.allowed_text and text_of(task.allowed_text)) or "[]"))
 
 
 @cache
@@ -216,7 +221,7 @@ def case_for(assignment: Assignment, draft: str, text_of: Callable[[str], str | 
         reference,
         draft,
         task.layout,
-        task.allowed_text,
+        allowed_phrases(task, text_of),
     )
 
 

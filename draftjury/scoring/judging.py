@@ -218,6 +218,7 @@ def judge_drafts(
 ) -> tuple[Judging, RunReport]:
     """Get the whole panel's judgment of every draft, or raise `IncompleteError`, naming `goal`."""
     plan = partial(plan_judging, database, setup, cohort, panel, spending.on_progress)
+    spending = spending.settling(database, setup, None, lambda: plan().lanes)
     return complete(plan, spending, goal=goal, noun="judgment")
 
 

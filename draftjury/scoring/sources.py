@@ -109,9 +109,7 @@ def moved_on(
 
 
 def _texts(inputs: Inputs) -> dict[str, object]:
-    return {
-        name: (task.hashes, task.word_range, task.format, task.layout) for name, task in inputs.tasks.items()
-    }
+    return {name: task.model_dump(exclude={"category"}) for name, task in inputs.tasks.items()}
 
 
 def stale_board(database: Database, folder: Path, stored: StoredBoard) -> tuple[str, ...]:

@@ -245,9 +245,9 @@ def measures_key(speech: int, metrics: int, slop_list: Json) -> str:
     return _name_of([speech, metrics, list(slop_list["phrases"].items()), slop_list["shorthand"]])
 
 
-def with_reading_rules(key: str, layout: str | None, allowed_text: Sequence[str]) -> str:
+def with_reading_rules(key: str, layout: str | None, allowed_text: str | None) -> str:
     """For code that reads a draft itself. No model is told of these."""
-    return hash_json([key, layout, sorted(allowed_text)]) if layout or allowed_text else key
+    return hash_json([key, layout, allowed_text]) if layout or allowed_text else key
 
 
 def measurement_key(measures: str, reference: str | None, text: str) -> str:

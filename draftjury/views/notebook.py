@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
-from draftjury.api.checks import CheckReport
 from draftjury.arena.board import ArenaBoard, Share
 from draftjury.arena.snapshots import Snapshot
+from draftjury.checks.report import CheckReport
 from draftjury.datasets.rows import as_frame
 from draftjury.frozen import Frozen, Json
 from draftjury.scoring.board import Board

@@ -42,14 +42,14 @@ def estimate_view(estimate: "Estimate") -> View:
 def run_summary(result: "RunResult | ArenaResult") -> str:
     from draftjury.runner.jobs import uncounted_cost
 
-    if not result.is_new:
-        return "Nothing has changed since this board was published."
     lanes = [
         f"{lane.name}: {counted(lane.done, 'new judgment')}, cost {dollars(lane.cost)}"
         for lane in result.report.lanes
         if lane.total
     ]
     upgrade = [f"This is version {result.board.version}. {result.upgrade}"] if result.upgrade else []
+    if not result.is_new:
+        lanes.append("Nothing has changed since this board was published.")
     return "\n".join([*upgrade, *(lanes or ["Every judgment was reused."]), *uncounted_cost(result.report)])
 
 
