@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all test-postgres test-install test-local-model system-packages benchmarks-setup pins
+.PHONY: demo test test-all test-postgres test-install test-live test-local-model system-packages benchmarks-setup pins
 
 demo: .venv/.product
 	$(BIN)/draftjury demo
@@ -28,6 +28,10 @@ system-packages:
 
 test-install: .venv/.tools
 	$(BIN)/python tests/install/run.py $(OTHER_PYTHONS)
+
+# Spends under a dollar at each provider whose key is set, and skips the rest.
+test-live: .venv/.tools
+	DRAFTJURY_LIVE=1 $(BIN)/pytest -s tests/live
 
 test-local-model: .venv/.tools
 	$(BIN)/python tests/local_model/run.py

@@ -21,6 +21,11 @@ from .api.briefs import waiting_briefs as waiting_briefs
 from .api.checks import check_board as check_board
 from .api.checks import check_table as check_table
 from .api.checks import sample as sample
+from .api.doctor import Checkup as Checkup
+from .api.doctor import Diagnosis as Diagnosis
+from .api.doctor import diagnose as diagnose
+from .api.imports import Imported as Imported
+from .api.imports import import_logs as import_logs
 from .api.project import Project as Project
 from .api.project import open_project as open_project
 from .api.records import PendingChanges as PendingChanges

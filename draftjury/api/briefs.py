@@ -2,14 +2,14 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from draftjury.api.project import Project
 from draftjury.arena.briefs import MOST_BRIEFS, Commission, Proposal
 from draftjury.arena.judging import chat_routes
 from draftjury.datasets.files import is_litter
-from draftjury.datasets.folders import read_tasks
+from draftjury.datasets.folders import TABLE_SUFFIXES, read_tasks
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import folder_name, name_from_folder
 from draftjury.errors import IncompleteError, InputError, unknown_name
@@ -53,7 +53,7 @@ def propose_briefs(
     if proposals is None:
         reasons = [report.stopped, *(failure.reason for failure in report.lanes[0].failures), "Try again."]
         raise IncompleteError("\n".join(["No briefs were proposed.", *filter(None, reasons)]))
-    taken = {name.lower() for name in _tasks_in(_tasks_path(setup))}
+    taken = {name.lower() for name in _current_tasks(setup)}
     briefs = tuple(
         _write(project.folder / PROPOSED, each, commission.dossier, taken) for each in proposals.briefs
     )
@@ -75,7 +75,7 @@ def waiting_briefs(project: Project) -> dict[str, Task]:
 
 def approve_briefs(project: Project, names: Sequence[str]) -> list[str]:
     """Make proposed briefs tasks, with any edits that they have been given."""
-    target, waiting = _tasks_path(read_setup(project.folder)), waiting_briefs(project)
+    target, waiting = _open_to_new_tasks(read_setup(project.folder)), waiting_briefs(project)
     names, taken = list(dict.fromkeys(names)), {name.lower() for name in _tasks_in(target)}
     if not waiting:
         raise InputError("No brief is waiting. `draftjury generate --briefs N` proposes some.")
@@ -92,17 +92,18 @@ def approve_briefs(project: Project, names: Sequence[str]) -> list[str]:
 
 def _admit(source: Path, task: Task, target: Path) -> None:
     if target.is_file():
-        _append(task, target)
+        _append([task], target)
         # The folder may hold a person's own notes, so it is put aside and not deleted.
         target = source.parent.with_name("approved")
     target.mkdir(parents=True, exist_ok=True)
     source.rename(target / source.name)
 
 
-def _append(task: Task, path: Path) -> None:
+def _append(tasks: Sequence[Task], path: Path) -> None:
+    lines = (task.model_dump_json(exclude_defaults=True, ensure_ascii=True) for task in tasks)
     with path.open("ab") as file:
         size = file.tell()
-        file.write(f"\n{task.model_dump_json(exclude_defaults=True, ensure_ascii=True)}\n".encode())
+        file.write("\n".join(["", *lines, ""]).encode())
     try:
         read_tasks(path)
     except InputError:
@@ -126,11 +127,8 @@ def _commission(setup: Setup, count: int, dossier: Path | None) -> Commission:
         raise InputError(
             f"{setup.folder / CONFIG_FILE} has no language model to ask. Add an evidence judge or a writer."
         )
-    in_use = [
-        task.brief.strip()
-        for place in (_tasks_path(setup), setup.folder / PROPOSED)
-        for task in _tasks_in(place).values()
-    ]
+    tasks = (*_current_tasks(setup).values(), *_tasks_in(setup.folder / PROPOSED).values())
+    in_use = [task.brief.strip() for task in tasks]
     return Commission(route, setup.version.rubric.description, text, in_use, count)
 
 
@@ -138,9 +136,19 @@ def _tasks_path(setup: Setup) -> Path:
     return setup.data_path("tasks", setup.config.data.tasks)
 
 
-def _tasks_in(path: Path) -> dict[str, Task]:
+def _current_tasks(setup: Setup) -> dict[str, Task]:
+    return _tasks_in(_tasks_path(setup), setup.config.data.columns)
+
+
+def _open_to_new_tasks(setup: Setup) -> Path:
+    if (target := _tasks_path(setup)).suffix.lower() in TABLE_SUFFIXES:
+        raise InputError(f"This project keeps its tasks in {target.name}. Add a row there.")
+    return target
+
+
+def _tasks_in(path: Path, columns: Mapping[str, str] | None = None) -> dict[str, Task]:
     is_filled = any(not is_litter(each.name) for each in path.iterdir()) if path.is_dir() else path.exists()
-    return read_tasks(path) if is_filled else {}
+    return read_tasks(path, columns=columns) if is_filled else {}
 
 
 def _write(folder: Path, proposal: Proposal, dossier: str, taken: set[str]) -> Proposal:
@@ -152,20 +160,22 @@ def _write(folder: Path, proposal: Proposal, dossier: str, taken: set[str]) -> P
     return proposal.model_copy(update={"name": name})
 
 
-def add_task(project: Project, task: Task) -> None:
-    """Write it as a folder of plain files, or as a line of tasks.jsonl."""
-    target = _tasks_path(read_setup(project.folder))
-    if target.is_file() and target.suffix != ".jsonl":
-        raise InputError(f"This project keeps its tasks in {target.name}. Add a row there.")
-    taken = (
+def add_task(project: Project, *tasks: Task) -> None:
+    """Write each as a folder of plain files, or as a line of tasks.jsonl."""
+    target = _open_to_new_tasks(read_setup(project.folder))
+    names = (
         _tasks_in(target) if target.is_file() else [name_from_folder(each.name) for each in target.glob("*")]
     )
-    if task.id.lower() in map(str.lower, taken):
-        raise InputError(f'There is a task "{task.id}" already. Choose another name.')
+    taken = set(map(str.lower, names))
+    for task in tasks:
+        if task.id.lower() in taken:
+            raise InputError(f'There is a task "{task.id}" already. Choose another name.')
+        taken.add(task.id.lower())
     if target.is_file():
-        _append(task, target)
+        _append(tasks, target)
     else:
-        _write_task(target, task)
+        for task in tasks:
+            _write_task(target, task)
 
 
 def _write_task(tasks: Path, task: Task) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from draftjury.cli import arena, audit, boards, checks, projects, scores, tables
+from draftjury.cli import arena, audit, boards, checks, doctor, projects, scores, tables
 from draftjury.errors import DraftjuryError, InputError
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (projects, scores, boards, tables, audit, checks):
+for group in (projects, scores, boards, tables, audit, checks, doctor):
     app.add_typer(group.commands)
 app.add_typer(arena.commands, name="arena")
 app.add_typer(boards.version_commands, name="version")

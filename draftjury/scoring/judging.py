@@ -141,6 +141,11 @@ def judging_lane(
     def calls(assignment: Assignment, text: str) -> Sequence[Call[Answers]]:
         return judge.calls(case_for(assignment, text_of(text), text_of))
 
+    def same_words(assignment: Assignment, text: str) -> list[str]:
+        """Looked up afresh, since another command may have stored a twin meanwhile."""
+        found = twins(database, [text])[text] if seat.is_model else ()
+        return [assignment.paid_key(seat, each) for each in found]
+
     owed = unjudged(entries, marks, seat)
     alike = twins(database, [str(entry.text) for entry in owed] if seat.is_model else ())
     # Drafts with the same words share one job, and so one payment.
@@ -151,7 +156,8 @@ def judging_lane(
         key = assignment.paid_key(seat, text)
         texts[key], shared[key] = text, [assignment.paid_key(seat, each) for each in alike.get(text, [text])]
         label = f'judgment of {entry.id} by "{seat.name}"'
-        jobs.setdefault(shared[key][0], Job(key, label, assignment.context, partial(calls, assignment, text)))
+        work = partial(calls, assignment, text), partial(same_words, assignment, text)
+        jobs.setdefault(shared[key][0], Job(key, label, assignment.context, *work))
     share_replies(database, shared)
     ledger = StoreLedger(
         database,

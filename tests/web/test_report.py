@@ -87,7 +87,7 @@ def test_private_words_stay_out_unless_asked_for(desk, tmp_path):
     told = everything_in(out)
     assert [word for word in (*SECRETS, KEY, desk.server.url) if word in told] == []
     assert refusal not in page(out, "index.html").text + page(out, writer_path("model-w")).text
-    assert page(out, draft_path(DraftId("tide", "ada", "1"))).select("mark[data-spans]")
+    assert page(out, draft_path(DraftId("tide", "ada", "1"))).select(".prose mark")
 
 
 def test_any_name_gets_a_safe_file_of_its_own_and_stays_text(empty_desk, tmp_path):
@@ -112,7 +112,7 @@ def test_any_name_gets_a_safe_file_of_its_own_and_stays_text(empty_desk, tmp_pat
     assert not any(each.select("img, script:not([src]), [onerror]") for each in pages.values())
     assert pages[out / task_path(MARKUP)].h1.text == MARKUP
     draft = pages[out / draft_path(DraftId(MARKUP, MARKUP, MARKUP))]
-    assert {draft.select_one(part).text for part in (".prose", ".judge p", "q")} == {MARKUP}
+    assert {draft.select_one(part).text for part in (".prose", ".verdicts h3 + p")} == {MARKUP}
 
 
 def test_history_and_method_follow_the_stored_versions(desk, tmp_path):
