@@ -18,6 +18,8 @@ _MARGIN = 0.84
 # A gap that needs more than this many times today's data is too uncertain to plan for.
 _MOST_GROWTH = 10
 _LEAST_GROWTH = 2
+# But up to this many drafts from each writer are within reach of the smallest board.
+_FEW_DRAFTS = 60
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def _plan(ranker: Reranker, prices: Prices, pair: list[int], means: Floats, vari
     by_drafts = ranker.board.primary_interval == "drafts" and reach**2 * (total - luck) / tasks < gap**2
     by_score = reach**2 * total / tasks / gap**2
     growth = max(by_score, min(by_elo, 2 * by_score), _LEAST_GROWTH)
-    if growth > _MOST_GROWTH:
+    if growth > max(_MOST_GROWTH, _FEW_DRAFTS / (tasks * size)):
         return plan
     if by_drafts:
         more = math.ceil(round(size * (growth - 1), 6))

@@ -114,7 +114,7 @@ def settling(unresolved: Sequence[Unresolved], neighbours: int, floor: float) ->
     if first is None:
         if all(abs(each.score_gap) <= floor for each in unresolved):
             return f"{found}, and their scores are all but equal: treat each pair as a tie."
-        return f"{found}, and settling it would take over ten times the data: treat each pair as a tie."
+        return f"{found}, and settling it would take over ten times the data: leave it open."
     plural = "s" * (first.more != 1)
     what = f"draft{plural} from each on every task" if first.remedy == "drafts" else f"task{plural}"
     cost = f", about ${max(first.cost, 0.01):,.2f}" if first.cost else ""
@@ -192,7 +192,7 @@ def _no_lead(rows: Sequence[Standing]) -> str:
 
 def _leads(rows: Sequence[Standing], tiers: Sequence[Sequence[str]], clear: NDArray[np.bool_]) -> str:
     if len(tiers) == len(rows):
-        return f"{rows[0].writer} is first, and every writer is clearly ahead of the next"
+        return f"Every writer is clearly ahead of the next, with {rows[0].writer} first"
     if len(tiers) > 1:
         first = f"{tiers[0][0]} is clearly first" if len(tiers[0]) == 1 else "No one is clearly first"
         return f"{first}; the order of the {len(tiers):,} tiers is settled, and the order within them is not"
