@@ -23,6 +23,7 @@ from draftjury.scoring.ranking import rank_drafts
 from draftjury.scoring.results import compute
 from draftjury.store.database import connect
 from draftjury.store.tables import AttemptRow, JudgmentRow, table_of
+from draftjury.store.texts import save_texts
 from draftjury.versions.setup import read_setup
 
 QUICK = RatingSettings(orders=4, replicates=40)
@@ -224,6 +225,7 @@ def stored_results(database, folder, shape):
             attempts.append(call | {"job": job})
             judgments.append({"job": job, "attempts": "[]", "scores": "{}", "answers": answers})
     with database.writing():
+        save_texts(database, {str(draft): f"{draft} says it. " * 200 for draft in marks})
         database.connection.execute(table_of(AttemptRow).insert().values(seq=None), attempts)
         database.connection.execute(table_of(JudgmentRow).insert().values(seq=None), judgments)
     inputs = Inputs(tasks=tasks, writer_labs=world.labs, judge_labs=world.labs)

@@ -17,7 +17,8 @@ from draftjury.views.blocks import (
     titled,
     writer_cell,
 )
-from draftjury.views.people import disagreements_view, people_view, with_interval
+from draftjury.views.people import AGREEMENT_KEY as AGREEMENT_KEY
+from draftjury.views.people import agreement_table, disagreements_view, people_view, with_interval
 from draftjury.wording import counted, dollars, number, percent, signed, some_of
 
 if TYPE_CHECKING:
@@ -130,8 +131,9 @@ def checks_view(report: "CheckReport") -> View:
         yield from filter(None, [unresolved_table(report)])
     yield Heading("The figures behind the checks")
     yield from paragraphs(FIGURES_KEY)
-    for _, tables in figures:
-        yield from titled(*tables)
+    for check, tables in figures:
+        if check is not report.people:
+            yield from titled(*tables)
 
 
 def check_figures(checks: "CheckReport") -> list[tuple["Check", list[Table]]]:
@@ -149,6 +151,7 @@ def check_figures(checks: "CheckReport") -> list[tuple["Check", list[Table]]]:
         (own_lab, [_preferences(own_lab), _shifts(own_lab, [own_lab.controlled])]),
         (checks.conduct, [_records(checks.conduct)]),
         (checks.evidence, [_evidence(checks.evidence)]),
+        *([(checks.people, [agreement_table(checks.people)])] if checks.people else []),
         *([(checks.support, [_support(checks.support)])] if checks.support else []),
     ]
     tables = {check.title: list(filter(None, each)) for check, each in found}
