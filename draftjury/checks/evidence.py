@@ -1,6 +1,5 @@
 """Whether the evidence bears the scores: judges' habits of quoting and of explaining."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -14,6 +13,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
 from draftjury.store.texts import text_or_none
+from draftjury.text.words import tokenise
 from draftjury.versions.version import Version
 
 # A habit shows in this many drafts as well as in all, so the check's cost does not grow with the board.
@@ -24,7 +24,6 @@ _SEVERAL = 3
 _ONE_SENTENCE = 80
 _STOCK_FROM = 0.8
 _HABIT_FROM = 0.5
-_WORD = re.compile(r"[^\W\d_]+")
 
 _FAULTS = {
     "across_metrics": "quote only a passage that it also gives for most other metrics",
@@ -142,7 +141,7 @@ def _is_same(first: Quote, second: Quote) -> bool:
 def _phrases(explanation: str, metrics: Iterable[str]) -> set[tuple[str, ...]]:
     """Runs of three words, less the figures and metrics' names that a template would fill in."""
     names = {word for metric in metrics for word in metric.split("_")}
-    words = [word for word in _WORD.findall(explanation.casefold()) if word not in names]
+    words = [word for word in tokenise(explanation).words if not (word in names or word[0].isdigit())]
     return {tuple(words[at : at + 3]) for at in range(max(1, len(words) - 2))} if explanation else set()
 
 

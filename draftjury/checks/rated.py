@@ -1,6 +1,5 @@
 """The scored drafts that people may rate, their ratings from the app, and the drafts behind examples."""
 
-import re
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,6 +24,7 @@ from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, RatingRow, ReviewerRow
 from draftjury.store.texts import Texts, load_text, save_texts, text_or_none
 from draftjury.text.markup import without_hidden
+from draftjury.text.words import tokenise
 from draftjury.versions.version import Version
 
 CODE_LENGTH = 12
@@ -175,17 +175,12 @@ def used_as_examples(
     passages = [_runs(each.passage) for each in examples]
 
     def is_used(draft: DraftId) -> bool:
-        text = " ".join(_words(scored.text(database, draft)))
-        return any(2 * sum(run in text for run in runs) >= len(runs) for runs in passages)
+        text = " ".join(tokenise(scored.text(database, draft)).words)
+        return any(2 * sum(run in text for run in runs) >= len(runs) for runs in passages if runs[0])
 
     return {draft for draft in drafts if scored.by_id[draft].text and is_used(draft)} if passages else set()
 
 
-def _words(text: str) -> list[str]:
-    """Scripts that are written without spaces are taken a character at a time."""
-    return re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+", text.casefold())
-
-
 def _runs(passage: str) -> list[str]:
-    words = _words(passage)
+    words = tokenise(passage).words
     return [" ".join(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))]

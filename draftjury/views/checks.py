@@ -86,7 +86,7 @@ def tiers_key(verdict: "BoardVerdict") -> str:
     else:
         key += " The writers form one tier, as no line across the board has only clear leads over it."
     if verdict.clear_from:
-        key += f" Within a tier, rely only on a lead of {verdict.clear_from:,} places or more."
+        key += f" Within a tier, {verdict.clear_from:,} places or more is a clear lead; fewer may be luck."
     elif len(verdict.tiers) > 1 and max(map(len, verdict.tiers)) > 1:
         key += " Treat those in one tier as level."
     return key

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from draftjury.errors import InputError
-from draftjury.metrics.rubric import load_rubric, preset_names
+from draftjury.metrics.rubric import Example, load_rubric, preset_names
 
 METRIC = '[[metrics]]\nname = "wit"\nweight = 2\nrewards = "Jokes."\nlevels = ["a", "b", "c", "d", "e"]\n'
 
@@ -99,3 +99,13 @@ def test_a_bad_weight_lists_the_metrics(video_script, weights):
 def test_the_weights_cannot_all_be_zero(video_script):
     with pytest.raises(InputError, match="here: no metric has a weight"):
         video_script.reweighted({metric.name: 0 for metric in video_script.metrics}, "here")
+
+
+def test_examples_from_the_config_follow_the_rubrics_own_and_none_changes_nothing():
+    rubric = load_rubric("video-script", Path())
+    first, second = (Example(passage=f"Passage {at}.", level=at, why="So.") for at in (1, 2))
+    taught = rubric.with_examples({"hook": [first]}, "here").with_examples({"hook": [second]}, "here")
+    assert {each.name: each.question.examples for each in taught.metrics if each.examples} == {
+        "hook": (first, second)
+    }
+    assert rubric.with_examples({}, "here") == rubric
