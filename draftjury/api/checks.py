@@ -1,8 +1,8 @@
 """How far to trust a board: its checks, its agreement with people, and the blind sample for them to rate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from draftjury.checks.reading import board_report as board_report
 from draftjury.checks.reading import check_report, read_report
@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from draftjury.checks.panel import Panel
     from draftjury.checks.sheet import Sheet
     from draftjury.datasets.scores import ScoreTable
+    from draftjury.datasets.tables import Source, TableLike
     from draftjury.scoring.results import Results
     from draftjury.store.database import Database
 
-Files = Path | str | Sequence[Path | str]
+Files: TypeAlias = "TableLike | Sequence[Path | str]"
+"""One table, as a file, rows or a data frame; or several files."""
 
 
 def checks_for(database: "Database", results: "Results") -> str:
@@ -26,10 +28,6 @@ def checks_for(database: "Database", results: "Results") -> str:
     from draftjury.checks.suite import check_results
 
     return check_results(database, results).model_dump_json()
-
-
-def read_checks(records: "Records", *, version: int | None = None, board: int | None = None) -> CheckReport:
-    return check_board(records, version=version, board=board)
 
 
 def check_board(
@@ -45,13 +43,14 @@ def check_board(
     `human` names sheets from `sample`, or tables of ratings on `scale`. Ratings from the app always count.
     """
     with records.reading() as database:
-        return read_report(database, paths(human), scale, version, board)
+        return read_report(database, sources(human), scale, version, board)
 
 
 def check_table(
-    table: Path | str,
+    table: "TableLike",
     *,
     scale: tuple[float, float] | None = None,
+    metrics: Collection[str] | None = None,
     human: Files = (),
     human_scale: tuple[float, float] | None = None,
     labs: Path | str | Mapping[str, str] | None = None,
@@ -68,13 +67,14 @@ def check_table(
     from draftjury.checks.panel import weighted
     from draftjury.checks.suite import NO_RECORDS, check_panel
     from draftjury.datasets.scores import read_scores
+    from draftjury.datasets.tables import table_source
     from draftjury.scoring.ranking import draft_scores, rank_drafts
 
-    settings = rating_settings(seed, project)
-    scores = read_scores(Path(table), scale)
+    settings, source, rated = rating_settings(seed, project), table_source(table), sources(human)
+    scores = read_scores(source, scale, metrics)
     scores = weighted(scores, weights) if weights else scores
-    panel = _table_panel(Path(table), scores, labs, lengths)
-    people = _table_people(panel, paths(human), human_scale or scale, settings.confidence) if human else None
+    panel = _table_panel(source, scores, labs, lengths)
+    people = _table_people(panel, rated, human_scale or scale, settings.confidence) if rated else None
     drafts = draft_scores(scores)
     try:
         board = rank_drafts(drafts.scores, drafts.incomplete, settings, barred={}, notes=drafts.notes)
@@ -116,12 +116,19 @@ def sample(
         return sample_sheet(database, scored, size, seed, scale, asked)
 
 
-def paths(files: Files) -> list[Path]:
-    return [Path(files)] if isinstance(files, Path | str) else [Path(each) for each in files]
+def sources(files: Files) -> list["Source"]:
+    if isinstance(files, list | tuple) and all(isinstance(each, Path | str) for each in files):
+        return list(map(Path, files))
+    from draftjury.datasets.tables import table_source
+
+    return [table_source(cast("TableLike", files))]
 
 
 def _table_panel(
-    path: Path, scores: "ScoreTable", labs: Path | str | Mapping[str, str] | None, lengths: Path | str | None
+    path: "Source",
+    scores: "ScoreTable",
+    labs: Path | str | Mapping[str, str] | None,
+    lengths: Path | str | None,
 ) -> "Panel":
     from draftjury.checks.panel import read_labs, read_lengths, table_panel
 
@@ -130,7 +137,7 @@ def _table_panel(
 
 
 def _table_people(
-    panel: "Panel", files: list[Path], scale: tuple[float, float] | None, confidence: float
+    panel: "Panel", files: list["Source"], scale: tuple[float, float] | None, confidence: float
 ) -> People:
     from draftjury.checks.people import against_people
     from draftjury.checks.sheet import read_ratings

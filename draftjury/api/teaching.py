@@ -5,13 +5,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import tomlkit
 
-from draftjury.api.checks import Files, paths
+from draftjury.api.checks import Files, sources
 from draftjury.api.project import Project
 from draftjury.checks.panel import project_panel, table_panel
 from draftjury.checks.rated import Scored, read_scored, used_as_examples
@@ -21,6 +20,7 @@ from draftjury.checks.sheet import Ratings, read_ratings
 from draftjury.checks.trial import compare_panels
 from draftjury.datasets.files import MAX_TEXT_BYTES, decode, read_bytes
 from draftjury.datasets.scores import Scale, read_scores
+from draftjury.datasets.tables import TableLike, table_source
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import validated
 from draftjury.metrics.rubric import Example
@@ -87,7 +87,7 @@ def _rated(
 ) -> tuple[Scored, Ratings, Cohort]:
     """The rated drafts as they were scored, their ratings, and the same drafts for judging again."""
     scored = read_scored(database)
-    ratings = people_ratings(database, scored, paths(human), scale, setup.version.rubric)
+    ratings = people_ratings(database, scored, sources(human), scale, setup.version.rubric)
     if ratings is None:
         raise InputError(
             "Nobody has rated these drafts. Give a sheet from `draftjury sample` with --human, "
@@ -111,17 +111,20 @@ def _rated(
 
 
 def trial_tables(
-    before: Path | str,
-    after: Path | str,
+    before: TableLike,
+    after: TableLike,
     *,
     human: Files,
     scale: Scale | None = None,
     human_scale: Scale | None = None,
+    metrics: Sequence[str] | None = None,
 ) -> Trial:
     """Whether the second score table agrees with people better than the first."""
-    if not (files := paths(human)):
+    if not (files := sources(human)):
         raise InputError("A trial of two tables needs people's ratings. Give them with --human.")
-    old, new = (table_panel(read_scores(Path(each), scale), {}, {}) for each in (before, after))
+    old, new = (
+        table_panel(read_scores(table_source(each), scale, metrics), {}, {}) for each in (before, after)
+    )
     ratings = read_ratings(files, human_scale or scale, {})
     return compare_panels(old, new, ratings.each, ratings.notes)
 

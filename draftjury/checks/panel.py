@@ -14,7 +14,7 @@ from draftjury.checks.maths import Mask, group_means, two_way_residuals
 from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
 from draftjury.datasets.scores import SCORE_HEADER, Marked, ScoreTable, read_numbers
-from draftjury.datasets.tables import Header, InputTable, read_table
+from draftjury.datasets.tables import Header, InputTable, Source, read_table
 from draftjury.elo.arrays import Floats, Integers
 from draftjury.errors import InputError, unknown_name
 from draftjury.scoring.combine import Lines, Marks, calibrated
@@ -246,7 +246,7 @@ def read_labs(path: Path, table: ScoreTable) -> dict[str, str]:
     return {name: lab for name in (*table.writers, *table.judges) if (lab := found.get(name.casefold()))}
 
 
-def read_lengths(scores: Path, lengths: Path | None) -> dict[DraftId, float]:
+def read_lengths(scores: Source, lengths: Path | None) -> dict[DraftId, float]:
     """From their own file, which may also say "length", or else from a column of the score table."""
     table = read_table(lengths or scores, SCORE_HEADER, _with_lengths)
     headings = [name for name in (*_LENGTHS, *(["length"] if lengths else [])) if name in table.columns]

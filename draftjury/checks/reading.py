@@ -4,7 +4,6 @@ Every command that shows a board reads one, so what only ratings need is importe
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from draftjury.checks.report import CheckReport, Checks, People, Support
@@ -18,11 +17,12 @@ from draftjury.store.tables import RatingRow
 if TYPE_CHECKING:
     from draftjury.checks.rated import Scored
     from draftjury.checks.sheet import Ratings
+    from draftjury.datasets.tables import Source
 
 
 def read_report(
     database: Database,
-    files: Sequence[Path],
+    files: Sequence["Source"],
     scale: tuple[float, float] | None,
     version: int | None,
     board: int | None,
@@ -51,7 +51,7 @@ def _stored_checks(database: Database, stored: StoredBoard) -> Checks:
 
 def _with_people(
     database: Database,
-    files: Sequence[Path],
+    files: Sequence["Source"],
     scale: tuple[float, float] | None,
     version: int | None,
     board: int | None,
@@ -64,9 +64,10 @@ def _with_people(
 
     scored = read_scored(database, version=version, board=board)
     stored, settings = scored.board, scored.version.rating
-    marked = {path: sheet for path in files if is_evidence_sheet(sheet := read_sheet(path))}
-    support = marked_support(database, scored, list(marked.values())) if marked else None
-    rated, people = [path for path in files if path not in marked], None
+    sheets = [(file, read_sheet(file)) for file in files]
+    marked = [sheet for _, sheet in sheets if is_evidence_sheet(sheet)]
+    support = marked_support(database, scored, marked) if marked else None
+    rated, people = [file for file, sheet in sheets if not is_evidence_sheet(sheet)], None
     if (ratings := people_ratings(database, scored, rated, scale)) and ratings.each:
         people = against_people(scored.panel(database), ratings, settings.confidence)
         people = with_reasons(database, scored, people)
@@ -77,7 +78,7 @@ def _with_people(
 def people_ratings(
     database: Database,
     scored: "Scored",
-    files: Sequence[Path],
+    files: Sequence["Source"],
     scale: tuple[float, float] | None,
     *rubrics: Rubric,
 ) -> "Ratings | None":

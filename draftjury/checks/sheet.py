@@ -14,7 +14,7 @@ from draftjury.datasets.model import DraftId
 from draftjury.datasets.names import field_name
 from draftjury.datasets.rows import write_csv
 from draftjury.datasets.scores import SCORE_HEADER, Scale, read_numbers, read_scores
-from draftjury.datasets.tables import Header, InputTable, read_table
+from draftjury.datasets.tables import Header, InputTable, Source, read_table
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
 from draftjury.store.database import Database
@@ -133,7 +133,7 @@ class _SheetOrTable(Header):
         return [] if "code" in self.headings(row) else super().missing(row)
 
 
-def read_sheet(path: Path) -> InputTable:
+def read_sheet(path: Source) -> InputTable:
     aliases = {**SCORE_HEADER.aliases, **dict.fromkeys(("notes", "comment", "comments"), _NOTE)}
     return read_table(path, _SheetOrTable(SCORE_HEADER.required, aliases))
 
@@ -163,10 +163,10 @@ def with_app_ratings(database: Database, scored: Scored, ratings: Ratings | None
     )
 
 
-def read_ratings(paths: Sequence[Path], scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
+def read_ratings(paths: Sequence[Source], scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
     """In a file that names no rater, the file is the rater."""
     files = [_read(path, scale, codes) for path in paths]
-    given: dict[tuple[DraftId | None, str, str], Path] = {}
+    given: dict[tuple[DraftId | None, str, str], Source] = {}
     for path, file in zip(paths, files, strict=True):
         if file.scale != files[0].scale:
             raise InputError(f"{path} and {paths[0]} are rated on different scales. Check each by itself.")
@@ -182,7 +182,7 @@ def read_ratings(paths: Sequence[Path], scale: Scale | None, codes: Mapping[str,
     return Ratings([each for file in files for each in file.each], files[0].scale, tuple(notes), remarks)
 
 
-def _read(path: Path, scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
+def _read(path: Source, scale: Scale | None, codes: Mapping[str, DraftId]) -> Ratings:
     table = read_sheet(path)
     if "code" in table.columns and "writer" not in table.columns:
         if not codes:

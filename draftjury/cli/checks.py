@@ -33,6 +33,10 @@ Human = Annotated[
     list[Path] | None,
     Option(metavar="RATINGS.csv", help="People's ratings, or a sheet from `sample`. May be repeated."),
 ]
+Metrics = Annotated[
+    str | None,
+    Option(metavar="A,B", help="The columns that are ratings, as for `rank`.", rich_help_panel=_FOR_TABLES),
+]
 HumanScale = Annotated[
     tuple[float, float] | None, Option(metavar="LO HI", help="The ratings' scale, if it is not --scale.")
 ]
@@ -51,6 +55,7 @@ def check(
     scale: ScaleOption = None,
     human_scale: HumanScale = None,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 on a warning too.")] = False,
+    metrics: Metrics = None,
     labs: Annotated[
         Path | None, Option(metavar="FILE", help="Columns: name, lab.", rich_help_panel=_FOR_TABLES)
     ] = None,
@@ -85,6 +90,7 @@ def check(
             scale=scale,
             human=human,
             human_scale=human_scale,
+            metrics=metrics.split(",") if metrics else None,
             labs=labs,
             lengths=lengths,
             weights=dict(map(_weight, weight or ())),
@@ -92,9 +98,9 @@ def check(
             project=project,
         )
     else:
-        if labs or lengths or weight or seed is not None or (scale and not human):
+        if metrics or labs or lengths or weight or seed is not None or (scale and not human):
             raise InputError(
-                "A stored board has its own scale, labs, lengths, weights and seed. "
+                "A stored board has its own scale, metrics, labs, lengths, weights and seed. "
                 "Leave those options out, or give a score table."
             )
         records = options.records(project or HERE, bundle)
@@ -192,6 +198,7 @@ def trial(
     human: Human = None,
     scale: ScaleOption = None,
     human_scale: HumanScale = None,
+    metrics: Metrics = None,
     dry_run: DryRun = False,
     budget: BudgetOption = None,
     project: Folder = HERE,
@@ -203,7 +210,10 @@ def trial(
     if tables:
         if len(tables) != 2 or dry_run or budget is not None:
             raise InputError("Give two score tables, before and after. They need no --dry-run or --budget.")
-        found = teaching.trial_tables(*tables, human=human or (), scale=scale, human_scale=human_scale)
+        named = metrics.split(",") if metrics else None
+        found = teaching.trial_tables(
+            *tables, human=human or (), scale=scale, human_scale=human_scale, metrics=named
+        )
         show(found, as_json, trial_view)
         return
     opened, files, scale = draftjury.open_project(project), human or (), human_scale or scale

@@ -176,3 +176,21 @@ def test_two_way_residuals_are_those_of_least_squares(seed, rows, columns, share
     assert np.sort(residuals, None) == pytest.approx(
         np.sort(values[filled] - design @ effects, None), abs=1e-9
     )
+
+
+def test_rows_are_checked_as_their_file_is(tmp_path):
+    rows = rows_of(SMALL)
+    path = write(tmp_path / "s.csv", rows)
+    found, expected = (check_table(each, human=each) for each in (rows, path))
+    assert found == expected
+
+
+def test_a_note_in_a_table_of_ratings_stands_beside_its_disagreement(tmp_path):
+    rows = rows_of(SMALL)
+    rated = [row | {"judge": "Ann", "Comment": ""} for row in rows if row["judge"] == "judge-1"]
+    rated[1] |= {"score": 2, "Comment": "It rambles."}
+    first = check_table(rows, human=write(tmp_path / "h.csv", rated)).people.disagreements[0]
+    assert (first.metric, [(each.rater, each.text) for each in first.notes]) == (
+        "m1",
+        [("Ann", "It rambles.")],
+    )

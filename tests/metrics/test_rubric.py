@@ -48,7 +48,7 @@ def test_a_rubric_may_have_no_judged_metric(tmp_path):
 def test_the_documented_rubric_loads(tmp_path):
     page = (Path(__file__).parents[2] / "docs/rubrics.md").read_text(encoding="utf-8")
     (tmp_path / "r.toml").write_text(re.search(r"```toml\n(name = .*?)```", page, re.DOTALL)[1])
-    assert [metric.name for metric in load_rubric("r.toml", tmp_path).metrics] == ["steps", "length"]
+    assert [metric.name for metric in load_rubric("r.toml", tmp_path).metrics] == ["steps"]
 
 
 @pytest.mark.parametrize("name", ["videoscript", "", "x" * 5000])
