@@ -166,12 +166,14 @@ class Voting:
         ]
         with self._as_reviewer(token) as (database, number):
             ballot = open_ballot(database, number)
-            if ballot and is_outdated(ballot, drafts, inputs.tasks):
+            outdated = bool(ballot and is_outdated(ballot, drafts, inputs.tasks))
+            if ballot and outdated:
                 drop_ballot(database, number, ballot.row.id)
             ballot = open_ballot(database, number) or deal_ballot(
                 database, number, 4 if bracket else 2, drafts, inputs.tasks, writer_labs(pool.config)
             )
-            return show(database, ballot) if ballot else None
+            match = show(database, ballot) if ballot else None
+            return match and match.model_copy(update={"is_replacement": outdated})
 
     def skip(self, token: str, ballot: str) -> None:
         """Give up an open ballot. Its pair is not dealt to this reviewer again."""

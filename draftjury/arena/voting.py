@@ -125,6 +125,8 @@ class BlindMatch(Frozen):
     b: str
     commitment: str
     """The hash of the seed that `Reveal` gives, which fixed the positions and tiebreaks in advance."""
+    is_replacement: bool = False
+    """Whether it has just taken the place of a ballot whose drafts or task changed."""
 
 
 class Receipt(Frozen):

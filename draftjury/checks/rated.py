@@ -14,7 +14,7 @@ from draftjury.frozen import Frozen
 from draftjury.hashing import hash_json
 from draftjury.judges.protocol import LEVELS
 from draftjury.metrics.rubric import Example, Question
-from draftjury.scoring.combine import Lines, as_lines
+from draftjury.scoring.combine import Lines, Marks, as_lines
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, now, read_board
 from draftjury.scoring.inputs import Entry, Inputs, assign, assign_all
@@ -48,6 +48,8 @@ class Scored:
     entries: Sequence[Entry]
     lines: Lines
     board: StoredBoard | None = None
+    marks: Mapping[DraftId, Marks] | None = None
+    """Given for pieces, which not every judge need have scored. A board's are read when they are needed."""
 
     @cached_property
     def codes(self) -> dict[DraftId, str]:
@@ -91,14 +93,14 @@ class Scored:
         return tuple(each.model_copy(update={"examples": ()}) for each in asked)
 
     def panel(self, database: Database) -> Panel:
-        marks = load_marks(database, assign_all(self.version, self.inputs.tasks), self.entries)
+        marks = self.marks or load_marks(database, assign_all(self.version, self.inputs.tasks), self.entries)
         return project_panel(self.version, self.inputs, marks, self.lines)
 
 
 def read_scored(database: Database, *, version: int | None = None, board: int | None = None) -> Scored:
     has_board = board is not None or queries.newest(database, BoardRow)
     if not has_board and (pieces := piece_scores(database, version)):
-        return Scored(pieces.version, pieces.inputs, pieces.entries, pieces.lines)
+        return Scored(pieces.version, pieces.inputs, pieces.entries, pieces.lines, marks=pieces.marks)
     stored = read_board(database, board_row(database, version=version, number=board))
     lines = as_lines(shown.line for shown in stored.board.calibration)
     return Scored(stored.version, stored.inputs, board_entries(database, stored.number), lines, stored)

@@ -218,7 +218,7 @@ def test_an_open_ballot_gives_way_when_its_drafts_or_brief_change(project, chang
     for path in project.folder.glob(changed):
         path.write_text(f"{path.read_text()} Anew.")
     new = voting.next_match(token)
-    assert "Anew." in new.a + new.brief
+    assert ("Anew." in new.a + new.brief, new.is_replacement) == (True, True)
     with pytest.raises(InputError, match="have changed"):
         voting.choose(token, old.id, "a")
     voting.choose(token, new.id, "a")

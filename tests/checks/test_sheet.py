@@ -24,6 +24,7 @@ def project(tmp_path_factory):
     with Loopback() as server:
         desk = Desk(tmp_path_factory.mktemp("people"), server).fill(writers=WRITERS, drafts=4)
         desk.put("drafts/tide/borromeo/1.md", "=SUM(1;2) " + text(61, '"é",'))
+        desk.put("drafts/wave/cyprian/1.md", f"---\nby: cyprian\n---\n{text(36, 'x')} <!-- cyprian -->")
         desk.project.run()
     return draftjury.open_project(desk.folder)
 

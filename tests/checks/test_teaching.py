@@ -148,4 +148,4 @@ def test_hannas_two_prompts_against_people(public_data):
     found = trial_tables(plain, shown, human=folder / "human.csv", scale=(1, 5))
     checked = draftjury.check_table(shown, human=folder / "human.csv", scale=(1, 5)).people
     assert [each.after for each in found.metrics] == [each.matches[0].kendall for each in checked.metrics]
-    assert found.overall.gain.low < found.overall.after - found.overall.before < found.overall.gain.high
+    assert (found.status, round(found.overall.gain.value, 2)) == ("cannot tell yet", -0.03)

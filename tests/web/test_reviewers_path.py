@@ -2,11 +2,13 @@ import re
 
 import pytest
 
-from draftjury.api.arena import arena_board
+from draftjury.api.arena import arena_board, run_arena
 from draftjury.api.arena_voting import invite, list_reviewers
 from draftjury.hashing import hash_text
 from draftjury.web.report import write_report
 from draftjury.web.voting import formatted
+from tests.arena import kit
+from tests.projects import text
 from tests.web.kit import MARKUP, follow, press, rows, serving, soup, tab_to
 
 WRITERS = {"amaranth": 90, "borage": 70, "comfrey": 50, "dittany": 30}
@@ -191,3 +193,13 @@ def test_a_rating_in_the_app_becomes_an_example_in_a_click(desk, app, visit):
     with editor.expect_navigation():
         editor.get_by_role("button", name="Remove").click()
     assert not desk.project.pending_changes().changes
+
+
+def test_the_arenas_page_counts_what_gates_decided_and_lists_failed_drafts(empty_desk, tmp_path):
+    given_up = '[[failed]]\ntask = "wave"\nwriter = "cy"\ndraft = 1\nreason = "Refused."'
+    desk = kit.fill(empty_desk, gates=True, tail=given_up)
+    desk.put("drafts/tide/ada/1.md", text(81, "miracle"))
+    run_arena(desk.project)
+    write_report(desk.project, tmp_path / "out")
+    page = " ".join(soup((tmp_path / "out" / "index.html").read_text("utf-8")).get_text(" ").split())
+    assert ("Decided by gates 6 games" in page, "wave/cy/1 Refused." in page) == (True, True)
