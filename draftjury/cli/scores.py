@@ -69,7 +69,7 @@ def score(
         Path | None, Option(metavar="FILE", help="Also write the draft with the findings as Word comments.")
     ] = None,
     with_private: Annotated[
-        bool, Option("--with-private", help="Let the Word comments quote the packet and the reference.")
+        bool, Option("--with-private", help="Let --docx and --html quote the packet and the reference.")
     ] = False,
     fail_under: Annotated[
         str | None,
@@ -290,13 +290,19 @@ def _write_outputs(
     if html:
         from draftjury.web.rendering import scorecard_page
 
-        _write(html, scorecard_page(card).encode())
+        _write(html, scorecard_page(card if with_private else _without_packet(card)).encode())
     if docx:
         from draftjury.editing.word import commented
 
         _write(
             docx, commented(card, file.read_bytes() if file.is_file() else None, with_private=with_private)
         )
+
+
+def _without_packet(card: "Scorecard") -> "Scorecard":
+    """For a page that may be sent on."""
+    claims = tuple(claim.model_copy(update={"source": None, "note": ""}) for claim in card.claims)
+    return card.model_copy(update={"claims": claims})
 
 
 def _write(path: Path, content: bytes) -> None:

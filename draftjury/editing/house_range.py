@@ -60,26 +60,25 @@ class HouseRange(Bounds):
     notes: tuple[str, ...]
 
 
-def _share_in(wanted: Collection[tuple[str, ...]], text: str) -> float:
-    return len(set(runs(text)).intersection(wanted)) / max(1, len(wanted))
+def _share_in(house: House, part: str, text: str) -> float:
+    """What most scripts have, such as a sponsor's message or a template, tells none from another."""
+    wanted = set(map(hash, runs(part))) - house.boilerplate
+    return len(wanted.intersection(map(hash, runs(text)))) / max(1, len(wanted))
 
 
 def published_as(house: House, draft: str, layout: str | None) -> str | None:
     """The published script that a draft mostly is, if any."""
-    said, scripts = set(runs(spoken(draft, layout).text)), house.catalogue.scripts
-    nearest = max(scripts, key=lambda name: _share_in(said, scripts[name]))
-    is_same = _share_in(said, spoken(scripts[nearest], house.layout).text) >= _SAME_SCRIPT
+    said, scripts = spoken(draft, layout).text, house.catalogue.scripts
+    own = set(map(hash, runs(said))) - house.boilerplate
+    nearest = max(scripts, key=lambda name: (scripts[name] == draft, len(own & house.runs[name])))
+    is_same = _share_in(house, said, spoken(scripts[nearest], house.layout).text) >= _SAME_SCRIPT
     return nearest if is_same or scripts[nearest] == draft else None
 
 
 def against_the_others(house: House, task: Task, script: str) -> Task:
     """The task, with a voice that lacks this published script and any other copy of it, such as captions."""
-    text = house.catalogue.scripts[script]
-    same = [
-        name
-        for name, excerpt in house.excerpts.items()
-        if _share_in(set(runs(excerpt)), text) >= _SAME_SCRIPT
-    ]
+    whole = house.catalogue.scripts[script]
+    same = [name for name, text in house.excerpts.items() if _share_in(house, text, whole) >= _SAME_SCRIPT]
     return task.model_copy(update={"reference": house.voice(without=[script, *same])})
 
 

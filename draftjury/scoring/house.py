@@ -20,6 +20,7 @@ from draftjury.datasets.model import Phrases
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
 from draftjury.metrics.measure import measure
+from draftjury.metrics.overlap import runs
 from draftjury.text.speech import spoken
 from draftjury.text.words import count_words, fold, sentences, words
 from draftjury.versions.setup import Setup
@@ -149,6 +150,16 @@ class House:
         return {name: speech.text for name, speech in said.items() if speech.words}
 
     @cached_property
+    def runs(self) -> dict[str, set[int]]:
+        """The hashes of each script's long runs of words."""
+        return {name: set(map(hash, runs(text))) for name, text in self.catalogue.scripts.items()}
+
+    @cached_property
+    def boilerplate(self) -> set[int]:
+        uses = Counter(run for found in self.runs.values() for run in found)
+        return {run for run, count in uses.items() if count >= _enough(len(self.runs))}
+
+    @cached_property
     def phrases(self) -> HousePhrases:
         path = self.folder / PHRASES_FILE
         if not path.exists():
@@ -229,9 +240,13 @@ class _Sentence:
         return [self.folded[start : start + _RUN_WORDS] for start in starts]
 
 
+def _enough(scripts: int) -> float:
+    return max(_FEWEST_USES, _RECURRING_SHARE * scripts)
+
+
 def learn_phrases(speeches: Sequence[str]) -> HousePhrases:
     said = [sentence for script, speech in enumerate(speeches) for sentence in _sentences(script, speech)]
-    enough = max(_FEWEST_USES, _RECURRING_SHARE * len(speeches))
+    enough = _enough(len(speeches))
     kinds = defaultdict(list)
     for phrase, place in _recurring_phrases(said, enough):
         kinds["intro" if place < _EDGE else "sign_off" if place > 1 - _EDGE else "catchphrases"].append(

@@ -3,10 +3,11 @@ import io
 import subprocess
 import sys
 import tomllib
+import zipfile
 
 import pytest
 
-from tests.projects import text, writing_score
+from tests.projects import PACKET, text, writing_score
 
 ROW_KEYS = {"writer", "rank", "score", "elo", "elo_low", "elo_high"}
 HEAVY = ("numba", "numpy", "scipy", "sqlalchemy", "pydantic", "anthropic", "openai", "fastapi", "rich")
@@ -214,3 +215,18 @@ def test_fail_under_fails_on_a_broken_format_rule(cli, desk):
 @pytest.mark.parametrize("option", ["--brief", "--research", "--reference"])
 def test_a_second_file_never_replaces_the_first(cli, option):
     assert "takes one file" in cli("score", "a.md", option, "b.md", option, "c.md", code=2).err
+
+
+def test_files_for_the_writer_quote_the_packet_only_when_asked(cli, tmp_path):
+    from draftjury.datasets.documents import read_document
+
+    (tmp_path / "a.md").write_text(f"{text(70)} The moon pulls the sea into sixty bulges.")
+    (tmp_path / "packet.md").write_text(PACKET)
+    command = ("score", "a.md", "--research", "packet.md", "--html", "a.html", "--docx", "a.docx")
+    for more in ((), ("--with-private",)):
+        assert PACKET in [claim["source"] for claim in cli(*command, *more, "--json").json["claims"]]
+        with zipfile.ZipFile(tmp_path / "a.docx") as word:
+            written = (tmp_path / "a.html").read_text(), word.read("word/comments.xml").decode()
+        assert [PACKET in each for each in written] == [bool(more)] * 2
+    assert "sixty bulges" in read_document(tmp_path / "a.docx")
+    assert "files to read" in cli("score", "a.docx", "--docx", "a.docx", code=2).err

@@ -102,6 +102,15 @@ def test_a_published_script_is_named_and_not_judged_against_itself(house):
     assert len(house.server.calls) == 12
 
 
+def test_scripts_from_one_template_are_not_taken_for_each_other(house):
+    template = " ".join(f"Step {n} is always to sweep the floor of the shop." for n in range(60))
+    for wood in WOODS:
+        house.put(f"published/{wood}.md", f"{script(wood, 70)} {template}")
+    card = house.project.score(f"{script('teak', 70)} {template}")
+    assert "voice" in card.metrics
+    assert "published script" not in " ".join(card.notes)
+
+
 def test_the_houses_phrases_are_not_copying_and_its_bans_are_rules(house):
     house.project.set_house_phrases(banned=["teak"])
     card = house.project.score(script("teak", 70))
