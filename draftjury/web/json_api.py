@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import Annotated, cast
 from urllib.parse import quote
 
-from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi import APIRouter, File, Query, Request, UploadFile
 from pydantic import Field
 from starlette import datastructures
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from draftjury.api import uploads
 from draftjury.api.arena import arena_board
 from draftjury.api.briefs import add_task
 from draftjury.api.checks import CheckReport, check_board
 from draftjury.api.project import DraftOptions
 from draftjury.api.scores import kept_scorecard, read_upload, revisable, tasks_on_offer
+from draftjury.api.uploads import AddedScripts, Upload, add_scripts, set_up
 from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
 from draftjury.datasets.documents import check_text
@@ -96,6 +96,21 @@ class NextRevision(PaidRequest):
 
 class PhraseLists(HousePhrases, RequestBody):
     """A list that is left out stays as it is."""
+
+
+class ScriptFiles(RequestBody):
+    scripts: list[UploadFile] = Field(default_factory=list, description="Published scripts.")
+
+    @property
+    def uploads(self) -> list[Upload]:
+        """A form whose field is left empty sends a file with no name."""
+        return [(file.filename, file.file.read()) for file in self.scripts if file.filename]
+
+
+class SetupForm(ScriptFiles):
+    preset: str = Field("offline", description="As for `draftjury init`.")
+    anthropic_key: str = ""
+    openai_key: str = ""
 
 
 class DocumentText(Frozen):
@@ -285,27 +300,16 @@ def word_file(app_state: State, piece: str, revision: Which = None, with_private
 
 
 @routes.post("/setup")
-def set_up(
-    app_state: State,
-    scripts: list[UploadFile] = [],  # noqa: B006 (FastAPI copies it)
-    preset: Annotated[str, Form()] = "offline",
-    anthropic_key: Annotated[str, Form()] = "",
-    openai_key: Annotated[str, Form()] = "",
-) -> uploads.AddedScripts:
+def new_project(app_state: State, form: Annotated[SetupForm, File()]) -> AddedScripts:
     """Start a project in the app's folder, from published scripts. Keys are saved in its `.env`."""
-    keys = {"ANTHROPIC_API_KEY": anthropic_key, "OPENAI_API_KEY": openai_key}
-    return uploads.set_up(app_state.folder, _uploads(scripts), preset, keys)
+    keys = {"ANTHROPIC_API_KEY": form.anthropic_key, "OPENAI_API_KEY": form.openai_key}
+    return set_up(app_state.folder, form.uploads, form.preset, keys)
 
 
 @routes.post("/house/scripts")
-def add_scripts(app_state: State, scripts: list[UploadFile]) -> uploads.AddedScripts:
+def more_scripts(app_state: State, form: Annotated[ScriptFiles, File()]) -> AddedScripts:
     """Add published scripts to the house's catalogue."""
-    return uploads.add_scripts(app_state.project, _uploads(scripts))
-
-
-def _uploads(files: Sequence[UploadFile]) -> list[uploads.Upload]:
-    """A form whose field is left empty sends a file with no name."""
-    return [(file.filename, file.file.read()) for file in files if file.filename]
+    return add_scripts(app_state.project, form.uploads)
 
 
 @routes.get("/house")

@@ -89,6 +89,11 @@ def test_an_empty_folder_is_set_up_from_dropped_scripts_on_a_phone(tmp_path, vis
     brief = "Explain the tides, as in https://example.org/notes.html"
     with serving(tmp_path) as app:
         page = visit(app.link, viewport=PHONE)
+        page.get_by_label("Language models").check()
+        button(page, "Set up").click()
+        expect(page.get_by_role("alert")).to_contain_text("need an API key")
+        button(page, "Close").click()
+        page.get_by_label("The embedded judge").check()
         page.evaluate(DROP, scripts | {"logo.png": "no script"})
         button(page, "Set up").click()
         expect(page.get_by_role("status")).to_contain_text("logo.png")

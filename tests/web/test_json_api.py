@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -107,6 +108,7 @@ def test_the_app_follows_new_boards_and_keeps_the_old(desk, app):
 def test_the_manual_lists_every_operation_and_loads_only_our_files(app):
     paths, manual = app.editor.get("/openapi.json").json()["paths"], soup(app.editor.get("/docs").text)
     assert [each.text for each in manual.select("h3 code")] == [path for path in paths for _ in paths[path]]
+    assert all(re.fullmatch("[A-Z][A-Za-z]+", each.text) for each in manual.select(".fold summary"))
     assert all(manual.find(id=link["href"][1:]) for link in manual.select('a[href^="#"]'))
     assert all(each["src"].startswith("/static/") for each in manual.select("[src]"))
 
