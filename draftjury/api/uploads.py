@@ -1,4 +1,4 @@
-"""Published scripts that a browser sent, as a new project's house or as more of its catalogue."""
+"""What a browser sends to set a project up: published scripts for its house, and API keys."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -35,19 +35,29 @@ def set_up(folder: Path, uploads: Sequence[Upload], preset: str, keys: Mapping[s
     """`keys` are by their names in the environment. Nothing is written unless all is in order."""
     if is_project(folder):
         raise InputError("This folder is set up already. Add scripts to its house instead.")
-    typed = {name: key.strip() for name, key in keys.items() if key.strip() and preset != "offline"}
-    if not all(key.isascii() and key.isprintable() and " " not in key for key in typed.values()):
-        raise InputError("A key has a space or a stray character in it. Paste it again.")
+    typed = {} if preset == "offline" else _typed_keys(keys)
     if preset != "offline" and not typed and not keys.keys() & environment(folder).keys():
         raise InputError("Language models need an API key. Give one, or choose the embedded judge.")
     readable, skipped = _sorted_out(uploads) if uploads else ([], {})
-    for name, key in typed.items():
-        (folder / ".env").touch(0o600)
-        set_key(folder / ".env", name, key)
+    save_keys(folder, typed)
     with tempfile.TemporaryDirectory(prefix="draftjury-") as scratch:
         _save(Path(scratch), readable)
         made = init(folder, preset=preset, catalogue=scratch if readable else None)
     return AddedScripts(scripts=made.scripts, skipped=skipped)
+
+
+def save_keys(folder: Path, keys: Mapping[str, str]) -> None:
+    """A blank one stays as it is."""
+    for name, key in _typed_keys(keys).items():
+        (folder / ".env").touch(0o600)
+        set_key(folder / ".env", name, key)
+
+
+def _typed_keys(keys: Mapping[str, str]) -> dict[str, str]:
+    typed = {name: key.strip() for name, key in keys.items() if key.strip()}
+    if not all(key.isascii() and key.isprintable() and " " not in key for key in typed.values()):
+        raise InputError("A key has a space or a stray character in it. Paste it again.")
+    return typed
 
 
 def add_scripts(project: Project, uploads: Sequence[Upload]) -> AddedScripts:

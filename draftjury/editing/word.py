@@ -2,21 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from draftjury.editing.word_file import Remark, marked_up
+from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
 from draftjury.scoring.advice import Finding, findings
-from draftjury.scoring.scorecard import Scorecard
+from draftjury.scoring.scorecard import Edit, Scorecard
 from draftjury.text.words import sentences
 from draftjury.wording import counted, percent
 
 _MOST_COMMENTS = 200
 _WORD = re.compile(r"\w+")
-_ABOUT_A_SOURCE = re.compile(r"packet|research|reference|source|guide|[\"“‘]|(?<!\w)'", re.IGNORECASE)
-_OUR_OWN_WORDS = re.compile(r"packet|research|reference|source|guide|draft|script|say|state|claim|figure")
+_QUOTED = re.compile(r"[\"“‘][^\"”’]+|(?<!\w)'[^']+")
+_A_SOURCE = re.compile(r"packet|research|reference|source|guide", re.IGNORECASE)
+_COMMON = FUNCTION_WORDS | EVERYDAY_WORDS
 # Shorter runs and words are shared by chance.
-_BORROWED_RUN, _PASTED_RUN, _TELLING_LETTERS = 4, 8, 5
+_BORROWED_RUN, _PASTED_RUN, _TELLING_LETTERS = 4, 8, 6
 
 _WITHHELD = "Look at this again. The reason is left out, as it draws on private material."
 _CLAIMS = {
@@ -51,6 +53,13 @@ def commented(card: Scorecard, original: bytes | None, *, with_private: bool = F
     return marked_up(card.text, original, [summary, *edits, *placed[:_MOST_COMMENTS]])
 
 
+def with_edits(text: str, original: bytes | None, edits: Iterable[Edit]) -> bytes | None:
+    """A Word draft's next revision: the same document, with these edits as tracked changes."""
+    return original and marked_up(
+        text, original, [Remark(each.start, each.end, "", each.suggestion) for each in edits]
+    )
+
+
 def _summary(card: Scorecard, with_private: bool) -> Iterator[str]:
     yield f"{'Provisional score' if card.provisional else 'Writing Score'}: {card.score:.1f} of 100."
     if card.house:
@@ -68,6 +77,9 @@ def _comments(
         source = [f"The packet: “{claim.source}”"] if with_private and claim.source else []
         said = [_CLAIMS[claim.verdict], private.removed_from(claim.note), *source]
         yield claim.start, claim.end, " ".join(filter(None, ["Fact check:", *said]))
+    for step in (each for each in card.advice if each.points and each.metric != "length"):
+        if step.quote and (change := private.removed_from(step.change)):
+            yield step.quote.start, step.quote.end, f"{_label(step.metric)}: {change}"
     for finding in findings(card):
         # To mark the copied passages would spell out the reference.
         if finding.metric != "claims" and (finding.metric != "copying" or with_private):
@@ -104,14 +116,19 @@ class _PrivateWords:
         return bool(_runs(rewrite, _PASTED_RUN) & self._runs(_PASTED_RUN))
 
     def _are_in(self, sentence: str) -> bool:
-        """A run of their words, a figure or a name; or any telling word, where it cites a source."""
-        cites = _ABOUT_A_SOURCE.search(sentence)
+        """A run of their words, a figure, a name or a quoted word; or an uncommon word, if it cites them."""
+        cites, quoted = _A_SOURCE.search(sentence), _WORD.findall(" ".join(_QUOTED.findall(sentence)))
         telling = {
             (word.lower(),)
             for place, word in enumerate(_WORD.findall(sentence))
-            if not word.isalpha()
-            or (place and len(word) > 1 and not word.islower())
-            or (cites and len(word) >= _TELLING_LETTERS and not _OUR_OWN_WORDS.match(word.lower()))
+            if word.lower() not in _COMMON
+            and not _A_SOURCE.match(word)
+            and (
+                not word.isalpha()
+                or (place and not word.islower())
+                or word in quoted
+                or (cites and len(word) >= _TELLING_LETTERS)
+            )
         }
         return bool(telling & self._runs(1) or _runs(sentence, _BORROWED_RUN) & self._runs(_BORROWED_RUN))
 

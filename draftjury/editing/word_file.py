@@ -48,7 +48,7 @@ _LIVE_RUNS = (
 
 @dataclass(frozen=True)
 class Remark:
-    """A comment on `text[start:end]`, and perhaps the words that should replace it."""
+    """A comment on `text[start:end]`, or the words that should replace it, or both."""
 
     start: int
     end: int
@@ -83,7 +83,8 @@ def marked_up(text: str, original: bytes | None, remarks: Sequence[Remark]) -> b
                 changes.append(change)
             else:
                 said += f"\nSuggested: {remark.rewrite or 'cut this.'}"
-        comments.append((*(place or alignment.near(remark.start)), said))
+        if said:
+            comments.append((*(place or alignment.near(remark.start)), said.strip()))
     _cut_runs(document, sorted({edge for each in (*comments, *changes) for edge in each[:2]}))
     _, runs, starts = _content(document)
 
@@ -195,7 +196,7 @@ class _Alignment:
     def near(self, start: int) -> tuple[int, int]:
         """The document's next word, or else its last."""
         later = (self._pairs.get(each) for each in self._within(start, len(self._text)))
-        found = next((each for each in later if each is not None), -1)
+        found = next((each for each in later if each is not None and self._theirs[each].word.isalnum()), -1)
         return self._theirs[found][:2] if self._theirs else (0, 0)
 
     def change(self, wanted: _Change) -> _Change | None:

@@ -15,7 +15,7 @@ from draftjury.api.briefs import add_task
 from draftjury.api.checks import CheckReport, check_board
 from draftjury.api.project import DraftOptions
 from draftjury.api.scores import kept_scorecard, read_upload, revisable, tasks_on_offer
-from draftjury.api.uploads import AddedScripts, Upload, add_scripts, set_up
+from draftjury.api.uploads import AddedScripts, Upload, add_scripts, save_keys, set_up
 from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
 from draftjury.datasets.documents import check_text
@@ -25,7 +25,7 @@ from draftjury.datasets.names import clean_name
 from draftjury.editing.edits import apply_edits
 from draftjury.editing.house_range import HouseRange
 from draftjury.editing.pieces import PASTED, Piece, PieceSummary
-from draftjury.editing.word import commented
+from draftjury.editing.word import commented, with_edits
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
 from draftjury.runner.jobs import Estimate
@@ -107,10 +107,17 @@ class ScriptFiles(RequestBody):
         return [(file.filename, file.file.read()) for file in self.scripts if file.filename]
 
 
-class SetupForm(ScriptFiles):
-    preset: str = Field("offline", description="As for `draftjury init`.")
+class ApiKeys(RequestBody):
     anthropic_key: str = ""
     openai_key: str = ""
+
+    @property
+    def by_name(self) -> dict[str, str]:
+        return {"ANTHROPIC_API_KEY": self.anthropic_key, "OPENAI_API_KEY": self.openai_key}
+
+
+class SetupForm(ApiKeys, ScriptFiles):
+    preset: str = Field("offline", description="As for `draftjury init`.")
 
 
 class DocumentText(Frozen):
@@ -234,8 +241,9 @@ def _revised(app_state: State, order: NextRevision) -> tuple[NewDraft, DraftOpti
     card = project.revision(order.piece, order.revision)
     if not set(order.accepted) <= set(range(len(card.edits))):
         raise InputError(f"This revision has {len(card.edits)} edits. Give their places, counted from 0.")
-    text = apply_edits(card.text, [card.edits[place] for place in set(order.accepted)])
-    original = None if order.accepted else project.original(order.piece, order.revision)
+    accepted = [card.edits[place] for place in set(order.accepted)]
+    text, original = apply_edits(card.text, accepted), project.original(order.piece, order.revision)
+    original = with_edits(card.text, original, accepted) if accepted else original
     layout = card.stated_layout if order.layout is None else order.layout or None
     options = revisable(project, card.number or 0).options
     options.update({"piece": order.piece, "layout": layout, "edits": order.edits, "gates": True})
@@ -302,8 +310,13 @@ def word_file(app_state: State, piece: str, revision: Which = None, with_private
 @routes.post("/setup")
 def new_project(app_state: State, form: Annotated[SetupForm, File()]) -> AddedScripts:
     """Start a project in the app's folder, from published scripts. Keys are saved in its `.env`."""
-    keys = {"ANTHROPIC_API_KEY": form.anthropic_key, "OPENAI_API_KEY": form.openai_key}
-    return set_up(app_state.folder, form.uploads, form.preset, keys)
+    return set_up(app_state.folder, form.uploads, form.preset, form.by_name)
+
+
+@routes.post("/keys")
+def replace_keys(app_state: State, keys: ApiKeys) -> None:
+    """Save API keys in the project's `.env`. No request reads them back."""
+    save_keys(app_state.project.folder, keys.by_name)
 
 
 @routes.post("/house/scripts")

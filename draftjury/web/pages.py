@@ -47,6 +47,7 @@ def house(app_state: State) -> Response:
         "house.html",
         published=list(script_files(found.scripts_folder)) if found else [],
         fewest=FEWEST_SCRIPTS,
+        can_edit=can_edit(project.folder),
         usual=project.house_range(),
         phrases=project.house_phrases() if found else None,
     )

@@ -167,6 +167,7 @@ def test_private_words_stay_out_unless_they_are_asked_for(desk):
     desk.put("tasks/tide/research.md", f"{projects.PACKET} A chart costs $349 in Truro.")
     desk.put("tasks/tide/task.toml", 'banned_text = "moon"\nrequired_text = "subscribe"')
     reasons = "It opens slowly. The packet credits zinnwald. Say $349. Name Truro. Try watch the water climb."
+    reasons += " Why not 'chart'?"
 
     def answer(seen):
         return {name: each | {"explanation": reasons} for name, each in projects.answer(seen).items()}
@@ -188,7 +189,7 @@ def test_private_words_stay_out_unless_they_are_asked_for(desk):
     assert said["Fact check: The research contradicts this. Check it."] == "because"
     assert {"moon", "Have you ever wondered"} <= set(said.values())
     assert all(part in next(iter(said)) for part in (f"{card.score:.1f}", "subscribe"))
-    for word in ("zinnwald", "349", "Truro", "climb", "bulges"):
+    for word in ("zinnwald", "349", "Truro", "climb", "bulges", "chart"):
         assert (word in "".join(said), word in "".join(anchors(private))) == (False, True)
     assert plain(public, accepted=True).startswith("A $349 tide comes in")
     assert "quillon" in plain(private, accepted=True)

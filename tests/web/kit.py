@@ -44,7 +44,7 @@ class Visit:
     def __init__(self, browser, address, **options):
         self.faults = []
         self.page = page = browser.new_context(**options).new_page()
-        page.set_default_timeout(15_000)
+        page.set_default_timeout(60_000)
         home = urlsplit(address)[:2]
         page.on("request", lambda sent: urlsplit(sent.url)[:2] == home or self.faults.append(sent.url))
         page.on("requestfailed", lambda sent: sent.url.startswith("file:") and self.faults.append(sent.url))

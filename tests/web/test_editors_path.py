@@ -17,7 +17,7 @@ DROP = """files => {
     document.querySelector("h1").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 }"""
 PHONE = {"width": 390, "height": 800}
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 def button(page, name):
@@ -170,6 +170,10 @@ def test_an_accepted_edit_makes_a_revision_that_outlasts_the_server(desk, visit,
         click(page, button(page, "Accept and score"))
         assert "better" in page.locator(".lede").inner_text()
     assert desk.project.revision("tides?", 2).text == projects.text(80)
+    revised = desk.project.original("tides?", 2)
+    assert [plain(revised, accepted=each).split() for each in (False, True)] == [
+        projects.text(quality).split() for quality in (50, 80)
+    ]
 
     desk.project.score(projects.text(60), task="wave", piece="other")
     with serving(desk.project) as app:

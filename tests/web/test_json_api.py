@@ -185,6 +185,8 @@ def test_setting_up_writes_nothing_until_all_is_in_order_and_keeps_keys_private(
             {"OPENAI_API_KEY": "sk-made-up"},
             0,
         )
+        app.editor.post("/api/keys", json={"openai_key": "sk-another"})
+        assert dotenv_values(tmp_path / ".env") == {"OPENAI_API_KEY": "sk-another"}
         more = app.editor.post("/api/house/scripts", files=[("scripts", ("one.md", projects.text(60)))])
         assert more.json()["scripts"] == ["one (2).md"]
         assert "2 published scripts" in app.editor.get("/house").text
