@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from dotenv import dotenv_values
 
+from draftjury.text.markup import without_hidden
 from tests import projects
 from tests.web.kit import serving, soup
 
@@ -70,10 +71,8 @@ def test_dropped_files_are_read_as_on_the_command_line(app):
     canvas.save()
     captions = f"1\n00:00:01,000 --> 00:00:02,000\n{line}\n".encode()
     for name, body in {"a.docx": word.getvalue(), "../b.PDF": pdf.getvalue(), "c.srt": captions}.items():
-        assert (
-            app.editor.post("/api/documents", params={"name": name}, content=body).json()["text"].strip()
-            == line
-        )
+        read = app.editor.post("/api/documents", params={"name": name}, content=body).json()
+        assert without_hidden(read["text"]).strip() == line
     refused = app.editor.post("/api/documents", params={"name": "me.png"}, content=b"\x89PNG")
     assert refused.json()["error"].startswith("me.png: this is an image")
 
@@ -161,7 +160,7 @@ def test_one_odd_task_leaves_the_others_on_offer(desk, app):
     (desk.folder / "tasks" / "empty").mkdir()
     page = soup(app.editor.get("/score").text)
     assert [each["value"] for each in page.select("#task option")] == ["tide", "wave", ""]
-    assert "empty" in page.select_one(".notice").text
+    assert "empty" in page.select_one("main > .notice").text
     assert (
         "already" in app.editor.post("/api/tasks", json={"name": "Tide", "brief": "Again."}).json()["error"]
     )
