@@ -136,9 +136,9 @@ class Project(Records):
 
     def score_all(self, drafts: Sequence["DraftSource"], **options: Unpack[ScoreOptions]) -> list[Scorecard]:
         """Score several drafts for one task, and raise if any gets no score."""
-        from draftjury.api.scores import all_scored
+        from draftjury.api.scores import all_scored, in_project
 
-        return all_scored(self.score_each(drafts, **options))
+        return all_scored(in_project(self.folder, self.location, *_ordered(drafts, options), needs_all=True))
 
     def score_each(
         self, drafts: Sequence["DraftSource"], **options: Unpack[ScoreOptions]
@@ -146,7 +146,7 @@ class Project(Records):
         """Score several drafts for one task. One that gets no score spoils only itself."""
         from draftjury.api.scores import in_project
 
-        return in_project(self.folder, self.location, *_ordered(drafts, options))
+        return in_project(self.folder, self.location, *_ordered(drafts, options), needs_all=False)
 
     def estimate_score(self, drafts: Sequence["DraftSource"], **options: Unpack[DraftOptions]) -> Estimate:
         """The calls that scoring or comparing these drafts would make, and their cost. It makes none."""
@@ -162,7 +162,9 @@ class Project(Records):
         from draftjury.api.scores import all_scored, in_project
         from draftjury.scoring.comparison import compare_cards
 
-        found = in_project(self.folder, self.location, *_ordered([old, new], options), is_comparison=True)
+        found = in_project(
+            self.folder, self.location, *_ordered([old, new], options), needs_all=True, is_comparison=True
+        )
         return compare_cards(*all_scored(found))
 
     def revise(self, card: Scorecard, accepted: Sequence[int], **options: Unpack[ScoreOptions]) -> Scorecard:

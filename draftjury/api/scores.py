@@ -147,13 +147,19 @@ def without_project(order: Order) -> list[Scorecard | Unscored]:
 
 
 def in_project(
-    folder: Path, location: Path | str, order: Order, spending: Spending, *, is_comparison: bool = False
+    folder: Path,
+    location: Path | str,
+    order: Order,
+    spending: Spending,
+    *,
+    needs_all: bool,
+    is_comparison: bool = False,
 ) -> list[Scorecard | Unscored]:
-    """In a comparison, the first draft may be a past revision, and both must be readable."""
+    """With `needs_all`, an unreadable file stops all payment. A comparison may start at a past revision."""
     piece = None if order.piece is None else clean_name(order.piece, "piece's name", "The score")
     with opened(folder, location) as (database, setup):
         read = order.read(setup)
-        if is_comparison and (unread := [each for each in read if isinstance(each, Unscored)]):
+        if needs_all and (unread := [each for each in read if isinstance(each, Unscored)]):
             raise unread[0].error
 
         def kept(place: int, each: Reviewed) -> Scorecard:

@@ -263,6 +263,8 @@ def why_not_compared(database: Database, old: int, new: int) -> str | None:
         return f"They were scored under versions {first.version} and {second.version}."
     if before.judges != after.judges:
         return "They were scored by different judges."
+    if before.text == after.text and before.task.layout != after.task.layout:
+        return "They are one text, read in two layouts."
     terms = [(each.task.hashes, each.task.word_range, each.task.allowed_text) for each in (before, after)]
     return "Their brief, packet, reference, length or house phrases differ." if terms[0] != terms[1] else None
 
