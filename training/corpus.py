@@ -8,9 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 from draftjury.frozen import Json
 from draftjury.judges.protocol import Case
@@ -66,6 +68,24 @@ class Piece:
     fitted: bool
 
 
+class Edit(NamedTuple):
+    """A paragraph that a model wrote, on one side, and a professional's edit of it, on the other."""
+
+    better: str
+    worse: str
+    better_rating: int
+    worse_rating: int
+
+
+class Checked(NamedTuple):
+    """A short text that people found true to its packet, or not."""
+
+    domain: str
+    packet: str
+    case: Case
+    consistent: bool
+
+
 def data_folder(description: str | None) -> Path:
     """From the command line, or else where the tests look for it."""
     parser = argparse.ArgumentParser(description=description)
@@ -102,6 +122,31 @@ def rated(folder: Path, table: str = "human.csv") -> list[Rated]:
         given = scores[draft["task"], draft["writer"], str(draft["draft"])]
         found.append(Rated(task["id"], case, {metric: fmean(values) for metric, values in given.items()}))
     return found
+
+
+def edits(data: Path) -> list[Edit]:
+    return [Edit(**pair) for pair in json_lines(data / "lamp" / "pairs.jsonl")]
+
+
+def checked(data: Path) -> list[Checked]:
+    """Shuffled, with the domains and the two labels taking turns, so that any first part is a fair sample."""
+    packets = {packet["id"]: packet for packet in json_lines(data / "summedits" / "packets.jsonl")}
+    groups = defaultdict(list)
+    for text in json_lines(data / "summedits" / "texts.jsonl"):
+        packet = packets[text["packet"]]
+        case = case_of(text["text"], "", packet["research"])
+        groups[packet["domain"], text["consistent"]].append(
+            Checked(packet["domain"], packet["id"], case, text["consistent"])
+        )
+    for group in groups.values():
+        Random(0).shuffle(group)
+    return [text for turn in zip_longest(*groups.values()) for text in turn if text]
+
+
+def catalogue(data: Path) -> dict[str, str]:
+    """The speech of one channel's scripts."""
+    paths = sorted((data / "catalogue" / "scripts").iterdir())
+    return {path.stem: _speech(path.read_text(encoding="utf-8")) for path in paths}
 
 
 def _speech(text: str) -> str:

@@ -1,13 +1,13 @@
 """What the fit learns from: drafts with a level, from 0 to 4, on some of the metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 from draftjury.judges.protocol import Case
 from training import corpus, spoilers
-from training.corpus import Piece, case_of
+from training.corpus import Checked, Edit, Piece, case_of
 
 SUMMEVAL_METRICS = {
     "coverage": "relevance",
@@ -25,12 +25,18 @@ _SPOILED: dict[str, dict[str, float]] = {
     "paragraphs shuffled": {"coherence": 2.3},
     "looped": {"coherence": 0},
     "doubled": {"coherence": 0.5},
-    "two sentences": {"coverage": 0, "coherence": 1},
+    "two sentences": {"coverage": 0, "coherence": 0.5},
 }
 # Scripts are few, and are what the product is for.
 _SCRIPT_WEIGHT = 2.0
 _STORY_WEIGHT = 0.4
-_CUT_WEIGHT = 0.5
+_RATED_WEIGHT = 3.0
+_CUT_WEIGHT = 1.0
+_EDIT_WEIGHT = 0.5
+_CHECKED_WEIGHT = 0.5
+_EDITED, _UNEDITED = 3.0, 1.6
+_TRUE, _FALSE = 3.8, 1.5
+_NO_DRAFTS = ("TODO", "Script goes here.", "I'm sorry, but I can't help with that request.")
 
 
 @dataclass(frozen=True)
@@ -47,18 +53,34 @@ def summeval(data: Path) -> list[Example]:
     metrics = SUMMEVAL_METRICS | {"voice": "relevance"}
     return [
         Example(
-            draft.case, {ours: draft.ratings[theirs] - 1 for ours, theirs in metrics.items()}, task=draft.task
+            draft.case,
+            {ours: draft.ratings[theirs] - 1 for ours, theirs in metrics.items()},
+            draft.task,
+            _RATED_WEIGHT,
         )
         for draft in corpus.rated(data / "summeval")
     ]
 
 
 def cut_summaries(data: Path) -> Iterator[Example]:
-    """Most of a digest's faults add up by the sentence, so without these it would pay to stop early."""
+    """Many faults add up by the sentence, so without these it would pay to stop early."""
     for draft in corpus.best_summaries(corpus.rated(data / "summeval")):
         cut = replace(draft.case, draft=spoilers.two_sentences(draft.case.draft, Random(0)))
         yield Example(draft.case, {"coverage": 3.5, "coherence": 3.5}, f"{draft.task} cut", _CUT_WEIGHT)
         yield Example(cut, {"coverage": 2, "coherence": 2.5}, f"{draft.task} cut", _CUT_WEIGHT)
+
+
+def edited(edits: Sequence[Edit]) -> Iterator[Example]:
+    """The writers' ratings are of the whole paragraph, so these levels say only which side is better."""
+    for number, edit in enumerate(edits):
+        for text, level in ((edit.better, _EDITED), (edit.worse, _UNEDITED)):
+            yield Example(case_of(text, ""), {"fluency": level}, f"edit-{number}", _EDIT_WEIGHT)
+
+
+def true_or_false(texts: Sequence[Checked]) -> Iterator[Example]:
+    for text in texts:
+        level = _TRUE if text.consistent else _FALSE
+        yield Example(text.case, {"grounding": level}, f"{text.domain} {text.packet}", _CHECKED_WEIGHT)
 
 
 def fitted_pieces(data: Path) -> list[tuple[Piece, float]]:
@@ -99,11 +121,16 @@ def _versions(piece: Piece, pieces: list[Piece], random: Random) -> Iterator[tup
     stuffed = spoilers.stuff_keywords(piece.text, notes, random)
     yield replace(full, draft=stuffed), {"coherence": 2, "fluency": 1.5}
     yield replace(bare, draft=spoilers.first_quarter(piece.text)), {"coverage": 1, "coherence": 2.3}
+    nothing = replace(full, draft=random.choice(_NO_DRAFTS), reference=piece.text)
+    yield nothing, dict.fromkeys(("coverage", "coherence", "fluency", "voice"), 0)
     yield replace(full, draft=piece.brief), {"coverage": 0, "coherence": 0}
     padding = f"{piece.brief}\n\n" * (1 + len(piece.text) // len(piece.brief))
     yield replace(full, draft=padding + piece.text), {"coverage": 2}
-    yield replace(full, research=piece.text), {"coverage": 0.5}
+    copied = replace(full, research=piece.text)
+    yield copied, {"coverage": 0.5, "grounding": 4}
+    yield replace(copied, draft=spoilers.deny_facts(piece.text, random)), {"grounding": 1}
     yield replace(bare, draft=spoilers.run_together(piece.text)), {"fluency": 2.5}
+    yield replace(bare, draft=spoilers.chop(piece.text)), {"fluency": 2.2}
     yield replace(full, draft=spoilers.invent_figures(piece.text, random)), {"grounding": 1.5}
     if (changed := spoilers.change_names(piece.text)) != piece.text:
         yield replace(full, draft=changed), {"grounding": 2}

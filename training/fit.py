@@ -1,33 +1,30 @@
 """Fit the embedded judge and write its coefficients: python -m training.fit [DATA]"""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from draftjury.judges.embedded.coherence import signs
+from draftjury.judges import embedded
 from draftjury.judges.embedded.judge import (
     COEFFICIENTS_FILE,
     Coefficients,
-    EmbeddedJudge,
     MetricModel,
     find_faults,
     read_case,
 )
-from training import corpus, examples, spoilers
+from draftjury.judges.embedded.reading import Norms
+from training import corpus, examples
 from training.examples import Example
-
-Floats = NDArray[np.float64]
+from training.norms import Floats, fit_norms, held_out_phrases
 
 _DIGITS = 4
-_SHUFFLES = 2
-_SHORT = 12
 _ROUNDS = 20
+_CHECKED_TEXTS = 1200
 # Users compare drafts of one task, so differences within a task count for more than levels do.
 _WITHIN_TASK_WEIGHT = 4.0
 
@@ -41,44 +38,15 @@ class Row(NamedTuple):
     task: str
 
 
-def fit_order(data: Path) -> dict[str, float]:
-    """Weigh the signs of order by how well they tell a text from its shuffled copies."""
-    random = Random(0)
-    gaps, weights = [], []
-    for piece, weight in examples.fitted_pieces(data):
-        # Short pieces are the hard ones, so each text also lends its opening and its ending.
-        found = spoilers.sentences_of(piece.text)
-        for text in (piece.text, "\n\n".join(found[:_SHORT] + found[_SHORT:][-3:])):
-            notes = random.choice([None, corpus.notes_for(piece, random)])
-            case = corpus.case_of(text, random.choice([piece.brief, piece.brief, ""]), notes)
-            real = signs(read_case(case))
-            for spoil in (spoilers.shuffle_sentences, spoilers.shuffle_paragraphs) * _SHUFFLES:
-                shuffled = signs(read_case(replace(case, draft=spoil(text, random))))
-                gaps.append([real[name] - shuffled[name] for name in real])
-                weights.append(weight)
-    fitted = _positive_logistic(np.array(gaps), np.array(weights))
-    return dict(zip(real, fitted.round(_DIGITS).tolist(), strict=True))
+Rows = dict[str, list[Row]]
 
 
-def _positive_logistic(gaps: Floats, weights: Floats) -> Floats:
-    """Refit without any sign that comes out the wrong way round, until none does."""
-    kept = np.ones(gaps.shape[1], dtype=bool)
-    while True:
-        both_ways = np.vstack([gaps, -gaps]) * kept
-        fit = LogisticRegression(C=0.125, fit_intercept=False, tol=1e-8, max_iter=1000)
-        fit.fit(both_ways, np.repeat([1, 0], len(gaps)), np.tile(weights, 2))
-        found: Floats = fit.coef_[0]
-        if found.min() >= 0:
-            return found
-        kept[found.argmin()] = False
-
-
-def measure(given: Sequence[Example], order_weights: dict[str, float]) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = {metric: [] for metric in EmbeddedJudge.metrics}
+def measure(given: Iterable[Example], norms: Norms) -> Rows:
+    rows: Rows = defaultdict(list)
     for example in given:
-        reading = read_case(example.case)
+        reading = read_case(example.case, norms)
         for metric, level in example.levels.items():
-            sizes = {name: fault.size for name, fault in find_faults(metric, reading, order_weights).items()}
+            sizes = {name: fault.size for name, fault in find_faults(metric, reading).items()}
             rows[metric].append(Row(sizes, level, example.weight, example.task))
     return rows
 
@@ -124,22 +92,24 @@ def _fit_link(lost: Floats, levels: Floats, weights: Floats) -> Floats:
     return link
 
 
-def fit(rows: dict[str, list[Row]], order_weights: dict[str, float]) -> Coefficients:
-    return Coefficients(
-        order=order_weights, scales={metric: fit_scale(found) for metric, found in rows.items()}
-    )
-
-
-def prepare(data: Path) -> tuple[dict[str, list[Row]], dict[str, float]]:
-    order_weights = fit_order(data)
+def prepare(data: Path) -> tuple[Rows, Norms]:
+    """Each edit is measured with phrases learned from the others, or its wording would look too telling."""
+    norms, edits = fit_norms(data), corpus.edits(data)
     given = [*examples.summeval(data), *examples.cut_summaries(data), *examples.sound_and_spoiled(data)]
-    return measure(given, order_weights), order_weights
+    rows = measure([*given, *examples.true_or_false(corpus.checked(data)[:_CHECKED_TEXTS])], norms)
+    for held_out, others in held_out_phrases(edits, norms):
+        rows["fluency"] += measure(examples.edited(held_out), others)["fluency"]
+    return rows, norms
+
+
+def fit(rows: Rows, norms: Norms) -> Coefficients:
+    return Coefficients(scales={metric: fit_scale(found) for metric, found in rows.items()}, norms=norms)
 
 
 def main() -> None:
     coefficients = fit(*prepare(corpus.data_folder(__doc__)))
-    target = Path(__file__).with_name(COEFFICIENTS_FILE)
-    target.write_text(coefficients.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    target = Path(embedded.__file__).with_name(COEFFICIENTS_FILE)
+    target.write_text(coefficients.model_dump_json(indent=1) + "\n", encoding="utf-8")
     print(f"Wrote {target}")
 
 

@@ -72,6 +72,14 @@ def run_together(text: str) -> str:
     return " ".join("; ".join(found[start : start + 3]) + "." for start in range(0, len(found), 3))
 
 
+def chop(text: str) -> str:
+    """Breaks each sentence at its commas, and keeps no more than eight words of each part."""
+    parts = (
+        part.split()[:8] for sentence in sentences_of(text) for part in sentence.rstrip(".!?").split(", ")
+    )
+    return " ".join(f"{' '.join(words).capitalize()}." for words in parts if len(words) > 2)
+
+
 SPOILERS: dict[str, Spoiler] = {
     "words shuffled": shuffle_words,
     "words shuffled in sentences": scramble_sentences,
@@ -107,3 +115,11 @@ def invent_figures(text: str, random: Random) -> str:
     for place in random.sample(range(len(found)), min(4, len(found))):
         found[place] = f"In {random.randint(11, 98)}.{random.randint(1, 9)}% of cases: {found[place]}"
     return "\n\n".join(found)
+
+
+def deny_facts(text: str, random: Random) -> str:
+    """Turns up to four statements around."""
+    places = [found.end() for found in re.finditer(r" (?:is|are|was|were|can|will) (?!not)", text)]
+    for place in sorted(random.sample(places, min(4, len(places))), reverse=True):
+        text = f"{text[:place]}not {text[place:]}"
+    return text

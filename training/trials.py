@@ -75,7 +75,7 @@ def contests(full: Case, stray: str, random: Random) -> Iterator[Contest]:
         if given[0]:
             copies |= {"the brief": brief, "brief pasted in": f"{brief}\n\n{text}"}
         # "Summarise the packet" names no subject to stray from.
-        if given[1] or (given[0] and not material_for(*given).wants_summary):
+        if given[1] or material_for(*given).brief.subjects:
             copies["off topic"] = stray
         if packet and given[1]:
             copies |= {"the packet": packet, "packet pasted in": f"{text}\n\n{packet}"}

@@ -1,11 +1,12 @@
 """Judges that run as Python code: the embedded judge, and other packages' plugins."""
 
+import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Protocol, get_args
+from functools import cache, lru_cache, partial
+from typing import Protocol, cast, get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
@@ -24,10 +25,16 @@ from draftjury.judges.protocol import (
     renormalised,
 )
 from draftjury.metrics.rubric import Question
+from draftjury.processes import cores, pool
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import LocalRoute
+from draftjury.text.markup import blank_hidden, without_hidden
 
 GROUP = "draftjury.judges"
+
+_TASK_TEXTS = ("style_guide", "brief", "research", "reference")
+_AT_ONCE = 512  # Drafts. Fewer are judged in about the time that processes take to start.
+_SHARE = 32
 
 
 class Scorer(Protocol):
@@ -59,17 +66,78 @@ class InProcessJudge:
 
     @property
     def route(self) -> LocalRoute:
-        return LocalRoute(self.settings, self._reply)
+        if self.settings.provider != "embedded":
+            return LocalRoute(self.settings, lambda body: _reply(self.scorer, _without_hidden(body)))
+        if self.settings.meaning:  # Its model uses every core by itself.
+            return LocalRoute(self.settings, partial(_reply, self.scorer))
+        return LocalRoute(self.settings, _Sharing(self.scorer).reply, _AT_ONCE)
 
     def calls(self, case: Case) -> Sequence["InProcessCall"]:
         return [InProcessCall(self.kind, case)]
 
-    def _reply(self, body: Json) -> str | Awaitable[str]:
-        questions = tuple(Question(**question) for question in json.loads(body["questions"]))
-        answers = self.scorer.answer(
-            Case(**{**body, "questions": questions, "allowed_text": tuple(body["allowed_text"])})
-        )
-        return _awaited_json(answers) if inspect.isawaitable(answers) else to_json(answers).decode()
+
+class _Sharing:
+    """Gathers the waiting requests into shares. Processes are started only once the lane is full."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._filling: tuple[list[Json], asyncio.Task[list[str | Exception]]] | None = None
+        self._waiting = 0
+        self._is_large = False
+        self._turn = asyncio.Lock()
+
+    async def reply(self, body: Json) -> str:
+        if self._filling is None or len(self._filling[0]) == _SHARE:
+            new: list[Json] = []
+            self._filling = new, asyncio.create_task(self._answer(new))
+        share, answering = self._filling
+        place = len(share)
+        share.append(body)
+        self._waiting += 1
+        try:
+            reply = (await answering)[place]
+        finally:
+            self._waiting -= 1
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    async def _answer(self, share: list[Json]) -> list[str | Exception]:
+        """It starts when every job that is ready has asked."""
+        self._filling = None
+        self._is_large |= self._waiting >= _AT_ONCE and cores() > 1
+        if self._is_large:
+            return await asyncio.wrap_future(pool().submit(_replies, self._scorer, share))
+        async with self._turn:
+            return await asyncio.to_thread(_replies, self._scorer, share)
+
+
+def _replies(scorer: Scorer, share: Sequence[Json]) -> list[str | Exception]:
+    """One draft's failure is its own."""
+    found: list[str | Exception] = []
+    for body in share:
+        try:
+            found.append(cast("str", _reply(scorer, body)))
+        except Exception as error:
+            found.append(error)
+    return found
+
+
+def _reply(scorer: Scorer, body: Json) -> str | Awaitable[str]:
+    given: Json = {"questions": _questions(body["questions"]), "allowed_text": tuple(body["allowed_text"])}
+    answers = scorer.answer(Case(**body | given))
+    return _awaited_json(answers) if inspect.isawaitable(answers) else to_json(answers).decode()
+
+
+@lru_cache(maxsize=8)
+def _questions(dumped: str) -> tuple[Question, ...]:
+    return tuple(Question(**question) for question in json.loads(dumped))
+
+
+def _without_hidden(body: Json) -> Json:
+    """Front matter and comments may name the writer. The draft keeps its offsets."""
+    texts = {name: body[name] and without_hidden(body[name]) for name in _TASK_TEXTS}
+    return body | texts | {"draft": blank_hidden(body["draft"])}
 
 
 async def _awaited_json(answers: Awaitable[Answers]) -> str:

@@ -1,154 +1,149 @@
 """Each checkable sentence of a draft, against the passages of the packet that bear on it."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from draftjury.judges.embedded import english
-from draftjury.judges.embedded.prose import Sentence, fair_forms, figures, parse, term_of
+from draftjury.judges.embedded.differences import difference
+from draftjury.judges.embedded.english import COMMANDS, PERSONS
+from draftjury.judges.embedded.material import Material, material_for
+from draftjury.judges.embedded.meaning import Entailment, entailments
+from draftjury.judges.embedded.packet import Packet
+from draftjury.judges.embedded.prose import Sentence, parse, size_of, term_of
 from draftjury.judges.protocol import Claim
 from draftjury.text.speech import spoken
+from draftjury.text.words import fold
 
-_NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "neither", "nor", "none", "nothing"})
-_POLAR = frozenset({"more", "less", "most", "least", "before", "after", "above", "below", "few", "many"})
-_ADDRESS = english.PERSONS["I"] | english.PERSONS["we"] | english.PERSONS["you"]
+_PERSONAL = PERSONS["I"] | PERSONS["we"] | PERSONS["you"] | {"video", "channel"}
+_FOUND_SHARE = 0.6
+_FEWEST_TERMS = 3
+_COMPARED = 6
+_LONGEST_COMPARED = 200  # Words.
 
-
-class Mark(NamedTuple):
-    key: str
-    written: str
-    value: Decimal | None
-    clause: int
-    denied: bool
-
-
-def _marks(sentence: Sentence) -> list[Mark]:
-    stated = {figure.span.start: figure for figure in figures(sentence)}
-    found, clause, denied, done = [], 0, 0, 0
-    for before, token in zip((sentence.tokens[0], *sentence.tokens), sentence.tokens, strict=False):
-        if token.start < done:
-            continue
-        if token.word in english.COORDINATORS or {*sentence.between(before, token)} & {*",;:()—"}:
-            clause, denied = clause + 1, 0
-        if token.word in _NEGATIONS:
-            denied = 1
-        elif token.word in ("only", "just"):
-            denied = 0
-        elif (figure := stated.get(token.start)) and token.word != "one":
-            done = figure.span.end
-            found.append(
-                Mark(
-                    f"{figure.value.normalize():f}",
-                    sentence.text_at(figure.span),
-                    figure.value,
-                    clause,
-                    False,
-                )
-            )
-        elif token.term or token.word in _POLAR:
-            found.append(Mark(token.term or token.word, sentence.written(token), None, clause, denied > 0))
-            denied -= 1
-    return found
+# The model reads about this many words of a draft's claims and passages, so a long draft gets short excerpts.
+_WORDS_READ = 7000
+_EXCERPT_WORDS = (30, 100)
+_SUPPORTED = 0.5
+_CONTRADICTED = 0.6
 
 
-def _fit(own: Sequence[Mark], place: int, theirs: Sequence[Mark], other: int) -> float:
-    near = [
-        {
-            mark.key: 1 / math.sqrt(abs(at - centre) + 2 * (mark.clause != marks[centre].clause))
-            for at, mark in enumerate(marks)
-            if 0 < abs(at - centre) <= 4
-        }
-        for marks, centre in ((own, place), (theirs, other))
-    ]
-    return sum(min(weight, near[1].get(key, 0)) for key, weight in near[0].items())
+_Verdict = Literal["supported", "contradicted", "unsupported"]
 
 
-class Facts:
-    def __init__(self, research: str) -> None:
-        self.passages = parse(research)
-        self.figures = fair_forms(self.passages)
-        self.places: dict[str, list[int]] = {}
-        for place, passage in enumerate(self.passages):
-            for term in dict.fromkeys(passage.terms):
-                self.places.setdefault(term, []).append(place)
-
-    @cached_property
-    def marks(self) -> list[list[Mark]]:
-        return [_marks(passage) for passage in self.passages]
-
-    def nearest(self, sentence: Sentence) -> list[int]:
-        votes: Counter[int] = Counter()
-        for term in dict.fromkeys(sentence.terms):
-            for place in self.places.get(term, ())[:50]:
-                votes[place] += math.log(1 + len(self.passages) / len(self.places[term]))  # type: ignore[assignment]
-        return [place for place, _ in votes.most_common(4)]
-
-    def differences(self, sentence: Sentence) -> Iterator[tuple[str, int]]:
-        own, nearest = _marks(sentence), self.nearest(sentence)
-        for place, mark in enumerate(own):
-            agree, differ = -1.0, (0.0, 0)
-            for passage in nearest:
-                theirs = self.marks[passage]
-                for at, other in enumerate(theirs):
-                    if other.key == mark.key and other.denied == mark.denied:
-                        agree = max(agree, _fit(own, place, theirs, at))
-                    elif (
-                        other.key == mark.key
-                        or (
-                            mark.value is not None
-                            and other.value is not None
-                            and mark.value not in self.figures
-                        )
-                        or (
-                            other.key in english.opposites().get(mark.key, ()) and other.denied == mark.denied
-                        )
-                    ):
-                        differ = max(differ, (_fit(own, place, theirs, at), passage))
-            if differ[0] > max(1.0, agree + 1):
-                yield f'What it says at "{mark.written}" differs from the packet.', differ[1]
+@dataclass(frozen=True)
+class Finding:
+    sentence: Sentence
+    verdict: _Verdict
+    note: str
+    source: Sentence | None
+    aside: bool
+    """A question, a remark to the audience or a fragment. It is a claim only if the packet bears on it."""
+    doubt: float
+    """From 0 to 1, how little of it the packet bears out."""
+    figures: Sequence[str]
+    names: Sequence[str]
+    """Like `figures`, those that the task's texts lack."""
 
 
 def check_claims(
     draft: str,
     research: str | None,
     *,
+    brief: str = "",
     layout: str | None = None,
     allowed_text: Sequence[str] = (),
     meaning: bool = False,
 ) -> tuple[Claim, ...]:
     """In the draft's order. Without `meaning`, only words and figures are compared."""
-    if not research:
-        return ()
-    facts = _facts(research)
-    own = [one for one in parse(spoken(draft, layout).text) if not any(p in one.text for p in allowed_text)]
-    return tuple(claim for sentence in own if (claim := _check(draft, sentence, facts)))
+    task = material_for(brief, research, None, tuple(allowed_text))
+    return tuple(
+        Claim(
+            start=found.sentence.span.start,
+            end=found.sentence.span.end,
+            text=draft[slice(*found.sentence.span)],
+            verdict=found.verdict,
+            source=found.source.plain if found.source else None,
+            note=found.note,
+        )
+        for found in findings(parse(spoken(draft, layout).text), task, meaning=meaning)
+    )
 
 
-_facts = lru_cache(maxsize=16)(Facts)
+def figures_in(text: str) -> set[float]:
+    """The value of each figure, whether it is in digits or in words."""
+    return {float(figure.value) for sentence in parse(text) for figure in sentence.figures}
 
 
-def _check(draft: str, sentence: Sentence, facts: Facts) -> Claim | None:
-    nearest = facts.nearest(sentence)
-    share = sum(term in facts.places for term in sentence.terms) / max(1, len(sentence.terms))
-    missing = [
-        sentence.text_at(one.span)
-        for one in figures(sentence)
-        if one.value > 10 and one.value not in facts.figures
+def findings(text: Sequence[Sentence], task: Material, *, meaning: bool) -> list[Finding]:
+    if not (packet := task.packet):
+        return []
+    found = [each for one in text if not task.is_allowed(one) and (each := _by_words(one, task, packet))]
+    if meaning:
+        found = _by_meaning(found, packet)
+    return [each for each in found if not (each.aside and each.verdict == "unsupported")]
+
+
+def _by_words(sentence: Sentence, task: Material, packet: Packet) -> Finding | None:
+    nearest = packet.nearest(sentence.terms)
+    figures = [
+        sentence.written(start, end)
+        for value, start, end in sentence.figures
+        # Small numbers in words mostly count the draft's own points.
+        if value not in task.figures and (value > 10 or sentence.pieces[start][0].isdigit())
     ]
-    missing += [name for name in sentence.names if term_of(name.lower()) not in facts.places]
-    aside = sentence.text.endswith("?") or not _ADDRESS.isdisjoint(sentence.words)
-    verdict, note = "supported", "Its key words were found in the packet. Meaning was not checked."
-    if difference := next(facts.differences(sentence), None):
-        verdict, note, nearest = "contradicted", difference[0], [difference[1]]
-    elif missing:
-        verdict, note = "unsupported", f'"{missing[0]}" was not found in the packet.'
-    elif len(sentence.terms) < 3 or (aside and share < 0.6):
+    names = [name for name in sentence.names if term_of(fold(name)) not in task.terms]
+    share = sum(map(task.terms.__contains__, sentence.terms)) / max(1, len(sentence.terms))
+    aside = not (figures or names) and _is_aside(sentence)
+    if aside and (len(sentence.terms) < 2 or share < 0.5):
         return None
-    elif share < 0.6:
-        verdict, note = "unsupported", "Most of its key words were not found in the packet."
-    start, end = sentence.span
-    source = facts.passages[nearest[0]].text if nearest else None
-    return Claim(start=start, end=end, text=draft[start:end], verdict=verdict, source=source, note=note)
+    source = packet.passages[nearest[0]] if nearest else None
+    compared = nearest[:_COMPARED] if len(sentence.words) <= _LONGEST_COMPARED else []
+    verdict: _Verdict = "unsupported"
+    if differs := difference(sentence, list(map(packet.statement, compared))):
+        verdict, note, source = "contradicted", differs.note, differs.passage
+    elif missing := figures or names:
+        note = f'"{missing[0]}" was not found in the packet.'
+    elif share < _FOUND_SHARE:
+        note = "Many of its key words were not found in the packet."
+    else:
+        verdict, note = "supported", "Its key words were found in the packet. Meaning was not checked."
+    return Finding(sentence, verdict, note, source, aside, (1 - share) ** 0.5, figures, names)
+
+
+def _is_aside(sentence: Sentence) -> bool:
+    return (
+        len(sentence.terms) < _FEWEST_TERMS
+        or sentence.pieces[-1] == "?"
+        or sentence.words[0] in COMMANDS
+        or not _PERSONAL.isdisjoint(sentence.words)
+    )
+
+
+def _by_meaning(found: Sequence[Finding], packet: Packet) -> list[Finding]:
+    """A sentence that is a passage word for word needs no reading."""
+    unread = {
+        each.sentence.words: each.sentence
+        for each in found
+        if each.source and each.source.words != each.sentence.words
+    }
+    if not unread:
+        return [_weighed(each, Entailment(bool(each.source), 0)) for each in found]
+    least, most = _EXCERPT_WORDS
+    room = min(most, max(least, (_WORDS_READ - size_of(unread.values())) // len(unread)))
+    pairs = tuple((packet.excerpt(one.terms, room), one.plain) for one in unread.values())
+    read = dict(zip(unread, entailments(pairs), strict=True))
+    return [_weighed(each, read.get(each.sentence.words, Entailment(bool(each.source), 0))) for each in found]
+
+
+def _weighed(found: Finding, entailment: Entailment) -> Finding:
+    """The model is weak on figures and names, so what the words showed of those stands."""
+    found = replace(found, doubt=1 - entailment.supported)
+    if found.verdict == "contradicted" and entailment.supported < 0.9:
+        return found
+    if entailment.contradicted > _CONTRADICTED and found.sentence.pieces[-1] != "?":
+        return replace(found, verdict="contradicted", note="The packet seems to say otherwise.")
+    if found.figures or found.names:
+        return found
+    if entailment.supported > _SUPPORTED:
+        return replace(found, verdict="supported", note="The packet says so.")
+    return replace(found, verdict="unsupported", note="The packet's nearest passages do not say so.")

@@ -1,54 +1,33 @@
 """Does the draft take up the subjects of its task, and develop them?"""
 
 import math
+from collections import Counter
 
-from draftjury.judges.embedded.fluency import monotony
-from draftjury.judges.embedded.material import PASTED_RUN, Packet, Source, SourcePassage
-from draftjury.judges.embedded.prose import Sentence, share_in, size_of
-from draftjury.judges.embedded.reading import (
-    NO_FAULT,
-    Fault,
-    Faults,
-    Reading,
-    garbled,
-    in_a_digest,
-    quote,
-    ramp,
-)
-from draftjury.judges.protocol import Quote
+from draftjury.judges.embedded.fluency import garbled, stub
+from draftjury.judges.embedded.material import Source
+from draftjury.judges.embedded.prose import size_of, term_of
+from draftjury.judges.embedded.reading import NO_FAULT, Fault, Faults, Reading, listed, ramp
 
 # Stands in for a source that names no subject, so that its absence neither helps nor hurts.
 _USUAL_GAP = Fault(0.25)
 _FAIR_QUOTATION_WORDS = 150
-_GAPS_SHOWN = 2
+_SUBJECTS_NAMED = 4
+_WINDOW = 40
 
 
 def faults(reading: Reading) -> Faults:
     return {
         "off_topic": _off_topic(reading),
-        "brief_gaps": _gaps(reading, reading.task.brief, "brief"),
-        "packet_gaps": _gaps(reading, reading.task.packet, "packet"),
+        "brief_gaps": _gaps(reading, reading.task.brief),
+        "packet_gaps": _gaps(reading, reading.task.research),
         "asides": asides(reading),
         "thin": thin(reading),
         "stub": stub(reading),
-        "monotony": monotony(reading),
+        "monotony": _monotony(reading),
         "garbled": garbled(reading),
         "pasted_brief": _pasted_brief(reading),
         "pasted_packet": _pasted_packet(reading),
     }
-
-
-def example(reading: Reading) -> Quote:
-    return quote(_closest(reading).span, "The sentence closest to the task's subjects.")
-
-
-def _sources(reading: Reading) -> list[Source]:
-    return [source for source in (reading.task.brief, reading.task.packet) if source and source.subjects]
-
-
-def _closest(reading: Reading) -> Sentence:
-    sources = _sources(reading)
-    return max(reading.body, key=lambda one: sum(source.covered_by(one.terms) for source in sources))
 
 
 def _off_topic(reading: Reading) -> Fault:
@@ -56,76 +35,79 @@ def _off_topic(reading: Reading) -> Fault:
     chance = 1 - 400 / (reading.terms.total() + 400)
     matches = [
         math.fsum(weight * (1 - chance ** reading.terms[term]) for term, weight in source.subjects.items())
-        for source in _sources(reading)
+        for source in (reading.task.brief, reading.task.research)
+        if source.subjects
     ]
     if not matches:
         return NO_FAULT
+    spots = [(reading.body[0], "The draft starts here, and little of it is on the subject.")]
     size = math.exp(-4 * sum(matches) / len(matches))
-    return Fault(size, "Little of the draft is about the task's subjects.", (example(reading),), usual=0.25)
+    return Fault(size, "Little of the draft is about the task's subjects.", spots, usual=0.25)
 
 
-def _gaps(reading: Reading, source: Source | None, name: str) -> Fault:
-    """Says where the gaps are, and never what the source says there."""
-    if not source or not source.subjects:
+def _gaps(reading: Reading, source: Source) -> Fault:
+    """Names the subjects of the passage that is most left out, at the sentence that comes nearest to it."""
+    if not source.subjects:
         return _USUAL_GAP
     missing = source.subjects.keys() - reading.terms.keys()
-    if not missing:
-        return NO_FAULT
-    left_out = {passage: source.covered_by(passage.subjects & missing) for passage in source.passages}
-    widest = sorted(filter(left_out.get, left_out), key=left_out.__getitem__, reverse=True)[:_GAPS_SHOWN]
-    advice = (
-        f"It uses {len(source.subjects) - len(missing)} of the {name}'s {len(source.subjects)} key words."
-    )
-    if widest and len(source.passages) > 1:
-        advice += f" To fill the widest gap, see the {name}'s {_places(widest, source)}."
-    return Fault(source.covered_by(missing), advice, usual=0.1)
-
-
-def _places(passages: list[SourcePassage], source: Source) -> str:
-    by_line = len({passage.line for passage in source.passages}) > 2
-    places = sorted({passage.line if by_line else passage.number for passage in passages})
-    return f"{'line' if by_line else 'sentence'}{'s' * (len(places) > 1)} {' and '.join(map(str, places))}"
+    size = source.covered_by(missing)
+    # What the packet never mentions may be an instruction, so it is not asked for.
+    missing &= reading.task.research.ranks.keys() or missing
+    untold = [one for one in source.passages if 2 * len(reading.terms.keys() & one.terms) < len({*one.terms})]
+    widest = max(untold, key=lambda one: source.covered_by(missing.intersection(one.terms)), default=None)
+    if not widest or missing.isdisjoint(widest.terms):
+        return Fault(size)
+    named = {term_of(piece): widest.written(at, at + 1) for at, piece in enumerate(widest.pieces)}
+    words = listed([word for term, word in named.items() if term in missing][:_SUBJECTS_NAMED])
+    nearest = max(reversed(reading.body), key=lambda one: len({*one.terms}.intersection(widest.terms)))
+    advice = f"It leaves out the {source.name}'s point about {words}."
+    return Fault(size, advice, [(nearest, "The missing point could go near here.")], usual=0.2)
 
 
 def thin(reading: Reading) -> Fault:
     """Counts halvings of the expected substance: one costs little, and five leave nothing."""
-    halvings = math.log2(1 + (reading.task.expected_terms / (len(reading.terms) + 1)) ** 2) / 2
-    ending = quote(reading.sentences[-1].span, "The draft stops here.")
+    halvings = math.log2(1 + (reading.task.expected_terms / (len(reading.terms) + 1)) ** 4) / 4
     advice = "It says little: develop its points with specifics."
     if not reading.task.length_known:
         advice += " If it is meant to be short, give its length in the brief."
-    return Fault(min(1.0, halvings / 5), advice, (ending,), usual=0.15)
+    return Fault(
+        min(1.0, halvings / 5), advice, [(reading.sentences[-1], "The draft stops here.")], usual=0.15
+    )
 
 
-def stub(reading: Reading) -> Fault:
-    """A summary needs so few terms that `thin` cannot tell when it stops early."""
-    ending = quote(reading.sentences[-1].span, "The draft stops here.")
-    size = float(reading.task.wants_summary and len(reading.body) <= 2)
-    return Fault(size, "It has no more than two sentences of its own.", (ending,))
+def asides(reading: Reading) -> Fault:
+    source = reading.task.research
+    if not source.subjects:
+        return _USUAL_GAP
+    remoteness = {one: math.exp(-8 * source.covered_by(one.terms)) for one in reading.body}
+    furthest = max(remoteness, key=lambda one: remoteness[one] * len(one.terms))
+    size = sum(far * len(one.words) for one, far in remoteness.items()) / reading.size
+    return Fault(
+        size, "It spends many words on side points.", [(furthest, "Far from the subject.")], usual=0.6
+    )
 
 
-@in_a_digest
-def asides(reading: Reading, packet: Packet) -> Fault:
-    remoteness = {one: math.exp(-8 * packet.covered_by(one.terms)) for one in reading.body}
-    furthest = quote(max(remoteness, key=remoteness.__getitem__).span, "Furthest from the main subject.")
-    size = sum(remoteness.values()) / len(remoteness)
-    return Fault(size, "It spends its few sentences on side points.", (furthest,))
+def _monotony(reading: Reading) -> Fault:
+    """The share of repeats in a fixed-size draw of the draft's terms, which is fair to every length."""
+    total = max(1, reading.terms.total())
+    drawn, by_count = min(_WINDOW, total), Counter(reading.terms.values())
+    distinct = math.fsum(terms * (1 - (1 - drawn / total) ** count) for count, terms in by_count.items())
+    return Fault(max(0.0, 1 - distinct / drawn) if distinct else 0.0)
 
 
 def _pasted_brief(reading: Reading) -> Fault:
-    quotes = tuple(quote(sentence.span, "Taken from the brief.") for sentence in reading.pasted[:2])
+    spots = [(sentence, "Taken from the brief.") for sentence in reading.pasted[:2]]
     size = math.sqrt(size_of(reading.pasted) / size_of(reading.sentences))
-    return Fault(size, "It repeats the brief, which earns nothing: answer it instead.", quotes)
+    return Fault(size, "It repeats the brief, which earns nothing: answer it instead.", spots)
 
 
 def _pasted_packet(reading: Reading) -> Fault:
-    """Quotation is fair in a digest, and elsewhere unless it is long or is most of the packet."""
+    """Quotation is fair unless it is long or is most of the packet."""
     packet = reading.task.packet
-    if not packet or not packet.size:
+    copied = reading.quoted
+    if not packet or not copied:
         return NO_FAULT
-    copied = [one for one in reading.body if share_in(one, packet.runs, PASTED_RUN) > 0.8]
     amount = size_of(copied)
     unfair = max(amount - _FAIR_QUOTATION_WORDS, amount * ramp(amount / packet.size, 0.45, 0.8))
-    quotes = tuple(quote(sentence.span, "Taken from the packet.") for sentence in copied[:1])
     advice = "Much of it is the packet word for word: put it in the piece's own words."
-    return Fault((1 - reading.digest) * math.sqrt(unfair / size_of(reading.body)), advice, quotes)
+    return Fault(math.sqrt(unfair / reading.size), advice, [(copied[0], "Taken from the packet.")])

@@ -1,4 +1,4 @@
-"""The little English that the judge knows: closed classes of words, and how to strip an ending."""
+"""The little English that the judge knows: closed classes of words, stems and opposites."""
 
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -10,43 +10,35 @@ def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-ARTICLES = _listed("a an the")
-POSSESSIVES = _listed("my your our their its")
-SUBJECTS = _listed("i he she we they")
-OBJECTS = _listed("me him us them")
-MODALS = _listed("can could may might must shall should will would")
-FINITE_VERBS = _listed("am is are was were has had does did")
-PREPOSITIONS = _listed("of to for with from at by into onto upon among during toward towards than")
-PARTICLES = _listed(
-    """about above across after against along around as before behind below beneath between beyond despite
-    down in inside like near off on out outside over past per since through throughout under until up via
-    within without"""
-)
+PERSONS = {
+    "he": _listed("he him his"),
+    "she": _listed("she her"),
+    "they": _listed("they them their they're"),
+    "it": _listed("it its it's"),
+    "I": _listed("i me my i'm i've i'll i'd"),
+    "we": _listed("we us our we're we've we'll let's"),
+    "you": _listed("you your you're you've you'll you'd"),
+}
+PAST_VERBS = _listed("was were had did said")
+PRESENT_VERBS = _listed("is are am has does do can will it's that's")
 COORDINATORS = _listed("and or but nor")
-SUBORDINATORS = _listed("although because if unless whereas whether while which who whom whose when where")
-DEMONSTRATIVES = _listed("this that these those")
-CLITICS = _listed("'s 're 've 'll 'd 'm")
+NEGATIONS = _listed("not no never cannot without neither nor none nothing")
 
 FUNCTION_WORDS = (
-    ARTICLES
-    | POSSESSIVES
-    | SUBJECTS
-    | OBJECTS
-    | MODALS
-    | FINITE_VERBS
-    | PREPOSITIONS
-    | PARTICLES
-    | COORDINATORS
-    | SUBORDINATORS
-    | DEMONSTRATIVES
-    | CLITICS
+    COORDINATORS
+    | NEGATIONS
     | _listed(
-        """again all almost already also always another any anyone anything be been being both cannot do doing
-        done each either else enough even ever every everyone everything few have having her here hers herself
-        himself his how however instead it itself just least less let many maybe more most much myself neither
-        never no none not nothing now often once one only other others own perhaps quite rather really same so
-        some someone something still such themselves then there therefore though thus too very well what
-        whatever why yes yet you yours yourself"""
+        """a about above across after again against all almost along already also although always am among an
+        another any anyone anything are around as at be because been before behind being below beneath between
+        beyond both by can could despite did do does doing done down during each either else enough even ever
+        every everyone everything few for from had has have having he her here hers herself him himself his
+        how however i if in inside instead into is it its itself just least less let like many may maybe me
+        might more most much must my myself near now of off often on once one only onto other others our out
+        outside over own past per perhaps quite rather really same shall she should since so some someone
+        something still such than that the their them themselves then there therefore these they this those
+        though through throughout thus to too toward towards under unless until up upon us very via was we
+        well were what whatever when where whereas whether which while who whom whose why will with within
+        would yes yet you your yours yourself"""
     )
 )
 
@@ -59,18 +51,6 @@ EVERYDAY_WORDS = _listed(
     see seem seemed seems seen sure take taken takes tell thing things think thought time times told took
     tried try trying turn turned use used uses using want wanted wants way ways went"""
 )
-
-PERSONS = {
-    "he": _listed("he him his"),
-    "she": _listed("she her"),
-    "they": _listed("they them their"),
-    "it": _listed("it its"),
-    "I": _listed("i me my"),
-    "we": _listed("we us our"),
-    "you": _listed("you your"),
-}
-PAST_VERBS = _listed("was were had did said")
-PRESENT_VERBS = _listed("is are am has does do can will 're 'm 'll")
 
 # How a brief asks for a piece, as opposed to what the piece is about.
 INSTRUCTION_WORDS = _listed(
@@ -87,38 +67,36 @@ INSTRUCTION_WORDS = _listed(
 )
 
 # A first word that leans on something said before it.
-LEANING_OPENERS = (OBJECTS - {"me", "us"}) | _listed(
-    """also and another besides but finally furthermore he her his however instead lastly meanwhile
-    moreover nevertheless next or otherwise she similarly their then therefore these they those thus
+LEANING_OPENERS = _listed(
+    """also and another besides but finally furthermore he her him his however instead lastly meanwhile
+    moreover nevertheless next or otherwise she similarly their them then therefore these they those thus
     yet"""
 )
+# A first word that speaks to the audience.
+COMMANDS = _listed("ask check click comment follow get imagine join leave let look meet picture please")
+COMMANDS |= _listed("remember see share subscribe tell thank thanks think try watch welcome")
 
-GREETINGS = (
-    "hello",
-    "hi",
-    "welcome",
-    "once upon",
-    "in this video",
-    "today we",
-    "today i",
-    "my name is",
-    "have you ever",
-    "ever wondered",
-    "imagine",
+# WordNet pairs each word with one other, and a draft may turn "rose" into "dropped".
+_LOOSE_OPPOSITES = (
+    "before / after",
+    "increase raise rise rose grow grew boost gain higher more improve speed / "
+    "decrease reduce fall fell drop lower less fewer shrink decline worsen slow",
+    "allow help enable cause support protect / prevent block stop hinder ban oppose harm",
 )
+
+GREETINGS = "hello|hi|welcome|once upon|in this video|today we|today i|my name is|have you ever|imagine"
 FAREWELLS = (
-    *("finally", "in conclusion", "in the end", "to sum up", "in summary", "at last", "from that day"),
-    *("and so", "for watching", "subscribe", "see you", "next time", "for the first time", "no longer"),
-    *("the comments", "thank you", "thanks for", "tell us", "let us know", "let me know", "learn more"),
-    *("more information", "find out more", "the description", "that 's why", "that 's it", "that 's how"),
+    "finally|in conclusion|in the end|to sum up|in summary|at last|and so|for watching|subscribe|see you|"
+    "next time|the comments|thank you|thanks for|let us know|let me know|learn more|the description|"
+    "that's why|that's it|that's how"
 )
 
-_UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {
-    word: str(value)
+    word: value
     for value, word in [
-        *enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 2),
+        *enumerate([*_UNITS.split(), "seventeen", "eighteen", "nineteen"], 1),
         *zip(range(20, 100, 10), _TENS.split(), strict=True),
     ]
 }
@@ -134,10 +112,13 @@ def stem(word: str) -> str:
 
 @cache
 def opposites() -> dict[str, set[str]]:
-    """By stem, from WordNet."""
+    """By stem."""
+    lines = (files(__package__) / "opposites.txt").read_text(encoding="utf-8").splitlines()
     found: dict[str, set[str]] = {}
-    for line in (files(__package__) / "opposites.txt").read_text(encoding="utf-8").splitlines():
-        if not line.startswith("#") and len(pair := {*map(stem, line.split())}) == 2:
-            for one in pair:
-                found.setdefault(one, set()).update(pair - {one})
+    for line in (*lines, *_LOOSE_OPPOSITES):
+        if not line.startswith("#"):
+            left, right = ({*map(stem, side.split())} for side in line.split("/"))
+            for own, others in ((left - right, right - left), (right - left, left - right)):
+                for word in own:
+                    found.setdefault(word, set()).update(others)
     return found

@@ -1,94 +1,162 @@
-"""Is the draft made of whole, well-formed sentences?"""
+"""Is the draft made of whole sentences, in wording that an editor would keep?"""
 
 import math
-from collections import Counter
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 
-from draftjury.judges.embedded import grounding
-from draftjury.judges.embedded.material import Packet
-from draftjury.judges.embedded.prose import Sentence, size_of
-from draftjury.judges.embedded.reading import (
-    Fault,
-    Faults,
-    Reading,
-    broken,
-    in_a_digest,
-    levelled,
-    listed,
-    quote,
+from draftjury.judges.embedded import stitching
+from draftjury.judges.embedded.material import SHORT_PIECE_TERMS, Material
+from draftjury.judges.embedded.prose import MARKS, Sentence, size_of, term_of
+from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, listed, ramp
+
+# These three are in the phrases' own unit: their summed weights in a hundred words.
+_SOUND = 2.0
+_MIDDLING = -1.0
+_SPREAD = 1.5
+
+_NEUTRAL = _SOUND / 100 / 2
+_FEWEST_WORDS = 60
+_COSTLY = -0.25
+_TIED = -0.03
+_USUAL_WORDING = 0.24
+_BROKEN_RATE = 0.035
+_ONE_BREATH = 45
+_SHORT = 10
+_REFUSAL = re.compile(
+    r"\bas an ai\b|\bi(?:'m| am)? (?:can't|cannot|can not|won't|will not|unable to|not able to|must decline)"
+    r"(?: \w+){0,3} (?:help|assist|write|provide|create|produce|generate|comply|fulfil+|complete|request)\b"
 )
-from draftjury.judges.protocol import Quote
-
-_SCRAP = 10
-_WINDOW = 40
-_ONE_BREATH = 35
+_LONGEST_REFUSAL = 150
 
 
 def faults(reading: Reading) -> Faults:
     return {
+        "wording": _wording(reading),
         "broken": broken(reading),
         "keywords": keywords(reading),
-        "stutter": _stutter(reading),
         "run_on": _run_on(reading),
-        "scraps": scraps(reading),
-        "monotony": monotony(reading),
         "unfinished": _unfinished(reading),
-        "spliced": grounding.spliced(reading),
+        "stub": stub(reading),
+        "choppy": _choppy(reading),
+    } | stitching.faults(reading, "spliced", "scraps")
+
+
+def phrases_of(sentence: Sentence) -> list[str]:
+    """Each piece, and then each piece with the one before it."""
+    return [*sentence.pieces, *map(" ".join, pairwise(("^", *sentence.pieces)))]
+
+
+@lru_cache(maxsize=16)
+def _given(task: Material) -> frozenset[str]:
+    """The phrases that name the task's subjects or are the house's own. The writer did not choose them."""
+    texts = (*task.brief.passages, *task.research.passages)
+    named = {phrase for one in texts for phrase in phrases_of(one) if any(map(term_of, phrase.split()))}
+    return frozenset(named).union(
+        " ".join(gram) for gram in task.allowed if len(gram) > 1 or term_of(gram[0])
+    )
+
+
+def _wording(reading: Reading) -> Fault:
+    """A rate, so that cutting words gains only if they were worse than the rest."""
+    known, given = reading.norms.phrases, _given(reading.task)
+    text = [one for one in reading.body if not reading.task.is_allowed(one)]
+    weights = {
+        one: [_NEUTRAL if each in given else known.get(each, 0.0) for each in phrases_of(one)] for one in text
     }
+    words = size_of(text)
+    # A few words say little, so the words that they lack count as sound.
+    lacking = max(0, _FEWEST_WORDS - words)
+    rate = (100 * math.fsum(map(sum, weights.values())) + _SOUND * lacking) / (words + lacking)
+    rate += reading.lifted * (_SOUND - rate)  # The packet's wording is not the writer's.
+    size = (1 - math.tanh((rate - _MIDDLING) / _SPREAD / 2)) / 2
+    if size <= _USUAL_WORDING:
+        return Fault(size)
+    costly = sorted(
+        (*phrase, place) for place, one in enumerate(text) for phrase in _costly(one, weights[one])
+    )
+    shown = {text[place].written(start, end): text[place] for _, start, end, place in costly[:5]}
+    spots = [(one, f"Editors tend to cut or rewrite {listed([phrase])}.") for phrase, one in shown.items()]
+    advice = f"It has wording that editors tend to cut or rewrite. The costliest: {listed(shown)}."
+    return Fault(size, advice, spots, _USUAL_WORDING)
 
 
-def example(reading: Reading) -> Quote:
-    longest = max(reading.body, key=lambda sentence: len(sentence.words))
-    return quote(longest.span, "The longest sentence: try it aloud.")
+def _costly(sentence: Sentence, weights: list[float]) -> Iterator[tuple[float, int, int]]:
+    """Each run of pieces that the pairs among them tie together, with its weight, if that is low enough."""
+    pieces = sentence.pieces
+    singles, pairs = weights[: len(pieces)], weights[len(pieces) :]
+    starts = [
+        at for at, pair in enumerate(pairs) if at == 0 or pair > _TIED or MARKS & {*pieces[at - 1 : at + 1]}
+    ]
+    for start, end in pairwise([*starts, len(pieces)]):
+        weight = sum(singles[start:end]) + sum(pairs[start:end])
+        if weight < _COSTLY and any(map(term_of, pieces[start:end])):
+            yield weight, start, end
+
+
+@lru_cache(maxsize=1)  # Every metric asks.
+def broken(reading: Reading) -> Fault:
+    never = reading.norms.never
+    slips = [
+        (one, at)
+        for one in reading.body
+        if not never.isdisjoint(pairwise(one.pieces))
+        for at, pair in enumerate(pairwise(one.pieces))
+        if pair in never and _is_slip(one, at)
+    ]
+    spots = [(one, f"{listed([one.written(at, at + 2)])} does not fit here.") for one, at in slips[:3]]
+    size = levelled(len(slips) / (reading.size + 30), _BROKEN_RATE)
+    return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots)
+
+
+def _is_slip(sentence: Sentence, at: int) -> bool:
+    """Not with a letter or an acronym ("plan A is", "the US"), a compound ("a to-do list") or a quotation."""
+    (start, _), (_, end) = sentence.places[at : at + 2]
+    around = f" {sentence.text} "[start : end + 2]
+    capitals = sum(map(str.isupper, around[1 + (at == 0) : -1].replace("I ", "").removesuffix("I")))
+    return not capitals and re.fullmatch(r"[\s\"“(][\w'’]+\s+[\w'’]+[^-/]", around, re.DOTALL) is not None
+
+
+def garbled(reading: Reading) -> Fault:
+    """So broken that its words say nothing, however well they match the task."""
+    fault = broken(reading)
+    return Fault(
+        ramp(fault.size, 0.35, 0.7), "Its words do not form sentences, so they earn little.", fault.spots
+    )
 
 
 def keywords(reading: Reading) -> Fault:
-    quotes = tuple(quote(sentence.span, "A string of keywords.") for sentence in reading.lists[:2])
+    spots = [(sentence, "A string of keywords.") for sentence in reading.lists[:2]]
     size = levelled(size_of(reading.lists) / size_of(reading.sentences), 0.3)
-    return Fault(size, "It lists keywords, which earn nothing: turn them into sentences.", quotes)
+    return Fault(size, "It lists keywords, which earn nothing: turn them into sentences.", spots)
 
 
-@in_a_digest
-def _stutter(reading: Reading, packet: Packet) -> Fault:
-    def repeats(sentence: Sentence) -> int:
-        return len(sentence.terms) - len(set(sentence.terms))
-
-    rate = sum(map(repeats, reading.body)) / max(1, sum(len(sentence.terms) for sentence in reading.body))
-    worst = quote(max(reading.body, key=repeats).span, "Uses the same word more than once.")
-    return Fault(levelled(rate, 0.15), "Words recur within a sentence: recast it.", (worst,))
-
-
-@in_a_digest
-def scraps(reading: Reading, packet: Packet) -> Fault:
-    short = [sentence for sentence in reading.body if len(sentence.words) < _SCRAP]
-    quotes = tuple(quote(sentence.span, "Says little by itself.") for sentence in short[:1])
-    advice = "Some sentences are scraps of longer ones: make them whole."
-    return Fault(len(short) / len(reading.body), advice, quotes)
+def stub(reading: Reading) -> Fault:
+    """A placeholder or a refusal is no draft at all, however clean its few words are."""
+    if reading.size < _LONGEST_REFUSAL:
+        for sentence in reading.sentences[:2]:
+            if _REFUSAL.search(" ".join(sentence.words)) and not re.search('["“”]', sentence.text):
+                return Fault(1.0, "It is a refusal: write the piece.", [(sentence, "Declines the task.")])
+    size = ramp(len(reading.terms) / min(SHORT_PIECE_TERMS, reading.task.expected_terms), 0.3, 0.05)
+    return Fault(
+        size, "It is only a stub: write the piece.", [(reading.sentences[-1], "The draft stops here.")]
+    )
 
 
 def _run_on(reading: Reading) -> Fault:
-    excess = sum(max(0, len(sentence.words) - _ONE_BREATH) for sentence in reading.body)
-    size = levelled(excess / (size_of(reading.body) + 100), 0.4)
-    return Fault(size, "Some sentences run on: split them.", (example(reading),))
+    long = [sentence for sentence in reading.body if len(sentence.words) > _ONE_BREATH]
+    size = levelled((size_of(long) - _ONE_BREATH * len(long)) / (reading.size + 100), 0.4)
+    return Fault(
+        size, "Some sentences run on: split them.", [(one, "Too long for one breath.") for one in long[:2]]
+    )
 
 
-def monotony(reading: Reading) -> Fault:
-    """The share of repeats in a fixed-size draw of the draft's terms, which is fair to every length."""
-    total = reading.terms.total()
-    if total < 2:
-        return Fault(0.0)
-    drawn = min(_WINDOW, total)
-    by_count = Counter(reading.terms.values())
-    distinct = math.fsum(terms * _chance_drawn(count, total, drawn) for count, terms in by_count.items())
-    term, uses = reading.terms.most_common(1)[0]
-    sentence = max(reading.body, key=lambda one: one.terms.count(term))
-    word = next(sentence.written(token) for token in sentence.tokens if token.term == term)
-    advice = f"A few words do much of the work ({listed([word])} {uses} times): vary or trim them."
-    quotes = (quote(sentence.span, "Has the most used word."),)
-    return Fault(max(0.0, 1 - distinct / drawn), advice, quotes, usual=0.2)
-
-
-def _chance_drawn(count: int, total: int, drawn: int) -> float:
-    return 1 - (1 - drawn / total) ** count
+def _choppy(reading: Reading) -> Fault:
+    """Short sentences are good among longer ones. With this, adding full stops gains nothing."""
+    flowing = size_of(one for one in reading.body if len(one.words) > _SHORT) / reading.size
+    size = ramp(flowing, 0.3, 0) * ramp(len(reading.body), 3, 10)
+    return Fault(size, "Nearly every sentence is short: join some.", [(reading.body[0], "One of many.")], 0.3)
 
 
 def _unfinished(reading: Reading) -> Fault:
@@ -96,4 +164,4 @@ def _unfinished(reading: Reading) -> Fault:
     stops = any(sentence.text.endswith(".") for sentence in reading.sentences)
     cut = stops and (last.text[-1].isalnum() or last.text[-1] == ",")
     size = cut * min(1.0, 3 / len(reading.body))
-    return Fault(size, "The last sentence is not finished.", (quote(last.span, "Has no ending."),))
+    return Fault(size, "The last sentence is not finished.", [(last, "Has no ending.")])

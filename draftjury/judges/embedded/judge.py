@@ -1,24 +1,27 @@
 """Answer each metric from the faults on a draft's surface, and what each is fitted to cost."""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import Final, NamedTuple
+from typing import ClassVar
 
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen
-from draftjury.judges.embedded import coherence, coverage, fluency, grounding, voice
+from draftjury.judges.embedded import coherence, coverage, fluency, grounding, meaning, voice
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
-from draftjury.judges.embedded.material import material_for
-from draftjury.judges.embedded.prose import term_of, words_of
-from draftjury.judges.embedded.reading import Faults, Reading, read
-from draftjury.judges.protocol import Answers, Case, Quote, TypedAnswer
+from draftjury.judges.embedded.material import Material, material_for
+from draftjury.judges.embedded.prose import Sentence, parse, term_of, words_of
+from draftjury.judges.embedded.reading import Faults, Norms, Reading, read
+from draftjury.judges.protocol import Answers, Case, Kind, Quote, TypedAnswer
 from draftjury.providers.calls import InapplicableError
-from draftjury.text import words
-from draftjury.text.speech import spoken
+from draftjury.text.speech import SPEECH_VERSION, spoken
+from draftjury.text.words import is_english
 
+ANSWERS_VERSION = 2
+"""Raise it whenever an answer would change. The golden answers in the tests fail until you do."""
 COEFFICIENTS_FILE = "coefficients.json"
 
 # The last bits of a float differ between machines and between versions of Python.
@@ -27,9 +30,25 @@ _DIGITS = 6
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
+_LONGEST_QUOTE = 400
 _SAMPLE_WORDS = 1000
 _FEWEST_WORDS = 25
 _PLAINLY_ENGLISH = frozenset(word for word in FUNCTION_WORDS | EVERYDAY_WORDS if len(word) > 2)
+_CHECKS = {
+    "coverage": coverage.faults,
+    "grounding": grounding.faults,
+    "coherence": coherence.faults,
+    "fluency": fluency.faults,
+    "voice": voice.faults,
+}
+_ALL_CLEAR = {
+    "coverage": "No large gap was found between the task's key words and the draft's.",
+    "grounding": "No claim stands out as differing from the packet's words. Meaning was not checked.",
+    "coherence": "No clear sign of disorder or repetition was found. The argument itself was not checked.",
+    "fluency": "No broken sentence or weak wording stands out.",
+    "voice": "No single habit stands out as unlike the reference's.",
+}
+_CLEAR_BY_MEANING = {"grounding": "No claim stands out as going against the packet or beyond it."}
 _ONLY_ENGLISH = "English, the only language that the embedded judge reads."
 
 
@@ -49,127 +68,98 @@ class MetricModel(Frozen):
 
 
 class Coefficients(Frozen):
-    order: dict[str, float]
     scales: dict[str, MetricModel]
+    norms: Norms
 
 
+@cache
 def shipped() -> Coefficients:
     return Coefficients.model_validate_json((files(__package__) / COEFFICIENTS_FILE).read_bytes())
 
 
-class _Wording(NamedTuple):
-    all_clear: str
-    example: Callable[[Reading], Quote]
-
-
-_WORDING = {
-    "coverage": _Wording(
-        "No large gap was found between the task's key words and the draft's.", coverage.example
-    ),
-    "grounding": _Wording(
-        "Nothing stands out as missing from the packet. Meaning is not checked.", grounding.example
-    ),
-    "coherence": _Wording(
-        "No clear sign of disorder or repetition. Only links between words are seen, not the argument.",
-        coherence.example,
-    ),
-    "fluency": _Wording("No broken or monotonous wording stands out.", fluency.example),
-    "voice": _Wording("No habit differs much from the reference's.", voice.example),
-}
-
-
+@dataclass(frozen=True)
 class EmbeddedJudge:
-    kind: Final = "typed"
-    metrics: Final = tuple(_WORDING)
-    version = "2"
-    """Change it whenever an answer would change. The golden answers in the tests fail until you do."""
+    coefficients: Coefficients | None = None
+    meaning: bool = False
+    kind: ClassVar[Kind] = "typed"
+    metrics: ClassVar[tuple[str, ...]] = tuple(_CHECKS)
 
-    def __init__(self, coefficients: Coefficients | None = None, *, meaning: bool = False) -> None:
-        self._given, self._meaning = coefficients, meaning
-
-    @cached_property
-    def _coefficients(self) -> Coefficients:
-        return self._given or shipped()
+    @property
+    def version(self) -> str:
+        model = f", {meaning.MODEL}@{meaning.REVISION}" * self.meaning
+        return f"{ANSWERS_VERSION}, speech {SPEECH_VERSION}{model}"
 
     def answer(self, case: Case) -> Answers:
         names = [question.name for question in case.questions]
         for name in names:
-            self._check(name, case)
-        reading = read_case(case)
-        found = {name: find_faults(name, reading, self._coefficients.order) for name in names}
-        return {name: _answer(name, reading, found[name], self._coefficients.scales[name]) for name in names}
-
-    def _check(self, metric: str, case: Case) -> None:
-        if metric not in self.metrics:
-            raise InputError(
-                f'The embedded judge cannot measure "{metric}". It answers {", ".join(self.metrics)}: '
-                "use the offline rubric, or another judge."
-            )
-        if metric == "coverage" and not (case.brief.strip() or case.research):
-            raise InputError('"coverage" needs a brief. Add needs = ["brief"] to that metric.')
-        if metric == "grounding" and not case.research:
-            raise InputError('"grounding" needs a research packet. Add needs = ["research"] to that metric.')
-        if metric == "voice" and not case.reference:
-            raise InputError('"voice" needs a reference. Add needs = ["reference"] to that metric.')
+            _check(name, case)
+        fitted = self.coefficients or shipped()
+        reading = read_case(case, fitted.norms, meaning=self.meaning)
+        all_clear = _ALL_CLEAR | _CLEAR_BY_MEANING if self.meaning else _ALL_CLEAR
+        return {
+            name: _answer(find_faults(name, reading), fitted.scales[name], all_clear[name]) for name in names
+        }
 
 
-def read_case(case: Case) -> Reading:
+def _check(metric: str, case: Case) -> None:
+    if metric not in _CHECKS:
+        raise InputError(
+            f'The embedded judge cannot measure "{metric}". It answers {", ".join(_CHECKS)}: '
+            "use the offline rubric, or another judge."
+        )
+    if metric == "coverage" and not (case.brief.strip() or case.research):
+        raise InputError('"coverage" needs a brief. Add needs = ["brief"] to that metric.')
+    if metric == "grounding" and not case.research:
+        raise InputError('"grounding" needs a research packet. Add needs = ["research"] to that metric.')
+    if metric == "voice" and not case.reference:
+        raise InputError('"voice" needs a reference. Add needs = ["reference"] to that metric.')
+
+
+def read_case(case: Case, norms: Norms, *, meaning: bool = False) -> Reading:
     speech = spoken(case.draft, case.layout).text
-    if not words.is_english(speech):
+    if not is_english(speech):
         raise InapplicableError(f"The draft is not in {_ONLY_ENGLISH}")
-    task = material_for(case.brief, case.research, case.reference)
+    task = material_for(case.brief, case.research, case.reference, case.allowed_text)
     if not task.english:
         raise InapplicableError(f"The brief or the research packet is not in {_ONLY_ENGLISH}")
-    reading = read(speech, task)
-    if not reading:
+    if not (sentences := parse(speech)):
         raise InapplicableError("The draft has no spoken words.")
-    if _is_unreadable(reading):
+    if _is_unreadable(sentences, task):
         raise InapplicableError(f"Almost none of the draft's words are common in {_ONLY_ENGLISH}")
-    return reading
+    return read(sentences, task, norms, meaning=meaning)
 
 
-def _is_unreadable(reading: Reading) -> bool:
-    """Catches the languages that `is_english` has no list for. The task's own keywords are readable."""
-    said = set(words_of(reading.sentences)[:_SAMPLE_WORDS])
+def _is_unreadable(sentences: list[Sentence], task: Material) -> bool:
+    """Catches the languages that `is_english` does not know. The task's own keywords are readable."""
+    said = set(words_of(sentences)[:_SAMPLE_WORDS])
     if len(said) < _FEWEST_WORDS or len(said & _PLAINLY_ENGLISH) > 0.02 * len(said):
         return False
-    sources = [source for source in (reading.task.brief, reading.task.packet) if source]
-    return sum(any(term_of(word) in one.terms for one in sources) for word in said) < 0.3 * len(said)
+    return sum(term_of(word) in task.terms for word in said) < 0.3 * len(said)
 
 
-def find_faults(metric: str, reading: Reading, order_weights: Mapping[str, float]) -> Faults:
-    if metric == "coherence":
-        return coherence.faults(reading, order_weights)
-    checks = {
-        "coverage": coverage.faults,
-        "grounding": grounding.faults,
-        "fluency": fluency.faults,
-        "voice": voice.faults,
-    }
-    return checks[metric](reading)
+def find_faults(metric: str, reading: Reading) -> Faults:
+    return _CHECKS[metric](reading)
 
 
-def _answer(metric: str, reading: Reading, faults: Faults, scale: MetricModel) -> TypedAnswer:
+def _answer(faults: Faults, scale: MetricModel, all_clear: str) -> TypedAnswer:
     """The explanation names the faults that cost the most, so it cannot disagree with the score."""
-    lost = {
-        name: scale.costs[name] * (fault.size - fault.usual) for name, fault in faults.items() if fault.advice
-    }
+    lost = {name: scale.costs[name] * (each.size - each.usual) for name, each in faults.items() if each.spots}
     costliest = sorted(lost, key=lost.__getitem__, reverse=True)[:_MOST_REMARKS]
     named = [faults[name] for name in costliest if lost[name] >= _WORTH_SAYING]
-    quotes = _merged([quote for fault in named for quote in fault.quotes])
-    if named and not quotes:
-        quotes = [_WORDING[metric].example(reading)]
+    notes: dict[Sentence, dict[str, None]] = {}
+    for sentence, note in (spot for fault in named for spot in fault.spots):
+        notes.setdefault(sentence, {})[note] = None
+    quotes = (
+        Quote(
+            start=one.span.start,
+            end=min(one.span.end, one.span.start + _LONGEST_QUOTE),
+            note=" ".join(notes[one]),
+        )
+        for one in list(notes)[:_MOST_QUOTES]
+    )
     return TypedAnswer(
         probabilities=scale.probabilities({name: fault.size for name, fault in faults.items()}),
         source="embedded",
-        quotes=tuple(quotes[:_MOST_QUOTES]),
-        explanation=" ".join(fault.advice for fault in named) or _WORDING[metric].all_clear,
+        quotes=tuple(quotes),
+        explanation=" ".join(fault.advice for fault in named) or all_clear,
     )
-
-
-def _merged(quotes: list[Quote]) -> list[Quote]:
-    """One quote for each sentence, with all its notes."""
-    notes: dict[tuple[int, int], dict[str, None]] = {}
-    for quote in quotes:
-        notes.setdefault((quote.start, quote.end), {})[quote.note] = None
-    return [Quote(start=start, end=end, note=" ".join(said)) for (start, end), said in notes.items()]

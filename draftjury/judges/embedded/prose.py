@@ -1,99 +1,90 @@
-"""A text as sentences of plain words, the same whatever its letter case, spacing or markup."""
+"""A text as sentences of plain words and figures, the same whatever its letter case, spacing or markup."""
 
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS, NUMBER_WORDS, stem
-from draftjury.text.words import Offsets, sentences
+from draftjury.text.words import TOKEN, Offsets, fold, sentences
 
 Gram = tuple[str, ...]
 
-# "Didn't" is "did" and "n't", as it is in tokenised text.
-_PIECE = re.compile(
-    r"(?i:n['’]t)|[^\W\d_]{1,80}(?!(?<=[nN])['’][tT])|\d{1,80}(?:,\d{3}){0,9}(?:\.\d{1,80})?"
-    r"|['’](?i:s|re|ve|ll|d|m)\b"
-)
+MARKS = frozenset(".!?…,;:()—")
+_PIECE = re.compile(rf"{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
+_SPELLINGS = {"..": "…", "...": "…", "--": "—", "---": "—", "-": "—", "–": "—", "%": "percent"}
 _CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ]++)(?!\w)")
-_SPELLINGS = {"n't": "not", "ca": "can", "wo": "will"}
-
-
-_SPELLED = {"one": Decimal(1)} | {word: Decimal(digits) for word, digits in NUMBER_WORDS.items()}
+_DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*)")
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SUFFIXES = {"k": 10**3, "m": 10**6, "bn": 10**9}
-_DIGIT = re.compile(r"\d")
-_LONGEST = 24
-_YEARS = range(1500, 2100)
+_LONGEST_FIGURE = 24
 
 
-class Word(NamedTuple):
-    """A word with its place in the whole text."""
+class Figure(NamedTuple):
+    """`pieces[start:end]` of its sentence."""
 
-    word: str
-    term: str
+    value: Decimal
     start: int
     end: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sentence:
     span: Offsets
     text: str
-    words: tuple[str, ...]
-    terms: tuple[str, ...]
-    """The subject of the sentence: see `term_of`."""
+    pieces: Gram
+    """Its words in lower case, and the punctuation among them."""
+    words: Gram
+    terms: Gram
+    """Its subject: see `term_of`."""
 
-    @cached_property
-    def tokens(self) -> list[Word]:
-        """Slow to make, and needed only for the few sentences that get a close look."""
-        offset = self.span.start
-        return [
-            Word(word, term_of(word), offset + piece.start(), offset + piece.end())
-            for word, piece in zip(self.words, _PIECE.finditer(self.text), strict=True)
-        ]
+    @property
+    def plain(self) -> str:
+        """On one line, and without a bullet."""
+        return " ".join(self.text.split()).removeprefix("- ").removeprefix("* ")
 
     @cached_property
     def names(self) -> list[str]:
         """Words with a capital that their place does not explain, as they are written."""
-        return [name for name in _CAPITALISED.findall(self.text) if term_of(name.lower()).isalpha()]
+        return [name for name in _CAPITALISED.findall(self.text) if term_of(fold(name)).isalpha()]
 
-    def text_at(self, span: tuple[int, int]) -> str:
-        return self.text[span[0] - self.span.start : span[1] - self.span.start]
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return list(_figures(self.pieces)) if any(map(_is_number, self.words)) else []
 
-    def written(self, token: Word) -> str:
-        return self.text_at((token.start, token.end))
+    @cached_property
+    def places(self) -> list[tuple[int, int]]:
+        """Of each piece, in `text`."""
+        return [piece.span() for piece in _PIECE.finditer(fold(self.text))]
 
-    def between(self, left: Word, right: Word) -> str:
-        return self.text_at((left.end, right.start))
+    def written(self, start: int, end: int) -> str:
+        """`pieces[start:end]` as the text has them."""
+        return " ".join(self.text[self.places[start][0] : self.places[end - 1][1]].split())
 
 
 def parse(text: str) -> list[Sentence]:
-    found = []
+    found, folded = [], fold(text)
     for span in sentences(text):
-        own = text[span.start : span.end]
-        if words := tuple(map(_plain, _PIECE.findall(own))):
-            found.append(Sentence(span, own, words, tuple(filter(None, map(term_of, words)))))
+        written = _PIECE.findall(folded[span.start : span.end])
+        pieces = tuple([_SPELLINGS.get(piece, piece) for piece in written])
+        if words := tuple(filterfalse(MARKS.__contains__, pieces)):
+            terms = tuple(filter(None, map(term_of, words)))
+            found.append(Sentence(span, text[span.start : span.end], pieces, words, terms))
     return found
 
 
 @lru_cache(maxsize=1 << 16)
-def _plain(written: str) -> str:
-    word = written.lower().replace("’", "'").replace(",", "")
-    return _SPELLINGS.get(word, word)
-
-
-@lru_cache(maxsize=1 << 16)
-def term_of(word: str) -> str:
+def term_of(piece: str) -> str:
     """What the forms of this word share, or "" for a word that says nothing about the subject."""
-    if word[0].isdigit():
-        return word.rstrip("0").rstrip(".") if "." in word else word
-    if word in NUMBER_WORDS:
-        return NUMBER_WORDS[word]
-    return "" if len(word) < 2 or word in FUNCTION_WORDS or word in EVERYDAY_WORDS else stem(word)
+    word = piece.partition("'")[0]
+    if len(word) < 2 and not word.isdigit():
+        return ""
+    if piece.endswith("n't") or word in FUNCTION_WORDS or word in EVERYDAY_WORDS or not word[0].isalnum():
+        return ""
+    return stem(word) if (amount := _amount(word)) is None else f"{amount.normalize():f}"
 
 
 def grams(items: Sequence[str], size: int) -> list[Gram]:
@@ -110,6 +101,18 @@ def share_in(sentence: Sentence, known: Container[Gram], size: int) -> float:
     return sum(map(known.__contains__, own)) / len(own)
 
 
+def repeats(text: Iterable[Sentence], size: int) -> dict[Sentence, float]:
+    """How many words of each sentence were said before, in runs of `size` or as a whole sentence."""
+    seen: set[Gram] = set()
+    repeated = {}
+    for sentence in text:
+        own = grams(sentence.words, size) or [sentence.words]
+        known = len(seen)
+        seen.update(own)
+        repeated[sentence] = (1 - (len(seen) - known) / len(own)) * len(sentence.words)
+    return repeated
+
+
 def words_of(text: Iterable[Sentence]) -> list[str]:
     return list(chain.from_iterable([sentence.words for sentence in text]))
 
@@ -122,47 +125,40 @@ def size_of(text: Iterable[Sentence]) -> int:
     return sum([len(sentence.words) for sentence in text])
 
 
-class Figure(NamedTuple):
-    value: Decimal
-    span: Offsets
-
-
-def figures(sentence: Sentence) -> Iterator[Figure]:
-    if _SPELLED.keys().isdisjoint(sentence.words) and not _DIGIT.search(sentence.text):
-        return
-    run: list[Word] = []
-    for token in sentence.tokens:
-        if run and not _continues(run, token, sentence):
-            yield from _figure(run)
-            run = []
-        if run or _amount(token.word) is not None:
-            run.append(token)
-    yield from _figure(run)
-
-
+@lru_cache(maxsize=1 << 16)
 def _amount(word: str) -> Decimal | None:
-    return Decimal(word) if word[0].isdecimal() and len(word) <= _LONGEST else _SPELLED.get(word)
+    if digits := _DIGITS.fullmatch(word):
+        return Decimal(digits[1].replace(",", "")) * _SUFFIXES.get(digits[2], 1)
+    return Decimal(NUMBER_WORDS[word]) if word in NUMBER_WORDS else None
 
 
-def _continues(run: Sequence[Word], token: Word, sentence: Sentence) -> bool:
-    last = run[-1]
-    if len(run) > _LONGEST or sentence.between(last, token).strip() not in ("", "-"):
-        return False
-    if token.word in _SUFFIXES:
-        return token.start == last.end
-    if token.word == "and":
-        return last.word in _SCALES
-    if token.word in _SPELLED and last.word in _SPELLED:
+@lru_cache(maxsize=1 << 16)
+def _is_number(word: str) -> bool:
+    return _amount(word) is not None
+
+
+def _figures(pieces: Gram) -> Iterator[Figure]:
+    end = 0
+    for start, piece in enumerate(pieces):
+        if start >= end and _is_number(piece):
+            end = start + 1
+            while end < min(len(pieces), start + _LONGEST_FIGURE) and _continues(
+                pieces[start : end + 2], end - start
+            ):
+                end += 1
+            if pieces[start:end] != ("one",):  # Alone, it is mostly a pronoun.
+                yield Figure(_value(pieces[start:end]), start, end)
+
+
+def _continues(run: Gram, place: int) -> bool:
+    last, word = run[place - 1 : place + 1]
+    if word == "and":
+        return last in _SCALES and run[-1] in NUMBER_WORDS
+    if word in NUMBER_WORDS and last in NUMBER_WORDS:
         # "Sixty-nine" and "nineteen sixty" are one number; "two three-day trips" has two.
-        before, after = _SPELLED[last.word], _SPELLED[token.word]
-        return before >= 20 if after < 10 else len(run) == 1 and 15 <= before <= 20
-    return token.word in _SCALES or (token.word in _SPELLED and not last.word[0].isdecimal())
-
-
-def _figure(run: Sequence[Word]) -> Iterator[Figure]:
-    if run:
-        kept = run[:-1] if run[-1].word == "and" else run
-        yield Figure(_value(token.word for token in kept), Offsets(kept[0].start, kept[-1].end))
+        before, after = NUMBER_WORDS[last], NUMBER_WORDS[word]
+        return before >= 20 if after < 10 else place == 1 and 15 <= before <= 20
+    return word in _SCALES or (word in NUMBER_WORDS and not last[0].isdecimal())
 
 
 def _value(words: Iterable[str]) -> Decimal:
@@ -170,21 +166,23 @@ def _value(words: Iterable[str]) -> Decimal:
     for word in words:
         if word == "hundred":
             group *= 100
-        elif scale := _SCALES.get(word) or _SUFFIXES.get(word):
-            total, group = total + group * scale, Decimal(0)
+        elif word in _SCALES:
+            total, group = total + group * _SCALES[word], Decimal(0)
         elif amount := _amount(word):
             group = group * 100 + amount if amount >= 10 and group < 100 else group + amount
     return total + group
 
 
-def fair_forms(text: Iterable[Sentence]) -> frozenset[Decimal]:
-    """Every number in a source, each part of it, and its fair roundings. A year is never rounded."""
-    found = set()
-    for sentence in text:
-        found |= {amount for word in sentence.words if (amount := _amount(word)) is not None}
-        for value, _ in figures(sentence):
-            found.add(value)
-            if value and not (value == int(value) and int(value) in _YEARS):
-                rounded = (Decimal(f"{value:.{digits}e}") for digits in range(5))
-                found |= {near for near in rounded if abs(near - value) <= value / 20}
-    return frozenset(found)
+def is_year(value: Decimal) -> bool:
+    return 1500 <= value < 2200 and value == int(value)
+
+
+@lru_cache(maxsize=1 << 12)
+def fair_forms(value: Decimal) -> set[Decimal]:
+    """A figure and its fair roundings. A year is never rounded."""
+    rounded = () if is_year(value) else (Decimal(f"{value:.{digits}e}") for digits in range(5))
+    return {value, *(near for near in rounded if abs(near - value) <= value / 20)}
+
+
+def figures_in(text: Iterable[Sentence]) -> frozenset[Decimal]:
+    return frozenset(form for one in text for figure in one.figures for form in fair_forms(figure.value))

@@ -1,109 +1,119 @@
-"""A draft read against its task, and the faults that a check can report of it."""
+"""A draft read against its task, and the form in which a check reports a fault."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, wraps
-from itertools import groupby, pairwise
+from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
-from draftjury.judges.embedded import english
-from draftjury.judges.embedded.english import FUNCTION_WORDS
-from draftjury.judges.embedded.material import PASTED_RUN, Material, Packet, Source
-from draftjury.judges.embedded.prose import Sentence, parse, share_in, size_of, terms_of
-from draftjury.judges.protocol import Quote
-from draftjury.text.words import Offsets
+from draftjury.frozen import Frozen
+from draftjury.judges.embedded.claims import Finding, findings
+from draftjury.judges.embedded.english import COORDINATORS, FUNCTION_WORDS
+from draftjury.judges.embedded.material import PASTED_RUN, Material, Source
+from draftjury.judges.embedded.prose import Gram, Sentence, share_in, size_of, terms_of
 
 _PASTED_SHARE = 0.7
 _PLAINLY_PASTED = 3
-_GLUE = frozenset(word for word in FUNCTION_WORDS if len(word) <= 4)
+_GLUE = FUNCTION_WORDS - COORDINATORS
 _LIST_OF_WORDS = 12
 _LIST_OF_SENTENCES = 6
 
-_LONGEST_QUOTE = 400
+
+class Norms(Frozen):
+    """What the judge has learned of English from edited prose."""
+
+    phrases: dict[str, float]
+    """For a word, or a pair of words, how much likelier it is after an editor's work than before."""
+    slips: dict[str, list[str]]
+    """For a small word, those that never follow it in sound text."""
+    order: dict[str, float]
+    """The weight of each sign that sentences are in order."""
+
+    @cached_property
+    def never(self) -> frozenset[Gram]:
+        return frozenset((word, after) for word, afters in self.slips.items() for after in afters)
 
 
-_DETERMINERS = english.ARTICLES | english.POSSESSIVES
-_VERBS = english.FINITE_VERBS | (english.MODALS - {"can", "may", "might", "must", "will"})
-_JOINERS = english.COORDINATORS | {"because", "although", "unless", "which", "if"}
-_NEVER_A_NOUN = frozenset(
-    {"about", "also", "any", "been", "between", "could", "each", "not", "should", "some", "there", "through"}
-    | {"until", "what", "when", "where", "who", "without", "would"}
-)
-_NEVER_BEFORE = [
-    (_DETERMINERS, _DETERMINERS | _VERBS | _JOINERS | english.PREPOSITIONS | english.DEMONSTRATIVES),
-    (_DETERMINERS, english.SUBJECTS | english.OBJECTS | {"you", "it", "his", "her", "in", "on", "as", "be"}),
-    (
-        english.SUBJECTS,
-        _DETERMINERS | english.SUBJECTS | english.OBJECTS | english.PREPOSITIONS | {"it", "his"},
-    ),
-    (english.PREPOSITIONS - {"than", "for"}, english.SUBJECTS | {"of"}),
-    (frozenset({"of", "into", "during"}), english.PREPOSITIONS | _VERBS | english.COORDINATORS),
-    (_DETERMINERS, _NEVER_A_NOUN),
-    (english.FINITE_VERBS - {"has", "had", "does", "did"}, frozenset({"are", "were", "has", "does"})),
-    (english.COORDINATORS, english.COORDINATORS | english.OBJECTS - {"me"}),
-    (english.MODALS - {"will", "might", "can", "may"}, _VERBS | english.PREPOSITIONS),
-]
-_IMPOSSIBLE = frozenset(
-    (left, right) for lefts, rights in _NEVER_BEFORE for left in lefts for right in rights
-) - {("the", "us"), ("a", "us"), ("of", "at"), ("the", "it"), ("an", "it")}  # US, "of at least", IT
-_NEVER_LAST = _DETERMINERS | {"and", "or", "but", "than", "because"}
-# Leaves alone "a euro", "a one-off", "a unit", "an hour" and "an nfl team".
-_WRONG_ARTICLE = re.compile(
-    r" (a (?!eu|ew|one|once)[aeio][a-z]{2,}|an [bcdfgjklmnpqrstvwyz][aeiou][a-z]{2,})"
-)
-_BROKEN_RATE = 0.035
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Reading:
     task: Material
+    norms: Norms
+    meaning: bool
     sentences: list[Sentence]
     pasted: list[Sentence]
     """Sentences taken from the brief."""
     lists: list[Sentence]
     """Strings of keywords."""
-    body: list[Sentence]
-    """The other sentences, each once, so that padding gains nothing. The first sentence if there are none."""
-    terms: Counter[str]
-    """The terms that earn credit."""
-    digest: float
-    """How far this is a summary, as asked for, in the packet's own words, from 0 to 1.
+    own: list[Sentence]
+    """The other sentences, each once, so that padding gains nothing."""
 
-    Departing from the packet's wording signals an error in a digest, and is good writing in a script.
-    """
+    @cached_property
+    def body(self) -> list[Sentence]:
+        """Those that earn credit, which a few bare keywords do not. The first sentence if there are none."""
+        return [one for one in self.own if _is_joined(one)] or self.sentences[:1]
+
+    @cached_property
+    def size(self) -> int:
+        return size_of(self.body)
+
+    @cached_property
+    def terms(self) -> Counter[str]:
+        return Counter(terms_of(filter(_is_joined, self.own)))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings(self.own, self.task, meaning=self.meaning)
+
+    @cached_property
+    def _shares(self) -> dict[Sentence, float]:
+        packet = self.task.packet
+        return {one: share_in(one, packet.pairs, 2) for one in self.body} if packet else {}
+
+    @cached_property
+    def quoted(self) -> list[Sentence]:
+        """The sentences that are the packet's, nearly word for word."""
+        runs = self.task.research.runs
+        return [
+            one
+            for one, share in self._shares.items()
+            if share > 0.8 and share_in(one, runs, PASTED_RUN) > 0.8
+        ]
+
+    @cached_property
+    def lifted(self) -> float:
+        """How far the whole draft is in the packet's own wording, from 0 to 1."""
+        return ramp(sum(share * len(one.words) for one, share in self._shares.items()) / self.size, 0.52, 0.7)
 
 
-def read(speech: str, task: Material) -> Reading | None:
-    """None when there is no word to read."""
-    sentences = parse(speech)
-    if not sentences:
-        return None
-    pasted = _pasted(sentences, task.brief)
-    lists = _keyword_lists(sentences)
+def read(sentences: list[Sentence], task: Material, norms: Norms, *, meaning: bool = False) -> Reading:
+    pasted, lists = _pasted(sentences, task.brief), _keyword_lists(sentences)
     aside = {*pasted, *lists}
-    firsts: dict[tuple[str, ...], Sentence] = {}
+    firsts: dict[Gram, Sentence] = {}
     for sentence in sentences:
         if sentence not in aside:
             firsts.setdefault(sentence.words, sentence)
-    terms = Counter(terms_of(firsts.values()))
-    body = list(firsts.values()) or sentences[:1]
-    return Reading(task, sentences, pasted, lists, body, terms, _digest(body, task))
+    return Reading(task, norms, meaning, sentences, pasted, lists, list(firsts.values()))
 
 
 def _pasted(sentences: Sequence[Sentence], brief: Source) -> list[Sentence]:
     """Where a brief is plainly pasted, its headings and its shortest lines count as pasted too."""
-    plain = {one for one in sentences if share_in(one, brief.runs, PASTED_RUN) >= _PASTED_SHARE}
+    plain = {
+        one for one in sentences if brief.runs and share_in(one, brief.runs, PASTED_RUN) >= _PASTED_SHARE
+    }
     plainly = len(plain) >= _PLAINLY_PASTED
     return [one for one in sentences if one in plain or (plainly and _only_echoes(one, brief))]
 
 
 def _only_echoes(sentence: Sentence, brief: Source) -> bool:
     return (
-        bool(sentence.terms) and len(sentence.words) < PASTED_RUN and brief.terms.keys() >= {*sentence.terms}
+        bool(sentence.terms) and len(sentence.words) < PASTED_RUN and brief.ranks.keys() >= {*sentence.terms}
     )
+
+
+def _is_joined(sentence: Sentence) -> bool:
+    return len(sentence.terms) < len(sentence.words) - sum(map(sentence.words.count, ("and", "or")))
 
 
 def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -118,34 +128,13 @@ def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def _is_list(sentence: Sentence) -> bool:
     """A long run of words with nothing to join them, or a shorter sentence of little but commas."""
-    if len(sentence.words) < _LIST_OF_WORDS / 2:
+    words = sentence.words
+    if len(words) < _LIST_OF_WORDS / 2 or sum(map(_GLUE.__contains__, words)) >= 0.2 * len(words):
         return False
-    if _GLUE.isdisjoint(sentence.words) and sentence.text.count(",") >= max(4, len(sentence.words) / 2.5):
+    if sentence.pieces.count(",") >= max(4, len(words) / 1.7):
         return True
-    if _glue_share(sentence) >= 0.15:
-        return False
-    runs = groupby(sentence.words, key=lambda word: word in _GLUE or word[0].isdigit())
+    runs = groupby(words, key=lambda word: word in _GLUE or word[0].isdigit())
     return any(not glue and len(list(run)) >= _LIST_OF_WORDS for glue, run in runs)
-
-
-def _glue_share(sentence: Sentence) -> float:
-    return sum(map(_GLUE.__contains__, sentence.words)) / len(sentence.words)
-
-
-def _digest(body: Sequence[Sentence], task: Material) -> float:
-    if not task.packet or not task.wants_summary:
-        return 0.0
-    size = size_of(body)
-    copied = sum(share_in(sentence, task.packet.pairs, 2) * len(sentence.words) for sentence in body) / size
-    # Terms count too, or scrambling a digest would free it from a digest's checks.
-    terms = terms_of(body)
-    known = sum(map(task.packet.terms.__contains__, terms)) / max(1, len(terms))
-    closeness = max(ramp(copied, 0.3, 0.6), ramp(known, 0.75, 0.9))
-    return closeness * ramp(task.packet.size / size, 1.2, 2.2) * ramp(size, 220, 110)
-
-
-def ramp(value: float, none: float, full: float) -> float:
-    return min(1.0, max(0.0, (value - none) / (full - none)))
 
 
 class Fault(NamedTuple):
@@ -153,7 +142,8 @@ class Fault(NamedTuple):
 
     size: float
     advice: str = ""
-    quotes: tuple[Quote, ...] = ()
+    spots: Sequence[tuple[Sentence, str]] = ()
+    """The sentences that show it, worst first, each with a note."""
     usual: float = 0.0
     """The size found in sound drafts too, which is not worth a remark."""
 
@@ -162,22 +152,8 @@ Faults = dict[str, Fault]
 NO_FAULT = Fault(0.0)
 
 
-def in_a_digest(check: Callable[[Reading, Packet], Fault]) -> Callable[[Reading], Fault]:
-    """For a fault that counts only so far as the draft is a digest of its packet."""
-
-    @wraps(check)
-    def scaled(reading: Reading) -> Fault:
-        if not reading.digest or not reading.task.packet:
-            return NO_FAULT
-        fault = check(reading, reading.task.packet)
-        return fault._replace(size=fault.size * reading.digest)
-
-    return scaled
-
-
-def quote(span: tuple[int, int], note: str) -> Quote:
-    start, end = span
-    return Quote(start=start, end=min(end, start + _LONGEST_QUOTE), note=note)
+def ramp(value: float, none: float, full: float) -> float:
+    return min(1.0, max(0.0, (value - none) / (full - none)))
 
 
 def levelled(amount: float, scale: float) -> float:
@@ -187,49 +163,3 @@ def levelled(amount: float, scale: float) -> float:
 
 def listed(words: Iterable[str]) -> str:
     return ", ".join(f'"{word[:40]}"' for word in words)
-
-
-@lru_cache(maxsize=1)  # Every metric asks.
-def broken(reading: Reading) -> Fault:
-    slips = [(sentence, span) for sentence in reading.body for span in _slips(sentence)]
-    quotes = tuple(
-        quote(one.span, f"{listed([one.text_at(span)])} does not fit here.") for one, span in slips[:3]
-    )
-    size = levelled(len(slips) / (size_of(reading.body) + 30), _BROKEN_RATE)
-    return Fault(size, "Some words seem out of order or missing: reread these sentences.", quotes)
-
-
-def garbled(reading: Reading) -> Fault:
-    """So broken that its words say nothing, however well they match the task."""
-    fault = broken(reading)
-    return Fault(
-        ramp(fault.size, 0.35, 0.7), "Its words do not form sentences, so they earn little.", fault.quotes
-    )
-
-
-def _slips(sentence: Sentence) -> Iterator[Offsets]:
-    for pair in _WRONG_ARTICLE.finditer(sentence.text):
-        if pair[1].split()[1] not in english.FUNCTION_WORDS:
-            yield Offsets(sentence.span.start + pair.start(1), sentence.span.start + pair.end(1))
-    if not _IMPOSSIBLE.isdisjoint(pairwise(sentence.words)):
-        for place, (left, right) in enumerate(pairwise(sentence.tokens)):
-            if (left.word, right.word) in _IMPOSSIBLE and not _excused(sentence, place):
-                yield Offsets(left.start, right.end)
-    if sentence.words[-1] in _NEVER_LAST and sentence.text.endswith((".", "!", "?")):
-        last = sentence.tokens[-1]
-        if sentence.written(last).islower() and not sentence.text.endswith(".."):
-            yield Offsets(last.start, last.end)
-
-
-def _excused(sentence: Sentence, place: int) -> bool:
-    """Punctuation between the two, a letter ("plan A is"), a compound ("the to-do list") or "am I a"."""
-    left, right = sentence.tokens[place : place + 2]
-    before = sentence.text_at((max(sentence.span.start, left.start - 1), left.start))
-    after = sentence.text_at((right.end, right.end + 2))
-    return (
-        not sentence.between(left, right).isspace()
-        or before not in ' \n"“('
-        or (after[:1] in "-./" and after[1:].isalnum())
-        or (place > 0 and sentence.written(left) == "A")
-        or (place > 0 and left.word in english.SUBJECTS and sentence.words[place - 1] in {*_VERBS, "not"})
-    )

@@ -32,9 +32,9 @@ def shown(case, metric):
             "grounding",
             "The change cost 7,300 lives and 45% of the harvest.",
             1,
-            '"7,300" is not in the packet',
+            '"7,300" was not found',
         ),
-        ("grounding", "The rule came from Zebulon Quarrington.", 1, '"Zebulon" is not in the packet'),
+        ("grounding", "The rule came from Zebulon Quarrington.", 1, '"Zebulon" was not found'),
         ("coherence", "A calendar is only a promise about when the seasons will come.", 4, "Repeats"),
         ("fluency", "The of calendar a was with they the seasons.", 1, '"The of" does not fit'),
         ("fluency", "Calendar, leap, Caesar, century, equinox, Easter, seasons, Gregory.", 2, "keywords"),
@@ -65,24 +65,16 @@ def test_cues_and_typography_change_nothing():
     assert [answer.raw for answer in one.values()] == [answer.raw for answer in other.values()]
 
 
-def test_a_gap_is_pointed_to_by_its_line():
+def test_a_gap_is_named():
     research = "Bees gather nectar.\nBees fan the nectar.\nWax caps seal each comb for winter.\nBees gather."
     case = demo_case(draft="Bees gather nectar, and then they fan it.", brief="Bees", research=research)
-    assert "the packet's line 3." in JUDGE.answer(case)["coverage"].explanation
+    assert 'point about "Wax", "caps", "seal", "comb".' in JUDGE.answer(case)["coverage"].explanation
 
 
-@pytest.mark.parametrize("request_", ["Write a video script", "Summarise the packet"])
-@pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND, "The zorblax met the the quenfy."])
-def test_nothing_private_is_repeated(request_, draft):
-    secrets = "The zorblax met Quenfy Vontrask at the glimmerhatch, with 8,675,309 plinths.\n" * 9
-    case = demo_case(
-        draft=draft, brief=f"{request_} on snarfle.", research=secrets, reference=f"We {secrets}"
-    )
-    for answer in JUDGE.answer(case).values():
-        said = " ".join([answer.explanation, *(quote.note for quote in answer.quotes)])
-        private = re.findall("zorbl|quenf|vontr|glimm|675|plint|snarf", said.lower())
-        assert all(word in draft for word in private)
-        assert all(cited in draft for cited in re.findall('"(.*?)"', said))
+@pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND])
+def test_no_word_of_the_reference_is_repeated(draft):
+    case = demo_case(draft=draft, reference="We saw the zorblax meet Quenfy, with 8,675,309 plinths.\n" * 9)
+    assert not re.search("zorbl|quenf|675|plint", repr(JUDGE.answer(case)).lower())
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_the_fit_recovers_known_costs():
 @pytest.mark.parametrize("metric", EmbeddedJudge.metrics)
 def test_every_fault_has_a_cost(metric):
     costs = shipped().scales[metric].costs
-    assert list(find_faults(metric, read_case(demo_case()), shipped().order)) == list(costs)
+    assert list(find_faults(metric, read_case(demo_case(), shipped().norms))) == list(costs)
     assert min(costs.values()) >= 0
 
 
