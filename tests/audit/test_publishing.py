@@ -165,7 +165,9 @@ def test_an_export_follows_its_files_ending(empty_desk, cli, tmp_path, ending):
     cli("export", "judgments", "-o", f"j.{ending}", "--project", desk.folder)
     start = {"csv": b"task,", "jsonl": b'{"task', "xlsx": b"PK", "parquet": b"PAR1"}[ending]
     assert (tmp_path / f"j.{ending}").read_bytes().startswith(start)
-    paid = desk.sql("SELECT sum(cost) FROM attempts WHERE job IN (SELECT job FROM judgments)")[0][0]
+    paid = desk.sql("SELECT sum(cost) FROM attempts WHERE job IN (SELECT substr(job, 1, 64) FROM judgments)")[
+        0
+    ][0]
     assert 0 < sum(row["cost"] or 0 for row in desk.project.rows("judgments")) == pytest.approx(paid)
     assert paid <= result.report.cost
 

@@ -25,7 +25,8 @@ def test_a_row_leads_to_its_quotes_after_the_files_have_gone(desk_in_each_store)
     assert sum(each.score * each.share for each in found.scorecard.metrics.values()) == pytest.approx(
         writing_score(62)
     )
-    sent = [seen.body for seen in desk.server.calls if "62 for you botide" in seen.text]
+    bodies = [seen.body for seen in desk.server.calls if "62 for you botide" in seen.text]
+    sent = [{name: body[name] for name in body if not name.startswith("stream")} for body in bodies]
     assert [each.request for each in found.exchanges] == sorted(sent, key=lambda body: body["model"])
     assert desk.project.trace_score(number).scorecard.score == pytest.approx(writing_score(70))
 
