@@ -7,7 +7,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 demo: .venv/.product
 	$(BIN)/draftjury demo
 
-# Tests that need PostgreSQL or Chromium skip where it is absent.
+# Tests that need PostgreSQL, Chromium or LibreOffice skip where it is absent.
 test: .venv/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -15,7 +15,7 @@ test: .venv/.tools
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --quiet
 
-# Installs both from Debian's packages, so it needs root. Their tests then may not skip.
+# Installs them from Debian's packages, so it needs root. Their tests then may not skip.
 test-all: system-packages
 	DRAFTJURY_TEST_ALL=1 $(MAKE) test
 
@@ -23,8 +23,8 @@ test-postgres: system-packages .venv/.tools
 	DRAFTJURY_TEST_ALL=1 $(BIN)/pytest --quiet -k postgres
 
 system-packages:
-	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v chromium >/dev/null || \
-	(apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql chromium >/dev/null)
+	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v chromium >/dev/null && command -v soffice >/dev/null || \
+	(apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends postgresql chromium libreoffice-writer >/dev/null)
 
 test-install: .venv/.tools
 	$(BIN)/python tests/install/run.py $(OTHER_PYTHONS)

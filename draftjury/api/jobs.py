@@ -226,6 +226,12 @@ def _owed_drafts(database: Database, setup: Setup, only: Selection) -> list[Lane
     return only.lanes(writing_lanes(database, setup, tasks))
 
 
+def has_drafts(setup: Setup) -> bool:
+    """A project may hold only pieces."""
+    drafts = setup.data_path("drafts", setup.config.data.drafts)
+    return bool(setup.config.writers) or drafts.is_file() or any(drafts.glob("*"))
+
+
 def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
     with opened(folder, location) as (database, setup):
         yield from text_rows(database, gather(database, setup).entries)
@@ -234,10 +240,7 @@ def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
 def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> PendingChanges:
     with opened(folder, location) as (database, setup):
         has_arena = queries.newest(database, SnapshotRow, voters="models") is not None
-        # A project may hold only kept scores.
-        drafts = setup.data_path("drafts", setup.config.data.drafts)
-        has_drafts = setup.config.writers or drafts.is_file() or any(drafts.glob("*"))
-        cohort = gather(database, setup) if has_drafts else Cohort(Inputs(tasks={}), ())
+        cohort = gather(database, setup) if has_drafts(setup) else Cohort(Inputs(tasks={}), ())
         work = plan_judging(database, setup, cohort, setup.version.panel)
         generation = estimate_lanes(writing_lanes(database, setup, cohort.inputs.tasks), batch=batch)
         return PendingChanges(
@@ -247,7 +250,7 @@ def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> Pendi
             judging=estimate_lanes(with_unwritten(database, setup, cohort, work.lanes), batch=batch),
             generation=generation,
             arena=estimate_lanes(_pair_lanes(database, setup, cohort), batch=batch)
-            if has_arena and has_drafts
+            if has_arena and has_drafts(setup)
             else None,
         )
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from draftjury.audit.exports import (
+    Exportable,
     Leaderboard,
     draft_rows,
     evidence_rows,
@@ -24,7 +25,7 @@ from draftjury.audit.privacy import PublicBundle, TaskNames, has_private_context
 from draftjury.audit.trace import Trace, board_for, trace_score, trace_writer
 from draftjury.checks.reading import board_report
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
-from draftjury.errors import InputError
+from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.runner.jobs import Estimate, RunReport
 from draftjury.scoring.board import Board
@@ -179,14 +180,16 @@ class Records:
         *,
         version: int | None = None,
         board: int | None = None,
+        pieces: bool = False,
         with_private: bool = False,
     ) -> Iterator[Json]:
         """A board's scores, judgments, evidence or drafts, one flat row at a time.
 
+        With `pieces`, or where there is no board, they are the revisions of pieces.
         Explanations that could repeat a private text are left out, unless `with_private` is set.
         """
         with self.reading() as database:
-            stored = read_board(database, board_row(database, version=version, number=board))
+            stored = _exportable(database, version, board, pieces=pieces)
             if what == "evidence":
                 is_private = partial(
                     has_private_context, stored.version, settings=publish_settings(self.folder)
@@ -235,6 +238,19 @@ class Records:
     def _is_source(self, path: Path) -> bool:
         is_database = isinstance(self.location, Path) and path.resolve() == self.location.resolve()
         return is_database or (path.exists() and (path.suffix.lower() in _NOT_EXPORTS or path.name == ".env"))
+
+
+def _exportable(database: Database, version: int | None, board: int | None, *, pieces: bool) -> Exportable:
+    if board is None and (pieces or queries.newest(database, BoardRow) is None):
+        from draftjury.editing.pieces import piece_scores
+
+        if found := piece_scores(database, version):
+            return Exportable.of_pieces(found)
+        if pieces:
+            raise IncompleteError("No piece has been scored. Run `draftjury score` first.")
+    return Exportable.of_board(
+        database, read_board(database, board_row(database, version=version, number=board))
+    )
 
 
 def _public_bundle(database: Database, settings: PublishSettings) -> PublicBundle:

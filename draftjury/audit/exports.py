@@ -1,7 +1,8 @@
 """What leaves a project as a table, or as its public leaderboard. Only the fields named here are exported."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 from draftjury.audit.privacy import canary
 from draftjury.checks.report import BoardVerdict, Checks
@@ -11,21 +12,61 @@ from draftjury.scoring.board import Spend
 from draftjury.scoring.combine import Lines, Marks, as_lines, blend, calibrated
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, spend_by
-from draftjury.scoring.inputs import Entry, StoredTask, assign_all, load_answers
+from draftjury.scoring.inputs import Entry, Inputs, StoredTask, assign_all, load_answers
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
 from draftjury.store.texts import texts_among
+from draftjury.versions.version import Version
+
+if TYPE_CHECKING:
+    from draftjury.editing.pieces import PieceScores
 
 _DRAFTS_PER_STEP = 500
 
 
-def score_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
+@dataclass(frozen=True)
+class Exportable:
+    """A board's drafts, or the revisions of pieces."""
+
+    version: Version
+    inputs: Inputs
+    entries: Sequence[Entry]
+    lines: Lines
+    has_copies: bool
+    judges: Mapping[DraftId, Collection[str]] = field(default_factory=dict)
+    """For drafts that the whole panel may not have scored."""
+
+    @classmethod
+    def of_board(cls, database: Database, stored: StoredBoard) -> "Exportable":
+        entries, lines = (
+            board_entries(database, stored.number),
+            [each.line for each in stored.board.calibration],
+        )
+        has_copies = any(row.copied_share for row in stored.board.rows)
+        return cls(stored.version, stored.inputs, entries, as_lines(lines), has_copies)
+
+    @classmethod
+    def of_pieces(cls, pieces: "PieceScores") -> "Exportable":
+        has_copies = any(each.copied for each in pieces.marks.values())
+        judges = {draft: list(marks.raw) for draft, marks in pieces.marks.items()}
+        return cls(pieces.version, pieces.inputs, pieces.entries, pieces.lines, has_copies, judges)
+
+    @property
+    def rankable(self) -> list[Entry]:
+        """A table cannot tell `rank` that a writer is retired, or was scored on its better drafts."""
+        return [each for each in self.entries if each.scored and each.id.writer not in self.inputs.barred]
+
+    def marks(self, database: Database, entries: Sequence[Entry]) -> dict[DraftId, Marks]:
+        found = load_marks(database, assign_all(self.version, self.inputs.tasks), entries)
+        return {draft: each.only(self.judges.get(draft, each.raw)) for draft, each in found.items()}
+
+
+def score_rows(database: Database, source: Exportable) -> Iterator[Json]:
     """Columns for model writers and for copying are there only on a board that has any."""
-    entries, models = [each for each in _rankable(database, stored) if each.scored], stored.inputs.models
+    entries, models = source.rankable, source.inputs.models
     spend = spend_by(database, {each.generated_by: each.id for each in entries if each.generated_by})
-    has_copies = any(row.copied_share for row in stored.board.rows)
-    marks = _marks(database, stored, entries) if has_copies else {}
+    marks = source.marks(database, entries) if source.has_copies else {}
     for entry in entries:
         row: Json = {**entry.id._asdict(), "score": entry.scored and entry.scored.score}
         if models or spend:
@@ -35,18 +76,14 @@ def score_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
                 "cost": spent and spent.cost,
                 "seconds": spent and spent.seconds,
             }
-        yield row | {"copied_share": marks[entry.id].copied} if has_copies else row
+        yield row | {"copied_share": marks[entry.id].copied} if marks else row
 
 
-def _marks(database: Database, stored: StoredBoard, entries: Sequence[Entry]) -> dict[DraftId, Marks]:
-    return load_marks(database, assign_all(stored.version, stored.inputs.tasks), entries)
-
-
-def judgment_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
+def judgment_rows(database: Database, source: Exportable) -> Iterator[Json]:
     """Numbers only. A judgment's cost and time are shared among its metrics, so that the columns add up."""
-    lines, models = as_lines(shown.line for shown in stored.board.calibration), stored.inputs.models
-    for entries in _in_steps([each for each in _rankable(database, stored) if each.scored]):
-        marks = _marks(database, stored, entries)
+    lines, models = source.lines, source.inputs.models
+    for entries in _in_steps(source.rankable):
+        marks = source.marks(database, entries)
         jobs = {each.id: marks[each.id].assignment.paid_keys(str(each.text)) for each in entries}
         spend = spend_by(database, {key: key for by_judge in jobs.values() for key in by_judge.values()})
         for draft, known in marks.items():
@@ -65,21 +102,24 @@ def judgment_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
 
 
 def evidence_rows(
-    database: Database, stored: StoredBoard, explains: Callable[[StoredTask], bool]
+    database: Database, source: Exportable, explains: Callable[[StoredTask], bool]
 ) -> Iterator[Json]:
     """One for each quote."""
     from draftjury.text.markup import blank_hidden
 
-    assignments = assign_all(stored.version, stored.inputs.tasks)
-    for entries in _in_steps([each for each in board_entries(database, stored.number) if each.scored]):
-        readings = [assignments[each.id.task].reading_keys(str(each.text)) for each in entries]
+    assignments = assign_all(source.version, source.inputs.tasks)
+    for entries in _in_steps([each for each in source.entries if each.scored]):
+        readings = [
+            assignments[each.id.task].reading_keys(str(each.text), source.judges.get(each.id))
+            for each in entries
+        ]
         wanted = [key for by_judge in readings for key in by_judge.values()]
         answers = {row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", wanted)}
         texts = texts_among(database, [str(each.text) for each in entries])
         for entry, by_judge in zip(entries, readings, strict=True):
             text, is_explained = (
                 blank_hidden(texts.get(str(entry.text), "")),
-                explains(stored.inputs.tasks[entry.id.task]),
+                explains(source.inputs.tasks[entry.id.task]),
             )
             for judge, key in by_judge.items():
                 for metric, answer in load_answers(answers[key]).items():
@@ -100,12 +140,6 @@ def evidence_rows(
 
 def _in_steps(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
     return (entries[start : start + _DRAFTS_PER_STEP] for start in range(0, len(entries), _DRAFTS_PER_STEP))
-
-
-def _rankable(database: Database, stored: StoredBoard) -> list[Entry]:
-    """Nothing in a table would tell `rank` that a writer is retired, or was scored on its better drafts."""
-    entries = board_entries(database, stored.number)
-    return [entry for entry in entries if entry.id.writer not in stored.inputs.barred]
 
 
 def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
@@ -130,8 +164,8 @@ def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
             }
 
 
-def draft_rows(database: Database, stored: StoredBoard) -> Iterator[Json]:
-    return text_rows(database, board_entries(database, stored.number))
+def draft_rows(database: Database, source: Exportable) -> Iterator[Json]:
+    return text_rows(database, source.entries)
 
 
 def text_rows(database: Database, entries: Sequence[Entry]) -> Iterator[Json]:
