@@ -37,7 +37,8 @@ def marked_text(card: Scorecard) -> Markup:
 
 
 def _text(text: str) -> str:
-    return escape(text, quote=False)
+    """A browser would drop a bare NUL or carriage return, and so shift every later offset."""
+    return escape(text, quote=False).replace("\r", "&#13;").replace("\0", "\ufffd")
 
 
 def _run(escaped: str, kinds: list[str]) -> str:

@@ -134,6 +134,16 @@ def test_a_judge_that_hangs_blocks_nobody_else_and_can_be_cancelled(desk, app):
     assert app.editor.get("/api/jobs").json() == {}
 
 
+def test_two_requests_for_one_text_pay_once(desk, app):
+    desk.server.delay = 0.3
+    with ThreadPoolExecutor(2) as pool:
+        sent = [
+            pool.submit(app.editor.post, "/api/score", json=order(70, accept_cost=True)) for _ in range(2)
+        ]
+    assert [each.result().json()["revision"] for each in sent] == [1, 1]
+    assert sorted(seen.model for seen in desk.server.calls) == ["judge-a", "judge-b"]
+
+
 def test_a_document_may_come_in_a_form_and_half_a_character_breaks_nothing(app):
     sent = app.editor.post("/api/documents", files={"file": ("a.html", b"<p>The tide.</p>")})
     assert sent.json() == {"text": "The tide."}
@@ -158,9 +168,10 @@ def test_a_revision_on_other_terms_is_not_compared_and_the_old_one_is_not_scored
 
 def test_one_odd_task_leaves_the_others_on_offer(desk, app):
     (desk.folder / "tasks" / "empty").mkdir()
+    desk.put("tasks/briefless/research.md", projects.PACKET)
     page = soup(app.editor.get("/score").text)
     assert [each["value"] for each in page.select("#task option")] == ["tide", "wave", ""]
-    assert "empty" in page.select_one("main > .notice").text
+    assert "briefless" in page.select_one("main > .notice").text
     assert (
         "already" in app.editor.post("/api/tasks", json={"name": "Tide", "brief": "Again."}).json()["error"]
     )
