@@ -169,17 +169,10 @@ class Project(Records):
 
     def revise(self, card: Scorecard, accepted: Sequence[int], **options: Unpack[ScoreOptions]) -> Scorecard:
         """Apply the edits at these places in `card.edits`, and score that as the piece's next revision."""
-        from draftjury.api.scores import revisable
-        from draftjury.editing.edits import apply_edits
-        from draftjury.scoring.single import NewDraft
+        from draftjury.api.scores import next_revision
 
-        if not card.number or not accepted or not set(accepted) <= set(range(len(card.edits))):
-            raise InputError(
-                f"Accept one or more of this scorecard's {len(card.edits)} edits, counted from 0."
-            )
-        text = apply_edits(card.text, [card.edits[place] for place in set(accepted)])
-        terms: Json = {**revisable(self, card.number).options, "piece": card.piece, **options}
-        return self.score(NewDraft(card.name, text), **terms)
+        draft, terms = next_revision(self, card, accepted)
+        return self.score(draft, **{**terms, **options})
 
     def pieces(self) -> list["PieceSummary"]:
         """Every piece, the one that was scored last first."""

@@ -13,11 +13,13 @@ from draftjury.datasets.documents import DOCUMENT_SUFFIXES, check_text, read_doc
 from draftjury.datasets.files import MAX_DOCUMENT_BYTES, read_bytes
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import clean_name
-from draftjury.editing.edits import editing_route
+from draftjury.editing.edits import apply_edits, editing_route
 from draftjury.editing.pieces import (
     PASTED,
     PIPED,
+    find_revision,
     keep,
+    original_file,
     piece_name,
     revision_card,
     revision_with_score,
@@ -38,6 +40,7 @@ from draftjury.store.database import Database, connect
 from draftjury.store.texts import load_text, remembered_text, text_or_none
 from draftjury.text.speech import Speech, check_layout, spoken
 from draftjury.versions.setup import Setup, offline_setup, read_setup
+from draftjury.wording import counted
 
 DraftSource = str | Path | NewDraft
 Opening = AbstractContextManager[tuple[Database, Setup]]
@@ -335,3 +338,20 @@ def read_upload(location: Path | str, name: str, data: bytes) -> str:
             return read_document(path, partial(remembered_text, database))
         except InputError as error:
             raise InputError(str(error).replace(str(path), name)) from None
+
+
+def next_revision(records: Records, card: Scorecard, accepted: Sequence[int]) -> tuple[NewDraft, Json]:
+    """The draft with the edits at these places in `card.edits`, and the options to score it with."""
+    from draftjury.editing.word import with_edits
+
+    if not (card.piece and card.number):
+        raise InputError("This score was not kept in a project, so it has no next revision.")
+    if not set(accepted) <= set(range(len(card.edits))):
+        raise InputError(
+            f"This scorecard has {counted(len(card.edits), 'edit')}, counted from 0. Accept only those."
+        )
+    edits = [card.edits[place] for place in sorted(set(accepted))]
+    with records.reading() as database:
+        original = original_file(database, find_revision(database, card.piece, card.revision))
+    draft = NewDraft(card.name, apply_edits(card.text, edits), with_edits(card.text, original, edits))
+    return draft, revisable(records, card.number).options | {"piece": card.piece}

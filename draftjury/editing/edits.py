@@ -1,6 +1,5 @@
 """Edits: one call that turns the panel's findings into rewrites, and the checks that each must pass."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from functools import cached_property, partial
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_text
+from draftjury.judges.embedded.claims import figures_in
 from draftjury.judges.evidence import EvidenceJudge, closed_object, fit_to_keep, parse_object
 from draftjury.judges.prompts import FENCE_RULE, background_parts, corrections, fenced
 from draftjury.judges.protocol import Case, Claim, Quote
@@ -194,11 +194,11 @@ class EditsCall:
         return next((f"the rewrite {what}" for what, _ in added), None)
 
     @cached_property
-    def _packet_figures(self) -> set[str]:
+    def _packet_figures(self) -> set[float]:
         return figures_in(without_hidden(self.case.research or ""))
 
     @cached_property
-    def _figures(self) -> set[str]:
+    def _figures(self) -> set[float]:
         return figures_in(without_hidden(self.case.draft)) | self._packet_figures
 
     @cached_property
@@ -290,10 +290,6 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         is_between_spaces = text[edit.start - 1 : edit.start].strip() == "" and text.startswith(" ", edit.end)
         reached = edit.end + (not edit.suggestion and is_between_spaces)
     return "".join([*parts, text[reached:]])
-
-
-def figures_in(text: str) -> set[str]:
-    return {figure.replace(",", "") for figure in re.findall(r"\d+(?:[.,]\d+)*", text)}
 
 
 def _listed(tag: str, lines: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from draftjury.editing.house_range import (
 from draftjury.editing.pieces import Extras, RevisionDetails
 from draftjury.errors import DraftjuryError, IncompleteError
 from draftjury.judges.embedded.claims import check_claims
+from draftjury.judges.embedded.meaning import check_installed
 from draftjury.judges.protocol import Claim
 from draftjury.providers.route import ChatRoute
 from draftjury.runner.jobs import Estimate, Lane
@@ -101,7 +102,15 @@ class Review:
     @cached_property
     def _claims(self) -> list[tuple[Claim, ...]]:
         task, meaning = self._task, self.meaning or self._judges_meaning
-        check = partial(check_claims, layout=task.layout, allowed_text=task.allowed_text, meaning=meaning)
+        if meaning:
+            check_installed()
+        check = partial(
+            check_claims,
+            brief=task.brief,
+            layout=task.layout,
+            allowed_text=task.allowed_text,
+            meaning=meaning,
+        )
         return [check(draft.text, task.research) for draft in self.drafts]
 
     @property
@@ -165,7 +174,9 @@ class Review:
             notes.append(
                 f"This is, or is mostly, the published script {script}. It is not judged against itself."
             )
-        if self.meaning and not self._judges_meaning and extras.claims:
+        if self.meaning and not self.task.research:
+            notes.append("There is no research packet, so no claim was checked for its meaning.")
+        elif self.meaning and not self._judges_meaning:
             notes.append(_MEANING_ALONE)
         has_house_voice = self._house is not None and self.task.reference is None
         details = RevisionDetails(extras=extras, has_house_voice=has_house_voice)

@@ -1,6 +1,7 @@
 """What a revision changed, and whether the judges agree that it did."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from statistics import stdev
@@ -40,10 +41,11 @@ class Stretch(Frozen):
 
 
 def _cut(text: str) -> list[str]:
-    """At each word, so that punctuation and spacing go with the word before."""
+    """At each word and after each space, so that a stop and its spacing go with the word before."""
     from draftjury.text.words import words
 
-    cuts = sorted({0, *(word.start for word in words(text)), len(text)})
+    spaces = (space.end() for space in re.finditer(r"\s+", text))
+    cuts = sorted({0, *(word.start for word in words(text)), *spaces, len(text)})
     return [text[start:end] for start, end in pairwise(cuts)]
 
 
