@@ -353,5 +353,6 @@ def next_revision(records: Records, card: Scorecard, accepted: Sequence[int]) ->
     edits = [card.edits[place] for place in sorted(set(accepted))]
     with records.reading() as database:
         original = original_file(database, find_revision(database, card.piece, card.revision))
-    draft = NewDraft(card.name, apply_edits(card.text, edits), with_edits(card.text, original, edits))
+    original = with_edits(card.text, original, edits) if edits else original
+    draft = NewDraft(card.name, apply_edits(card.text, edits), original)
     return draft, revisable(records, card.number).options | {"piece": card.piece}

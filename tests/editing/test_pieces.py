@@ -75,6 +75,13 @@ def test_pieces_stand_in_for_a_boards_drafts(desk):
     assert [found.marks[entry.id].raw["judge-a"]["hook"] for entry in found.entries] == [55, 75]
 
 
+def test_a_project_with_only_pieces_exports_them(cli, empty_desk):
+    project = empty_desk.fill(tasks=()).project
+    project.score(text(50), piece="tides")
+    for what in ("scores", "judgments", "evidence", "drafts"):
+        assert "tides" in cli("export", what, "--project", project.folder).out
+
+
 def test_scores_that_the_first_release_kept_are_pieces(tmp_path):
     with tarfile.open(RELEASED / "0001.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
