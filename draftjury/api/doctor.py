@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from draftjury.api.project import Project
 from draftjury.errors import InputError
-from draftjury.frozen import Frozen
+from draftjury.frozen import Frozen, Json
 from draftjury.judges.evidence import EvidenceJudge, parse_object
 from draftjury.judges.protocol import Case, Judge
-from draftjury.providers.calls import Call, CallError, UnusableReplyError, one_line
+from draftjury.providers.calls import Call, CallError, PromptCutError, UnusableReplyError, one_line
 from draftjury.providers.remote import PREFLIGHT_TEXT
 from draftjury.providers.route import Prompt, Route
 from draftjury.runner.bookkeeping import LaneWork, Run
@@ -128,7 +128,7 @@ async def _examine(patient: _Patient, run: Run) -> Checkup:
     settings, attempt, problem, notes = route.settings, None, None, list[str]()
     try:
         route.open()
-        attempt, fault = await Live(work).try_out(patient.call.request(()), min(settings.retries, _RETRIES))
+        attempt, fault = await _ask(work, patient.call.request(()))
         if fault is None and attempt is not None and attempt.reply is not None:
             notes += _read(patient, attempt.reply)
             _check_room(patient, attempt)
@@ -152,6 +152,17 @@ async def _examine(patient: _Patient, run: Run) -> Checkup:
         cost=None if progress.lost_calls else progress.cost,
         seconds=attempt.seconds if attempt else None,
     )
+
+
+async def _ask(work: LaneWork[Any], request: Json) -> tuple[Attempt | None, Exception | None]:
+    route, sender = work.route, Live(work)
+    attempt, fault = await sender.try_out(request, min(route.settings.retries, _RETRIES))
+    # A low count may be a server's stand-in for every prompt, which only a second request can show.
+    if attempt and isinstance(fault, PromptCutError) and (tiny := route.preflight(request)):
+        await sender.try_out(tiny, 0)
+        route.check(request, route.receipt(attempt.reply or "", batched=False))
+        return attempt, None
+    return attempt, fault
 
 
 def _read(patient: _Patient, reply: str) -> Sequence[str]:

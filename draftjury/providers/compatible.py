@@ -25,7 +25,7 @@ from draftjury.providers.openai import OpenAIRoute
 from draftjury.providers.prices import is_context_size, likely_tokens, prompt_text
 from draftjury.providers.remote import present, same_model
 from draftjury.providers.replies import at, count, envelope, is_number, items, joined_text, unfinished
-from draftjury.providers.route import Billing, Prompt, Token
+from draftjury.providers.route import Billing, Joined, Prompt, Token
 from draftjury.providers.settings import JsonMode, RouteSettings
 from draftjury.providers.thinking import thinking_spans, without_thinking
 
@@ -107,7 +107,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
 
     def body(self, prompt: Prompt) -> Json:
         system = self._system(prompt)
-        messages = [{"role": "system", "content": system}] * bool(system) + turns(prompt, "text", {})
+        messages = [{"role": "system", "content": system}] * bool(system) + self._turns(prompt)
         return self._with_extras(
             {
                 "model": self.model,
@@ -120,8 +120,19 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
             }
         )
 
+    def _turns(self, prompt: Prompt) -> list[Json]:
+        """Ollama makes a message of each part, and drops whole messages from the front of a long prompt.
+
+        So no server is sent parts, and Ollama is sent a rejected answer inside the one message too.
+        """
+        first, *later = turns(prompt, "text", {})
+        parts = [part["text"] for part in first["content"]]
+        if self._is_ollama:
+            parts += [f"\n\nYou answered:\n{turn.answer}\n\n{turn.correction}" for turn in prompt.rejected]
+        return [{"role": "user", "content": Joined(parts)}, *([] if self._is_ollama else later)]
+
     async def send(self, body: Json) -> str:
-        reply = await super().send({**body, "messages": _as_strings(body["messages"], self._is_ollama)})
+        reply = await super().send(body)
         if envelope(reply).get("system_fingerprint") != _OLLAMA_FINGERPRINT:
             return reply
         self._is_ollama = True
@@ -270,21 +281,6 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
 
     def _schema(self, body: Json) -> Any:
         return at(body, "response_format", "json_schema", "schema")
-
-
-def _as_strings(messages: Sequence[Json], as_one: bool) -> list[Json]:
-    """Ollama makes a message of each part, and drops whole messages from the front of a long prompt.
-
-    So no server is sent parts, and Ollama is sent a rejected answer inside the one message too.
-    """
-    joined: list[Json] = []
-    for role, content in ((each["role"], each["content"]) for each in messages):
-        text = content if isinstance(content, str) else joined_text(content, "text")
-        if as_one and joined and joined[-1]["role"] == "user":
-            joined[-1]["content"] += f"\n\nYou answered:\n{text}" if role == "assistant" else f"\n\n{text}"
-        else:
-            joined.append({"role": role, "content": text})
-    return joined
 
 
 async def _joined_chunks(chunks: AsyncIterator[Json]) -> Json:

@@ -18,6 +18,7 @@ _OUTPUT_CAPS = {"high": 32_000, "xhigh": 64_000, "max": 64_000}
 _LIKELY_THINKING = {"none": 0, "minimal": 100, "low": 400, "high": 3000, "xhigh": 6000, "max": 10_000}
 _LIKELY_DRAFT = 3000
 _LIKELY_FIELD = 35
+_USUAL_LIST = 12
 
 
 class ConversationRoute(RemoteRoute):
@@ -92,12 +93,21 @@ class ConversationRoute(RemoteRoute):
         return self._schema(body) or ""
 
     def _likely_output(self, body: Json) -> int:
-        fields = str(self._schema(body) or self._written_schema(body)).count("'type'")
+        fields = _fields(self._schema(body) or self._written_schema(body))
         return (fields * _LIKELY_FIELD or _LIKELY_DRAFT) + _LIKELY_THINKING.get(self.effort or "", 1000)
 
     def _check_effort(self, allowed: Sequence[str]) -> None:
         if allowed and self.effort not in (None, *allowed):
             raise self._mistake(f"has an effort that its provider lacks. Use one of: {', '.join(allowed)}")
+
+
+def _fields(schema: Json | None) -> int:
+    """The values that an answer is likely to hold. A list of objects is taken to be half full."""
+    if not schema:
+        return 0
+    entries = schema.get("maxItems", _USUAL_LIST) // 2 if at(schema, "items", "type") == "object" else 1
+    inner = sum(map(_fields, schema.get("properties", {}).values())) + entries * _fields(schema.get("items"))
+    return 1 + inner
 
 
 def turns(prompt: Prompt, part_type: str, breakpoint_: Json) -> list[Json]:

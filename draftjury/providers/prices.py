@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from draftjury.frozen import Json
 from draftjury.providers.calls import Usage
 from draftjury.providers.replies import items
+from draftjury.providers.route import Joined
 from draftjury.providers.settings import Price
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def shared_text(body: Json) -> str:
     """The prompt as far as its cache breakpoint. Without one, as far as its last long text."""
     messages = items(body, "messages") or items(body, "input")
     system = [body.get("system"), *(each["content"] for each in messages if each["role"] in _SYSTEM_ROLES)]
-    parts = next((items(each, "content") for each in messages if each["role"] == "user"), [])
+    content = next((each["content"] for each in messages if each["role"] == "user"), [])
+    parts = [{"text": text} for text in content.parts] if isinstance(content, Joined) else items(content)
     marked = [place + 1 for place, part in enumerate(parts) if not _BREAKPOINTS.isdisjoint(part)]
     long = [place for place, part in enumerate(parts) if len(part["text"]) > _LONG_TEXT]
     end = (marked or long or [0])[-1]

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from draftjury.frozen import Json
 from draftjury.providers.calls import (
@@ -46,6 +46,20 @@ class Prompt:
     rejected: Sequence[Turn] = ()
     logprobs: bool = False
     """Ask for a very short reply, with the likeliest alternatives to each token."""
+
+
+class Joined(str):
+    """A message sent as one string. It remembers its parts, so that shared ones are stored once."""
+
+    parts: Sequence[str]
+
+    def __new__(cls, parts: Sequence[str]) -> "Joined":
+        joined = super().__new__(cls, "".join(parts))
+        joined.parts = parts
+        return joined
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (self.parts,)
 
 
 @dataclass(frozen=True)

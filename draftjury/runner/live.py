@@ -14,7 +14,7 @@ from draftjury.runner.bookkeeping import CLAIM_WAIT, LaneWork, Reply, Sending
 from draftjury.runner.jobs import Attempt, Job, QueuedJob
 
 
-class Schedule(Generic[Result]):
+class SendingOrder(Generic[Result]):
     """A group is cold, then led while its first job is out, then warm.
 
     Warm groups are finished before many more are begun, since a cache entry lasts only minutes.
@@ -110,7 +110,7 @@ class Live(Generic[Result]):
         """Jobs that another process is paying for are left to the end, and then waited for."""
         while queue and not self._run.stopped:
             self._workers = min(self._route.concurrency, len(queue))
-            schedule = Schedule(queue, caches=self._route.caches, workers=self._route.concurrency)
+            schedule = SendingOrder(queue, caches=self._route.caches, workers=self._route.concurrency)
             elsewhere: list[QueuedJob[Result]] = []
             async with asyncio.TaskGroup() as group:
                 for _ in range(self._workers):
@@ -118,7 +118,7 @@ class Live(Generic[Result]):
             if queue := elsewhere:
                 await self._run.pause(CLAIM_WAIT)
 
-    async def _serve(self, schedule: Schedule[Result], elsewhere: list[QueuedJob[Result]]) -> None:
+    async def _serve(self, schedule: SendingOrder[Result], elsewhere: list[QueuedJob[Result]]) -> None:
         while not self._run.stopped and (queued := await schedule.take()) is not None:
             with self._work.claiming(queued) as is_ours:
                 if is_ours and self._route.batches and self._work.ledger.is_batched(queued.job):
@@ -133,7 +133,7 @@ class Live(Generic[Result]):
                 if schedule:
                     self._work.stop_if_failing()
 
-    async def _finish(self, queued: QueuedJob[Result], schedule: Schedule[Result]) -> None:
+    async def _finish(self, queued: QueuedJob[Result], schedule: SendingOrder[Result]) -> None:
         """The one retry loop: it ends when the job has an outcome or the run has stopped."""
         replies = self._work.replies
         while not queued.finished and (prepared := self._work.prepare(queued)) is not None:

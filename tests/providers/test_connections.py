@@ -13,7 +13,7 @@ from draftjury.providers.calls import CallError
 from draftjury.providers.connections import proxy_for
 from draftjury.runner.run import run_lanes
 from tests.providers.kit import CHAT_WIRES, RIGHT, WIRES, lane_to
-from tests.providers.loopback import KEY, Loopback
+from tests.providers.loopback import KEY, Loopback, fill
 
 chat_wires = pytest.mark.parametrize("wire", CHAT_WIRES)
 OLLAMA = {"system_fingerprint": "fp_ollama"}
@@ -156,7 +156,7 @@ def test_no_compatible_server_is_sent_a_message_in_parts(server):
 
 
 def test_ollama_is_asked_again_in_one_message(server):
-    server.extra_fields = OLLAMA
+    server.extra_fields, server.answer = OLLAMA, lambda seen: fill(seen, quote="harbour lights")
     server.fail("prose")
     assert run_lanes([lane_to(server, "chat")]).lanes[0].done == 1
     _, user = server.calls[1].body["messages"]

@@ -53,10 +53,11 @@ def test_one_fault_hides_no_other(cli, desk):
         ("compatible", TYPED, "no_logprobs", 'kind = "evidence"'),
         ("compatible", {}, "no_schema", 'json_mode = "object"'),
         ("compatible", {}, "wrong_cap", 'token_cap_field = "max_completion_tokens"'),
-        ("anthropic", {}, "usage_limit", "out of credit"),
+        ("anthropic", {}, "usage_limit", "Add credit"),
     ],
 )
 def test_a_run_stops_on_its_first_call_and_says_what_doctor_says(cli, desk, provider, changes, fault, cure):
+    desk.fill(tasks=["tide"], drafts=10 if changes else 1)
     desk.configure(judges=["judge-b", desk.server.settings(provider, name="sick", **changes)])
     desk.server.fail(fault, times=None, preflight=True, when=lambda seen: seen.model != "judge-b")
     assert cure in cli("run", "--project", desk.folder, code=1).err

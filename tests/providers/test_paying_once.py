@@ -77,7 +77,7 @@ with database.connect({location!r}) as store:
 @pytest.fixture(params=["anthropic", "openai"])
 def left(request, empty_desk, press_ctrl_c):
     """A project whose `run --batch` was stopped while its one batch was open."""
-    desk = empty_desk.fill(tasks=["tide"], drafts=1)
+    desk = empty_desk.fill(tasks=["tide"], writers={"ada": 80, "bo": 60}, drafts=1)
     desk.configure(judges=[desk.server.settings(request.param)])
     desk.server.batch_polls = 10**6
 
@@ -106,7 +106,7 @@ def test_a_batch_with_an_edited_draft_is_booked_whole_and_serves_if_the_edit_is_
     left.server.batch_polls = 0
     report = left.project.run().report
     assert_settled(left)
-    assert (len(left.server.calls), report.cost) == (4, pytest.approx(bill(left.server.requests[1:])))
+    assert (len(left.server.calls), report.cost) == (3, pytest.approx(bill(left.server.requests[1:])))
     left.put("drafts/tide/ada/1.md", before)
     assert left.calls_of(left.project.run) == []
     assert left.project.verify().ok

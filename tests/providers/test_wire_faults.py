@@ -5,7 +5,6 @@ import pytest
 from draftjury.runner.run import run_lanes
 from tests.providers.kit import CHAT_WIRES, RIGHT, WIRES, lane_to
 from tests.providers.loopback import KEY
-from tests.providers.wire_requests import parse
 
 every_wire = pytest.mark.parametrize("wire", WIRES)
 UNUSABLE = ("prose", "empty", "cut_off", "refusal", "nan", "950", "missing_metric")
@@ -18,9 +17,7 @@ def test_an_answer_is_recorded_with_exactly_the_request_that_was_sent(server, wi
     report = run_lanes([lane])
     [(_, attempt)], [seen] = lane.ledger.attempts, server.calls
     assert lane.ledger.done == {"t0/0": [RIGHT]}
-    # A compatible server is sent the parts of a message as one string.
-    assert wire == "chat" or attempt.request == seen.body
-    assert parse(wire, attempt.request, seen.headers, batched=False).text == seen.text
+    assert attempt.request == seen.body
     assert (attempt.model, attempt.failure, report.stopped) == (seen.model, None, None)
     assert (attempt.usage.input_tokens, attempt.usage.output_tokens) == (
         seen.input_tokens,
