@@ -30,6 +30,9 @@ _PAGE_TEXT = re.compile(r"<(?:style|script)\b[^<]*+|<[^<>]*+>|([^<]++)")
 _HEADING = re.compile(r"h\d")
 _BOLD_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*font-weight: ?(?:700|bold)")
 _STRUCK_CLASS = re.compile(r"\.([\w-]+)\{[^{}]*text-decoration: ?line-through")
+_UNSEEN = (
+    'template, [hidden], [style*="display:none"], [style*="display: none"], [title=header], [title=footer]'
+)
 # Footnotes and reviewers' comments, as Word and Google Docs mark them.
 _NOTE_MARKS = 'a[href^="#cmnt"], a[href^="#ftnt"], a[href^="#footnote-"], a[href^="#endnote-"]'
 _WORD_NOTES = 'li[id^="footnote-"], li[id^="endnote-"]'
@@ -44,12 +47,11 @@ _OPEN_STYLES = {
     'style="italic': "i",
 }
 
-# striprtf gives plain text, so pictures, addresses and unseen text go first, and headings are marked.
+# striprtf gives plain text, so pictures, addresses and unseen text are taken out first.
 _RICH_TEXT = {
     r"(?<=\\pict)[^{}]*+|\{\\\*\\fldinst(?:[^{}]++|\{[^{}]*+\})*+\}": "",
     r"\\(v|strike|striked|deleted)1?(?![a-z\d])"
     r"(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|\{[^{}]*+\})*+": "{}",
-    r"\\outlinelevel[0-5]": "{# }",
 }
 
 
@@ -69,7 +71,7 @@ def from_archive(data: bytes, source: str) -> tuple[str, str]:
         parts = [name for name in names if name.endswith((".xml", ".rels"))]
         check_tags(sum(archive.read(name).count(b"<") for name in parts), source)
         pages = _word_pages(data, archive, body) if body else [_open_page(_xml(content))]
-    texts = [from_html(page, source) for page in pages]
+    texts = [_markdown(page, source) for page in pages]
     if not texts[0] and any(name.startswith(("word/media/", "Pictures/")) for name in names):
         raise InputError(f"{source}: this file holds pictures and no text. Run text recognition (OCR) on it.")
     return texts[0], texts[-1]
@@ -132,11 +134,17 @@ def from_rich_text(data: bytes, source: str) -> str:
     check_tags(text.count("{"), source)
     for pattern, replacement in _RICH_TEXT.items():
         text = re.sub(pattern, replacement, text)
+    for style in re.findall(r"(?i)\{(\\s\d++)[^{};]*? (?:heading \d|title|subtitle);", text):
+        text = re.sub(rf"(?<!\{{)\{style}(?!\d)", "{# }", text)
     breaks = re.compile(r"\\(?:par|line)\b|\\\n")
     text = re.sub(r"(?s)\\intbl\b.*?(?:\\row\b|\Z)", lambda row: breaks.sub("{<br>}", row[0]), text)
     with converting(source, "Rich Text"):
         lines = filter(str.strip, rtf_to_text(text, errors="replace").split("\n"))  # type: ignore[no-untyped-call]
-    return "".join(f"|{line}\n" if line.endswith("|") else f"\n{line}\n" for line in lines).strip()
+    return (
+        "".join(f"|{line}\n" if line.endswith("|") else f"\n{line}\n\n" for line in lines)
+        .replace("\n\n\n", "\n\n")
+        .strip()
+    )
 
 
 def from_final_draft(data: bytes, source: str) -> str:
@@ -161,14 +169,22 @@ def _fountain(paragraphs: Iterable[tuple[str, str]]) -> str:
     return with_layout(text.strip(), "screenplay")
 
 
-def from_html(page: str, source: str) -> str:
+def from_html(page: str, source: str) -> tuple[str, str]:
+    text = _markdown(page, source, _UNSEEN)
+    return text, _markdown(page, source) if re.search(
+        'display: ?none| hidden|title="(?:head|foot)er', page
+    ) else text
+
+
+def _markdown(page: str, source: str, unseen: str = "template") -> str:
     check_tags(page.count("<"), source)
     size = sum(len(text[1].strip()) for text in _PAGE_TEXT.finditer(page) if text[1])
     check_size(size, MAX_TEXT_BYTES, source, "the text")
     with converting(source, "a web page"), warnings.catch_warnings(action="ignore"):
         soup = BeautifulSoup(page, "lxml")
         _apply_google_styles(soup)
-        _drop_all_but_the_body(soup)
+        _drop_all_but_the_body(soup, unseen)
+
         if soup.select_one("p[class^=Character] + p[class^=Dialog]"):
             for line_break in soup("br"):
                 line_break.replace_with("\n")
@@ -183,6 +199,8 @@ def from_html(page: str, source: str) -> str:
             escape_asterisks=False,
             escape_underscores=False,
             table_infer_header=True,
+            wrap=True,
+            wrap_width=None,
         ).convert_soup(soup)
     return re.sub(r"\n\s*\n", "\n\n", markdown.replace("\xa0", " ")).strip()
 
@@ -221,10 +239,10 @@ def _apply_google_styles(soup: BeautifulSoup) -> None:
         title.name = "h1"
 
 
-def _drop_all_but_the_body(soup: BeautifulSoup) -> None:
+def _drop_all_but_the_body(soup: BeautifulSoup, unseen: str) -> None:
     for mark in soup.select(_GOOGLE_NOTES):
         (mark.find_parent("div") or mark).extract()
-    for tag in soup.select(f"title, style, script, template, nav, img, svg, {_NOTE_MARKS}, {_WORD_NOTES}"):
+    for tag in soup.select(f"title, style, script, nav, img, svg, {unseen}, {_NOTE_MARKS}, {_WORD_NOTES}"):
         tag.extract()
 
 

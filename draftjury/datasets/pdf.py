@@ -2,14 +2,15 @@
 
 import io
 import logging
-import math
 import re
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from ctypes import c_double
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
+from statistics import median
 
 import pypdfium2
 from pypdf import PdfReader
@@ -17,7 +18,6 @@ from pypdfium2 import raw
 
 from draftjury.datasets.files import MAX_PAGE_BYTES, MAX_TEXT_BYTES, check_size, converting
 from draftjury.errors import InputError
-from draftjury.text import cues
 from draftjury.text.lines import SENTENCE_ENDS, labelled
 from draftjury.text.speech import with_layout
 from draftjury.text.words import count_words, tokenise
@@ -30,14 +30,15 @@ _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe for threads
 _WORD = re.compile(r"[^\s\x02]++\x02?")
 _SPLIT_WORD = re.compile(r"\b(\w++)\x02 ?(\w*+)")
 _PAGE_NUMBER = re.compile(r"(?i)[- ]*(?:page |p\. ?)?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?[-. ]*")
+_HEADING = re.compile(r"[^a-z][^.,]{0,24}\.?")
 _BULLET_OR_LABEL = re.compile(r"\W+|\w{1,2}[.)]|.*:")
-_MARGIN, _INDENT, _SAME_PLACE = 0.09, 50, 3
+_MARGIN, _INDENT, _SAME_PLACE = 0.095, 50, 3
 # A scanner's stamp or a page number is not a text layer.
 _STAMP_WORDS = 8
 
 
 @dataclass(eq=False)
-class Piece:
+class LinePart:
     """Words on one line with no wide gap between them. Lengths are in points, from the page's top left."""
 
     text: str
@@ -45,21 +46,21 @@ class Piece:
     left: float
     right: float
     depth: float
-    height: float
+    size: float
     in_margin: bool
     column: int = 0
 
 
 def from_pdf(data: bytes, source: str) -> tuple[str, str]:
-    pages: list[list[Piece]] = []
+    pages: list[list[LinePart]] = []
     size = scans = 0
     with converting(source, "a PDF"), _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(data)) as document:
         # PDFium would unpack a page of any size.
         for content in filter(None, (page.get_contents() for page in PdfReader(io.BytesIO(data)).pages)):
             check_size(len(content.get_data()), MAX_PAGE_BYTES, source, "a page")
         for number, page in enumerate(document):
-            pages.append(_pieces(page, number))
-            text = " ".join(piece.text for piece in pages[-1])
+            pages.append(_line_parts(page, number))
+            text = " ".join(part.text for part in pages[-1])
             check_size(size := size + len(text), MAX_TEXT_BYTES, source, "the text")
             scans += count_words(text) <= _STAMP_WORDS and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
             page.close()
@@ -69,141 +70,158 @@ def from_pdf(data: bytes, source: str) -> tuple[str, str]:
             "Run text recognition (OCR) on it, or use the document that it was made from."
         )
     running = _running(pages)
-    unabridged = " ".join(piece.text for piece in chain(*pages) if not running.get(piece))
-    return _written([piece for piece in chain(*pages) if piece not in running]), unabridged
+    unabridged = " ".join(part.text for part in chain(*pages) if not running.get(part))
+    return _written([part for part in chain(*pages) if part not in running]), unabridged
 
 
-def _pieces(page: pypdfium2.PdfPage, number: int) -> list[Piece]:
+def _line_parts(page: pypdfium2.PdfPage, number: int) -> list[LinePart]:
     """In the order in which they are drawn, which is the order in which they were written."""
-    layer, page_height, is_turned = page.get_textpage(), page.get_height(), page.get_rotation() == 90
+    layer, matrix, x, y = page.get_textpage(), raw.FS_MATRIX(), c_double(), c_double()
     text = "".join(chr(raw.FPDFText_GetUnicode(layer, index) or 32) for index in range(layer.count_chars()))
-    found: list[Piece] = []
+    # Points are complex numbers, so that one product turns a page upright.
+    turn, corners = (-1j) ** (page.get_rotation() // 90), page.get_bbox()
+    bottom, top = sorted((complex(*corner) * turn).imag for corner in (corners[:2], corners[2:]))
+
+    def place(index: int) -> complex:
+        raw.FPDFText_GetCharOrigin(layer, index, x, y)
+        return complex(x.value, y.value) * turn - 1j * top
+
+    found: list[LinePart] = []
     for word in _WORD.finditer(text):
-        if 0.5 < raw.FPDFText_GetCharAngle(layer, word.start()) % (math.pi / 2) < 1.1:
-            continue  # a watermark
-        (x0, y0, x1, y1), end = (layer.get_charbox(at, loose=True) for at in (word.start(), word.end() - 1))
-        left, right, height = (y0, end[3], x1 - x0) if is_turned else (x0, end[2], y1 - y0)
-        depth = (x0 + x1) / 2 if is_turned else page_height - (y0 + y1) / 2
-        if found and abs(depth - (last := found[-1]).depth) < height / 2 and left - last.right < 0.8 * height:
+        raw.FPDFText_GetMatrix(layer, word.start(), matrix)
+        if min(abs(matrix.a), abs(matrix.b)) > 0.3 * max(abs(matrix.a), abs(matrix.b)):
+            continue  # a slanting watermark
+        size = abs(raw.FPDFText_GetFontSize(layer, word.start()) * complex(matrix.c, matrix.d)) or 1
+        start, right = place(word.start()), place(word.end() - 1).real + 0.55 * size
+        if (
+            found
+            and abs(start.imag + (last := found[-1]).depth) < size / 2
+            and start.real - last.right < size
+        ):
             last.text, last.right = f"{last.text} {word[0]}", right
         else:
-            in_margin = not _MARGIN < depth / page_height < 1 - _MARGIN
-            found.append(Piece(word[0], number, left, right, depth, height, in_margin))
+            in_margin = not _MARGIN < start.imag / (bottom - top) < 1 - _MARGIN
+            found.append(LinePart(word[0], number, start.real, right, -start.imag, size, in_margin))
     return found
 
 
-def _running(pages: list[list[Piece]]) -> dict[Piece, bool]:
+def _running(pages: list[list[LinePart]]) -> dict[LinePart, bool]:
     """Headers and footers, each with whether it is a page number or is on most of three or more pages."""
-    edges: list[tuple[list[Piece], str, bool]] = []
+    edges, found, headings = [], dict[LinePart, bool](), set[str]()
     for page in pages:
-        by_depth = groupby(sorted(page, key=lambda piece: piece.depth), lambda piece: round(piece.depth / 4))
-        lines = [list(line) for _, line in by_depth]
-        for inward in (lines, lines[::-1]) if len(lines) > 1 else ():
-            for count, (line, inner) in enumerate(pairwise(inward[:3])):
-                text, gap = " ".join(piece.text for piece in line), abs(line[0].depth - inner[0].depth)
-                heads_a_table = len(line) > 1 and cues.VISUAL.search(text) and not line[0].in_margin
-                if (line[0].in_margin or not count) and not heads_a_table:
-                    edges.append((line, text, gap > 2.2 * line[0].height))
-    shapes = [(re.sub(r"\d+", "0", text), round(line[0].depth / 9)) for line, text, _ in edges]
-    times, found = Counter(shapes), dict[Piece, bool]()
-    for (line, text, is_apart), shape in zip(edges, shapes, strict=True):
-        is_sure = bool(_PAGE_NUMBER.fullmatch(text)) or times[shape] > max(2, len(pages) / 2)
-        signs = (
-            (times[shape] > 1)
-            + is_apart
-            + line[0].in_margin * (times[shape] > 1 or text[-1] not in SENTENCE_ENDS)
+        by_depth = groupby(sorted(page, key=lambda part: part.depth), lambda part: round(part.depth))
+        lines = [(line := list(group), " ".join(part.text for part in line)) for _, group in by_depth]
+        # A table's headings stand again at the top of each page.
+        found |= {part: False for line, text in lines[:3] if text in headings for part in line}
+        headings.update(
+            text
+            for line, text in lines
+            if len(line) > 1 and all(_HEADING.fullmatch(each.text) for each in line)
         )
-        if is_sure or signs > 1:
+        for inward in (lines, lines[::-1]):
+            for count, ((line, text), (inner, _)) in enumerate(pairwise(inward[:3])):
+                is_apart = abs(line[0].depth - inner[0].depth) > 2.2 * line[0].size
+                if line[0].in_margin or not (count or (len(line) > 1 and not is_apart)):
+                    edges.append(
+                        (line, text, is_apart, (re.sub(r"\d+", "0", text), round(line[0].depth / 9)))
+                    )
+    times = Counter(shape for *_, shape in edges)
+    for line, text, is_apart, shape in edges:
+        is_sure = bool(_PAGE_NUMBER.fullmatch(text)) or times[shape] > max(2, len(pages) / 2)
+        is_lone = is_apart and line[0].in_margin and not text.endswith(SENTENCE_ENDS)
+        if is_sure or is_lone or (times[shape] > 1 and (is_apart or line[0].in_margin)):
             found |= dict.fromkeys(line, is_sure)
     return found
 
 
-def _written(pieces: list[Piece]) -> str:
-    margin = min((piece.left for piece in pieces if len(piece.text) > 4), default=0)
+def _written(parts: list[LinePart]) -> str:
+    indent = _INDENT + min((part.left for part in parts if len(part.text) > 4), default=0)
     # A screenplay sets a name far in, and the speech under it less far.
-    is_screenplay = (
-        sum(
-            name.text.isupper()
-            and name.left - 20 > speech.left > margin + _INDENT
-            and speech.depth > name.depth + 5
-            for name, speech in pairwise(pieces)
-        )
-        > 1
+    names = [
+        (name, below) for name, below in pairwise(parts) if name.text.isupper() and below.depth > name.depth
+    ]
+    is_screenplay = sum(name.left - 20 > below.left > indent for name, below in names) > max(
+        1, len(parts) / 30
     )
     if not is_screenplay:
-        _find_columns(pieces)
+        _find_columns(parts)
     rows: list[dict[int, list[str]]] = []
-    for column, text in _paragraphs(pieces, margin):
+    for column, text in _paragraphs(parts, indent):
         if not rows or column <= 0 or not 0 <= max(rows[-1]) <= column:
             rows.append({})
         rows[-1].setdefault(column, []).append(text)
-    width = 1 + max((max(row) for row in rows), default=0)
-    spread = [number for number, row in enumerate(rows) if max(row) > 0] or [0, -1]
-    blocks = []
-    for is_table, run in groupby(
-        enumerate(rows), lambda row: spread[0] <= row[0] <= spread[-1] and -1 not in row[1]
-    ):
-        if is_table:
-            cells = [
-                ["\n".join(row.get(column, ())).replace("|", "\\|") for column in range(width)]
-                for _, row in run
-            ]
-            cells.insert(1, ["---"] * width)
-            blocks.append("\n".join(f"| {' | '.join(row)} |".replace("\n", "<br>") for row in cells))
-        else:
-            blocks += [text for _, row in run for text in chain(*row.values())]
-    text = _with_whole_words("\n\n".join(blocks))
+    spread = [at for at, row in enumerate(rows) if max(row) > 0]
+    columns, text, in_table = range(1 + max(map(max, rows), default=0)), "", False
+    for at, row in enumerate(rows):
+        was_in_table, in_table = in_table, bool(spread) and spread[0] <= at <= spread[-1] and -1 not in row
+        cells = (
+            "\n".join(row.get(column, ())).replace("|", "\\|").replace("\n", "<br>") for column in columns
+        )
+        line = f"| {' | '.join(cells)} |" if in_table else "".join(chain(*row.values()))
+        text += (
+            f"\n{line}"
+            if in_table and was_in_table
+            else f"\n\n{line}" + f"\n{'|-' * len(columns)}|" * in_table
+        )
+    text = _with_whole_words(text.strip())
     return with_layout(text, "screenplay") if is_screenplay else text
 
 
-def _find_columns(pieces: list[Piece]) -> None:
+def _find_columns(parts: list[LinePart]) -> None:
     """A column starts where the text keeps jumping to the right without going down. -1 is across columns."""
     jumps = Counter(
-        round(piece.left)
-        for last, piece in pairwise(pieces)
-        if piece.page == last.page and piece.left > last.right and piece.depth < last.depth + last.height / 2
+        round(part.left) - _SAME_PLACE
+        for last, part in pairwise(parts)
+        if part.page == last.page and part.left > last.right and part.depth < last.depth + last.size / 2
         if not _BULLET_OR_LABEL.fullmatch(last.text)
     )
     # Two columns of running text jump once a page, and a table on every row.
-    edges = [left - _SAME_PLACE for left, count in jumps.items() if count > max(1, pieces[-1].page + 1)]
-    edges = [
-        edge for edge in edges if 2 * sum(piece.left < edge < piece.right for piece in pieces) < len(pieces)
-    ]
-    for piece in pieces:
-        is_across = any(piece.left < edge < piece.right - _SAME_PLACE for edge in edges)
-        piece.column = -1 if is_across else sum(edge < piece.left for edge in edges)
+    edges = [edge for edge, count in jumps.items() if count > parts[-1].page + 1]
+    edges = [edge for edge in edges if sum(each.left < edge < each.right for each in parts) < 8 * jumps[edge]]
+    for part in parts:
+        is_across = any(part.left < edge < part.right - part.size for edge in edges)
+        part.column = -1 if is_across else sum(edge < part.left for edge in edges)
 
 
-def _paragraphs(pieces: list[Piece], margin: float) -> Iterator[tuple[int, str]]:
-    """Each with its column. Lines that were only wrapped are joined."""
-    steps = Counter(
-        round(below.depth - above.depth) for above, below in pairwise(pieces) if below.depth > above.depth + 5
-    )
-    common = [step for step, count in steps.items() if 5 * count >= max(steps.values())]
-    widest = {piece.column: piece.right for piece in sorted(pieces, key=lambda piece: piece.right)}
-    parts: list[str] = []
-    for last, piece in zip(pieces[:1] + pieces, pieces, strict=False):
-        step, was_indented = piece.depth - last.depth, last.left > margin + _INDENT and not last.column
-        if piece.page != last.page:
-            is_new = abs(piece.left - last.left) > _INDENT or (
-                last.text.endswith(SENTENCE_ENDS) and not was_indented
-            )
-        else:
-            is_new = step > min(1.25 * min(common, default=0), 2.6 * last.height) + 1 or step < -last.height
-        is_new = is_new or (was_indented and piece.left < margin + _INDENT and not last.text.isupper())
-        if is_new or piece.column != last.column:
-            yield last.column, "".join(parts).strip()
-            parts = []
-        room = (widest[last.column] - last.right) / last.height
+def _paragraphs(parts: list[LinePart], indent: float) -> Iterator[tuple[int, str]]:
+    """Each with its column. Lines that were only wrapped are joined, and one in large type is a heading."""
+    steps = Counter(round(below.depth - above.depth) for above, below in pairwise(parts))
+    steps = Counter({step: count for step, count in steps.items() if step > 5})
+    spacing = min((step for step, count in steps.items() if 5 * count >= max(steps.values())), default=0)
+    body = median(part.size for part in parts) if parts else 0
+    widest = {part.column: part.right for part in sorted(parts, key=lambda part: part.right)}
+    text = ""
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        text += part.text
+        if following is None or _is_break(part, following, spacing, indent):
+            is_heading = part.size > 1.1 * body and part.column <= 0 and not text.endswith(SENTENCE_ENDS)
+            yield part.column, "## " * is_heading + text
+            text = ""
+            continue
+        room = (widest[part.column] - part.right) / part.size
         is_full = (
-            len(last.text) > 40 and room < 0.5 * (len(piece.text.split()[0]) + 1) and piece.text[0].isalnum()
+            len(part.text) > 25
+            and room < 0.6 * (len(following.text.split()[0]) + 1)
+            and following.text[0].isalnum()
         )
-        wraps = abs(step) < 5 or (
-            (piece.text[0].islower() or is_full) and not (last.text.isupper() or labelled(piece.text).start)
+        is_new = (
+            part.text.isupper()
+            or labelled(following.text).start
+            or not (is_full or following.text[0].islower())
         )
-        parts += " " if wraps or last.text[-1] == "\x02" else "\n", piece.text
-    if parts:
-        yield pieces[-1].column, "".join(parts).strip()
+        text += "\n" if is_new and following.depth != part.depth and text[-1] != "\x02" else " "
+
+
+def _is_break(above: LinePart, below: LinePart, spacing: float, indent: float) -> bool:
+    is_indented = above.left > indent and not above.column
+    if below.column != above.column or (is_indented and below.left < indent and not above.text.isupper()):
+        return True
+    if below.page != above.page:
+        is_closed = above.text.endswith(SENTENCE_ENDS) and not is_indented
+        return is_closed or below.left - above.left > _INDENT or abs(below.size - above.size) > 1
+    step = below.depth - above.depth
+    is_resized = step > above.size and abs(below.size - above.size) > 1
+    return is_resized or not -above.size < step < min(1.25 * spacing, 2.6 * above.size) + 1
 
 
 def _with_whole_words(text: str) -> str:

@@ -18,7 +18,7 @@ def _words(*lists: str) -> re.Pattern[str]:
     return _pattern(rf"\b{_any(*lists)}\b")
 
 
-_CLOCK = r"\d{1,2}:\d\d(?:[:;]\d\d){0,2}(?:[.,]\d{1,3})?"
+_CLOCK = r"\d{1,2}[:;]\d\d(?:[:;]\d\d){0,2}(?:[.,]\d{1,3})?"
 _UNIT = r" ?(?:s|secs?|seconds?|mins?|minutes?)\b"
 _TO = r" ?(?:-->|[-–—]|to) ?"
 _SECONDS = r"\d{1,3}(?:\.\d)?"
@@ -41,7 +41,7 @@ TRAILING_TIMING = _pattern(rf"[(\[|–—-] ?{_TIMING}(?:[,;|][^()\[\]]*)?[)\]]?
 _NUMBERED = r"(?:[ _]?#?(?:\d{1,3}[a-z]?|[ivx]{1,4}|one|two|three|four|five|six|seven|eight|nine|ten)\b)"
 _OR_MORE = rf"{_NUMBERED}?(?: ?[/&+] ?[\w -]+)?"
 _SPEAKER = _any("speakers", "speech_fields")
-SPEAKER = _pattern(rf"{_SPEAKER}{_NUMBERED}?(?: ?[/ ] ?(?:{_SPEAKER}|text))?")
+SPEAKER = _pattern(rf"{_SPEAKER}{_NUMBERED}?(?: ?[/ ] ?(?:{_SPEAKER}|text))?(?![^\W_])")
 SPEECH_FIELD = _words("speech_fields")
 SURE_CUE = _pattern(_any("sure_cues") + _OR_MORE)
 OPENING_CUE = _words("sure_cues")
@@ -56,7 +56,7 @@ INNER_LABEL = _pattern(
 )
 # What stands between brackets, when it is a cue wherever it is found.
 BRACKETED_CUE = _pattern(
-    rf"(?:{_any('deliveries')}|{_CLOCK_RANGE}|00?:\d\d(?::\d\d)?)[.!]?\Z|word count\b|"
+    rf"(?:{_any('deliveries')}|{_CLOCK_RANGE}|00?:\d\d(?::\d\d)?)[.!]?\Z|word count\b|{_any('tool_lines')}|"
     rf"{_any('sure_cues')}(?:\b(?! [a-z])|(?<=to) |(?<=roll) |(?<=shot) )|"
     rf"{_any('likely_cues')}{_NUMBERED}? ?(?::|[–—-] )|"
     rf"(?:\w+ ){{0,3}}music (?:plays|playing|fades|swells|starts|stops)"

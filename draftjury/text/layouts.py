@@ -56,7 +56,7 @@ def caption_lines(lines: list[str]) -> dict[int, str]:
             captions.append([])
             is_open = True
         elif not line or (timed[at + 1] and (line.strip().isdigit() or not lines[at - 1].strip())):
-            is_open = is_open and not captions[-1]
+            is_open = is_open and not captions[-1] and not "".join(lines[at + 1 : at + 2]).startswith("NOTE")
         elif is_open and line.strip():
             captions[-1].append(at)
     captions = list(filter(None, captions))
@@ -114,8 +114,9 @@ def speaker_ends(lines: list[str]) -> list[int]:
     ends = [len(dash[0]) if (dash := _NEW_SPEAKER.match(line)) else 0 for line in lines]
     for at, label in labels.items():
         # "Paris: the city of light" has no speaker, unless others speak too.
-        is_word = label.kind is NAME and label.name.istitle() and label.name.isalpha() and not ends[at]
-        if turns[label.name] > 1 or (is_name(label.name) and (len(turns) > 1 or not is_word)):
+        is_word = label.kind is NAME and label.name.istitle() and label.name.isalpha()
+        is_expected = label.rest and label.name.count(" ") < 2 and (ends[at] or turns.total() > 1)
+        if is_expected or turns[label.name] > 1 or (is_name(label.name) and not is_word):
             ends[at] = label.start
     return ends
 
@@ -167,7 +168,7 @@ def audio_columns(text: str, blocks: Blocks, *, is_stated: bool) -> str | None:
     lines = text.split("\n") if "|" in text or "\t" in text else []
     tags = map(blocks.get, line_starts(lines))
     in_table = [tag == "tr" or _ROW.search(line) is not None for tag, line in zip(tags, lines, strict=True)]
-    may_guess = is_stated or 2 * sum(len(line) for line in lines if "|" in line) > len(text)
+    may_guess = is_stated or 2 * sum(len(line) for line in lines if line.lstrip()[:1] == "|") > len(text)
     audio: dict[int, str] = {}
     columns: dict[int, int] = {}
     for group in (
@@ -184,7 +185,10 @@ def audio_columns(text: str, blocks: Blocks, *, is_stated: bool) -> str | None:
                 audio[at] = _only(column, lines[at]) if is_said else blank(lines[at])
     if not (heard := sum(len(line.split()) for line in audio.values())):
         return None
-    around = [line if at not in audio else "" for at, line in enumerate(lines)]
+    around = [
+        blank(line) if at in audio or (in_table[at] and "|" in line) else line
+        for at, line in enumerate(lines)
+    ]
     is_said = not is_stated and sum(len(line.split()) for line in around) > 2 * heard
     kept = (line if is_said or _has_speaker(line) else blank(line) for line in around)
     return "\n".join(audio.get(at, line) for at, line in enumerate(kept))

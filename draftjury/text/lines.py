@@ -31,6 +31,7 @@ _LABEL_WITHOUT_COLON = re.compile(
     rf" *+(?=\*\*|[A-Z]{{2}})\**+(?P<name>[A-Z][A-Za-z ./-]{{1,24}}?){_MANNER}"
     rf"(?:[*_]*+ (?:[—–]|--?) |\*\*{_MANNER} (?=[A-Z\"“]))"
 )
+_BARE_NAME = re.compile(r"[^\W\da-z]\w*+(?: [^\Wa-z]\w*+){0,2}")
 _ROLE_LINE = re.compile(rf"(?P<name>[\w ./-]+?){_MANNER}[: ]*")
 
 
@@ -79,6 +80,10 @@ def classify_all(texts: list[str], blocks: Blocks) -> tuple[list[ScriptLine], in
     for at, time in timed.items():
         if lines[at].kind is not HEADING:
             lines[at] = classify(blank_start(texts[at], time.end()), tags[at])
+        # Editing programs write a time, a name and a speech, each on its own line.
+        name, speech, *_ = (*map(str.strip, texts[at + 1 : at + 3]), "", "")
+        if lines[at].kind is EMPTY and speech and at + 2 not in timed and _BARE_NAME.fullmatch(name):
+            lines[at + 1] = ScriptLine(texts[at + 1], SPEAKER, name, len(texts[at + 1]))
     return _settled(lines) if any(line.start for line in lines) else lines, len(timed)
 
 

@@ -33,7 +33,7 @@ _COMMENTS = {
     "{>>": r"\{>>.*?(?:(<<\})|\Z)",
     "]: ": r"^\[(?://|comment|_)\]: (#|<>)[^\n]*",
     # Google Docs' plain text marks each comment with a letter, and lists them at the end.
-    "\n[a]": r"^(\[a\])\S.*|(?<=\S)(\[[a-z]{1,2}\])(?![\w(])",
+    "\n[a]": r"^(\[a\])[^\s:].*|(?<=[^\s\]])(\[[a-z]{1,2}\])++(?![\w(])",
 }
 _FOUNTAIN_COMMENTS = {"/*": r"/\*.*?(?:(\*/)|\Z)", "[[": r"(?<!!)\[\[(?:[^\n]|\n(?!\n))*?(?:(\]\])|\n\n|\Z)"}
 _TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?:\n.++)*+")
@@ -57,7 +57,8 @@ _ADDRESS = re.compile(r"\A\Z|[/#]|\w\.\w")
 _TARGET = r"\((?:[^()\n]++|\([^()\n]{0,200}+\)){0,9}+\)|\[[^\[\]\n]{0,200}+\]"
 _TAGS = (
     "a|b|i|u|s|p|em|hr|div|span|font|img|sub|sup|strong|small|center|mark|ul|ol|li|h[1-6]|table|t[rdh]|thead|"
-    "tbody|code|pre|kbd|blockquote|details|summary|video|audio|source|iframe|split|grid|break|speak|prosody|emphasis"
+    "tbody|code|pre|kbd|blockquote|details|summary|section|aside|figure|video|audio|"
+    "source|iframe|split|grid|break|speak|prosody|emphasis"
 )
 # By a mark that each must hold: pictures, Obsidian's links, struck-out words, styles, tags and notes.
 _INLINE = {

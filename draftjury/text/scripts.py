@@ -127,11 +127,9 @@ def _outside_turns(lines: list[ScriptLine], silent: set[int]) -> Iterator[int]:
     if not any(len(set(names)) < len(names) or any(map(cues.SPEAKER.match, names)) for names in voices):
         return
     talk = range(turns[0], turns[-1]) if len({lines[at].name.lower() for at in turns}) > 1 else range(0)
-    # Show notes come under headings, where a cold open just speaks to its audience.
-    is_cold_open = bool(voices[0]) and any(cues.ADDRESS.search(line.text) for line in lines[: turns[0]])
     loose, listed, heard, is_due = [], [], 0, False
     for section, speakers in zip(sections, voices, strict=True):
-        in_turn = lists_are_said = is_due or (is_cold_open and not section.start)
+        in_turn = lists_are_said = is_due or _opens_with_speech(lines, section)
         is_beat = section and not speakers and cues.BEAT.match(lines[section[0]].name)
         for at, line in enumerate(lines[section.start : section.stop], section.start):
             if line.kind in (EMPTY, HEADING, RULE, METADATA, LIKELY_HEADING) or at in silent:
@@ -150,6 +148,14 @@ def _outside_turns(lines: list[ScriptLine], silent: set[int]) -> Iterator[int]:
         yield from loose + listed
 
 
+def _opens_with_speech(lines: list[ScriptLine], section: range) -> bool:
+    """A story leads up to a few lines of chat, and a cold open speaks to its audience before any heading."""
+    first = next((at for at in section if lines[at].kind is SPEAKER), None)
+    if first is None or not (cues.SPEAKER.match(lines[first].name) or "**" in lines[first].text[:9]):
+        return first is not None
+    return not section.start and any(cues.ADDRESS.search(line.text) for line in lines[:first])
+
+
 def _only_quoted(texts: list[str], lines: list[ScriptLine]) -> list[str]:
     """Where the speeches are in quotation marks or block quotes, what stands outside them is for the crew."""
     filled = [
@@ -159,7 +165,7 @@ def _only_quoted(texts: list[str], lines: list[ScriptLine]) -> list[str]:
     openings = {
         at if has_words(texts[at]) else below
         for at, below in pairwise(filled + filled[-1:])
-        if lines[at].kind is SPEAKER
+        if lines[at].kind is SPEAKER and cues.SPEAKER.match(lines[at].name)
     }
     if not openings:
         openings = {at for at in quoted if lines[at].block == "blockquote" and OPENS_QUOTE.match(texts[at])}
@@ -301,10 +307,11 @@ def is_cue(found: re.Match[str]) -> bool:
 
 
 def _is_direction(found: re.Match[str]) -> bool:
-    """Parentheses on a line of their own, or an aside between sentences that speaks of production."""
+    """Parentheses on a line of their own, a time, or an aside between sentences on production."""
     if stands_alone(found):
         return found[0][0] != "*"
-    return opens(found) and cues.PRODUCTION_WORD.search(found[0]) is not None
+    is_time = ":" in found[0] and cues.TIMING.fullmatch(found[0][1:-1])
+    return bool(is_time or (opens(found) and cues.PRODUCTION_WORD.search(found[0])))
 
 
 def stands_alone(found: re.Match[str]) -> bool:

@@ -154,6 +154,30 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         read_document(tmp_path)
 
 
+def test_a_pdf_that_opens_without_a_password_is_read(read):
+    assert read("a.pdf", locked(pdf(["Ships sink."]), "")) == "Ships sink."
+
+
+def test_words_that_are_left_out_still_tell_which_file_it_is(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("Ships sink.").add_run(" Boats too.").font.hidden = True
+    (path := tmp_path / "a.docx").write_bytes(saved(document))
+    assert read_document(path) == "Ships sink."
+    assert read_document(path, lambda _, convert: convert().unabridged) == "Ships sink. Boats too."
+
+
+def test_a_fountain_file_is_a_screenplay_whatever_its_words(read):
+    text = "Gulls circle.\n\nADA\nShips sink."
+    assert read("a.txt", text) == text
+    assert read("a.fountain", text).startswith(text)
+    assert spoken(read("a.fountain", text)).text.split() == ["Ships", "sink."]
+
+
+def test_picture_data_does_not_count_towards_the_limit(read):
+    text = read("a.md", "Ships sink.\n\n[image1]: <data:image/png;base64," + "QUJD" * MAX_TEXT_BYTES + ">")
+    assert spoken(text).words == 2
+
+
 def test_pdf_loses_its_running_header(read):
     pages = [[f"Ships, sheet {number}", line] for number, line in enumerate(["One.", "Two.", "Three."])]
     assert read("a.pdf", pdf(*pages)) == "One.\n\nTwo.\n\nThree."

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from draftjury.datasets.model import Task
 from draftjury.metrics.measure import measure
-from draftjury.metrics.measurements import Measurements
+from draftjury.metrics.measurements import Measurements, word_range
 from draftjury.metrics.overlap import RUN_WORDS
 
 REFERENCE = "My secret opening. The onion can't run from a hungry animal, so it fights. My secret ending."
@@ -65,3 +66,17 @@ def test_the_share_matches_a_plain_search(draft, reference):
         for index in range(start, start + RUN_WORDS)
     }
     assert measure(" ".join(draft), " ".join(reference)).copied.share == len(covered) / len(draft)
+
+
+def test_the_house_s_own_phrases_are_neither_slop_nor_copying():
+    sign_off = "Without further ado, thanks for watching and see you all next week."
+    draft, reference = f"Ships sink. {sign_off}", f"Gulls fly. {sign_off}"
+    plain, allowed = measure(draft, reference), measure(draft, reference, allowed_text=[sign_off])
+    assert plain.slop.hits
+    assert plain.copied.spans
+    assert (allowed.slop.hits, allowed.copied.spans, allowed.spoken_words) == ((), (), plain.spoken_words)
+
+
+def test_a_reference_with_no_spoken_words_sets_no_length_and_cannot_be_copied():
+    assert word_range(Task(id="t", brief="Write.", reference="# Hashtag news")) is None
+    assert measure("Hashtag news", "# Hashtag news").copied.share == 0

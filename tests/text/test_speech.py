@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from draftjury.datasets.documents import read_document
-from draftjury.text.speech import spoken
+from draftjury.errors import InputError
+from draftjury.text.markup import blank_hidden, without_hidden
+from draftjury.text.speech import LAYOUTS, spoken
 from draftjury.text.words import count_words, words
 
 
@@ -105,6 +107,70 @@ SCRIPTS = {
     "german table": "| Bild | Ton |\n|--|--|\n| Ein Hafen | one two |\n| Möwen | three four |",
     "chinese": "【画面：港口】\n旁白：one two\n（镜头推近）\n旁白：three four\n画面：地图",
     "japanese": "ナレーション：one two\n（効果音）\nナレーション：three four",
+    "Otter": "SUMMARY KEYWORDS\nships, tide, port\n\nSPEAKERS\nAda Lovelace, Ben\n"
+    "\nAda Lovelace  0:00  \none two.\n\nUnknown Speaker  0:04\nthree four.\n\n"
+    "Transcribed by https://otter.ai",
+    "Otter with a name in lower case": "Speaker 1  0:00\none two.\n\nben  1:04\nthree four.\n\n"
+    "Transcribed by https://otter.ai\n",
+    "Rev": "Speaker 1 (00:01):\none two.\n\nAda King (00:05):\nthree.\n\n(01:20)\nfour.",
+    "Whisper": "[00:00.000 --> 00:05.000]  one two\n[00:05.000 --> 00:07.000]  three four",
+    "WhisperX": "[SPEAKER_00]: one two\n[SPEAKER_01]: three four",
+    "Zoom": "[Ada King] 10:01:02\none two\n\n[ben] 10:01:09\nthree four",
+    "timed names in any case": "00:00:02 Ada King: one\n00:00:03 ben lee: two\n"
+    "00:00:04 Ada King: three\n00:00:05 ben lee: four",
+    "names in lower case": "ada: one\nben: two\nada: three\nben: four",
+    "Premiere": "00:00:00:00 - 00:00:05:12\nSpeaker 1\none two.\n\n"
+    "00:00:05:12 - 00:00:09:00\nUnknown\nthree four.",
+    "Premiere with names": "00;00;00;00 - 00;00;05;12\nAda\none.\n\n00;00;05;12 - 00;00;09;00\n"
+    "Ben\ntwo.\n\n00;00;09;00 - 00;00;12;00\nAda\nthree.\n\n00;00;12;00 - 00;00;14;00\nBen\nfour.",
+    "Teams": "Ada King started transcription\n\nAda King   0:03\none two.\n\n"
+    "Lee, Ben   0:09\nthree four.\n\nAda King stopped transcription",
+    "Meet": "Attendees\nAda King, Ben Lee\nTranscript\n"
+    "This editable transcript was computer generated and might contain errors. People can also chang"
+    "e the text after it was created.\n"
+    "Ada King: one\nBen Lee: two\n00:05:00\nAda King: three\nBen Lee: four\n"
+    "Meeting ended after 00:10:11 👋",
+    "a footer in the text": "(Transcribed by TurboScribe.ai. Go Unlimited to r"
+    "emove this message.) one two three four",
+    "times in the text": "(0:00) one two (0:03) three (1:05) four\n\n"
+    "(Transcribed by TurboScribe.ai. Go Unlimited to remove this message.)",
+    "captions with credits": "1\n00:00:01,000 --> 00:00:02,000\n>> ann: one\n\n2\n"
+    "00:00:02,000 --> 00:00:03,000\n>> Bo: two (LAUGHS) three\n\n3\n00:00:03,000 --> 00:00:04,000\n"
+    "{\\an8}four\n\n4\n00:00:05,000 --> 00:00:06,000\nSubtitles by the Amara.org community",
+    "roll-up captions": "WEBVTT\nKind: captions\n\nSTYLE\n::cue {color: red}\n\n"
+    "00:01.000 --> 00:02.000\none\n\n00:02.000 --> 00:03.000\none\ntwo\n\nNOTE x y\n\n"
+    "00:03.000 --> 00:04.000\none\ntwo\nthree\n\nabc-1\n00:04.000 --> 00:05.000\ntwo\nthree\nfour",
+    "growing captions": "1\n00:00:01,000 --> 00:00:02,000\none\n\n2\n"
+    "00:00:02,000 --> 00:00:03,000\none two\n\n3\n00:00:03,000 --> 00:00:04,000\nthree\n\n4\n"
+    "00:00:03,000 --> 00:00:04,000\nthree four",
+    "an empty caption": "WEBVTT\n\n00:01.000 --> 00:02.000\n\nNOTE skip\nthis\n\n"
+    "00:02.000 --> 00:03.000\none two three four",
+    "fountain in any case": "int. port - day\n\nADA (cont'd)\n_one_ two\n[[a note]]\nthree\n\n"
+    "CUT TO:\n\nÉLOÏSE\nfour\n\nBANG",
+    "a screenplay in Markdown": "# The Port\n\n**INT. PORT - DAY**\n\nAda walks in.\n\n**ADA**\n\n"
+    "*(quietly)*\n\none two.\n\nShe sits.\n\nLATER\n\nShe stands.\n\n**BEN**\n\nthree four.",
+    "centred names": "### INT. PORT - DAY\n\nAda walks.\n\n<center>ADA</center>\n"
+    "> one two\n\n<center>BEN</center>\n> three four",
+    "Google Docs Markdown": "# **Ships**\n\n\\[VISUAL: a map\\]\n\n"
+    "one two\\! ![alt text][image1]\n\n\\[VISUAL: port\\]\n\n**HOST:** three four[^1]\n\n"
+    "[^1]:  A source.\n\n    More of it.\n\n[image1]: <data:image/png;base64,AAAA>",
+    "reference links": '[one][a] [two] [three][] four\n\n[a]: http://x.y "Title"\n'
+    "[two]: <http://x.y>\n[Three]: /page",
+    "thinking with no opening tag": "I need to plan.\n</think>\n\none two three four",
+    "scenes as forms": "## Scene 1\n**Duration:** 4s\n**Narration:** one two\n"
+    "**Key idea:** ships\n\n## Scene 2\n**Narration:**\nthree four\n\n**Checklist:**\n- mic on\n\n"
+    "## After\nUpload it.",
+    "block-quoted narration": "## Scene 1\n**[SCREEN: x]**\n**Voiceover (warm):**\n> one two\n\n"
+    "**Actions:**\n1. Click\n2. Type\n\n## Scene 2\n**Voiceover:**\n> three four\n\nScroll down.\n\n"
+    "| a | b |\n|-|-|\n| x | y |",
+    "a voice column": "Time\tWhat happens\tVoice\n0:00\tA map\tone two\n0:05\tShips\tthree four",
+    "a table for each scene": "## Scene 1\n\n| Video | Audio |\n|--|--|\n| A map | one two |\n\n"
+    "## Scene 2\n\n| Video | Audio |\n|:-:|:-:|\n| A map | three four |\n\n| Asset | Owner |\n|-|-|\n"
+    "| Map | Ada |",
+    "other comments": "one two\n\n[//]: # (slow here)\n\nthree {>>why<<} four",
+    "all of Fountain": "Title: X\nAuthor: Me\n\n# Act 1\n\n= synopsis here\n\n.FLASHBACK\n\n"
+    "!BANG\nA door.\n\n@McClane\none /* cut\nthis */ two [[note]]\n  \nthree\n\n> THE END <\n\nBEN ^\n"
+    "(*low*)\n~four\n\n/*\nADA\ncut\n*/\n\n> Burn to white.\n\n===",
 }
 
 PARAGRAPH = "The baker woke at four, and nobody else did. " * 5
@@ -135,6 +201,9 @@ PROSE = [
     "The walk was long (20 minutes) and the essay short (about 300 words).",
     "## Production\n\nCoffee grows high up.\n\n## Visuals\n\nIt is red.\n\n## Audio\n\nIt is quiet.",
     "5-10 minutes later, she left.\n\n10 to 15 seconds is all it takes.",
+    'She read the log.\n\nAda: "Are you there?"\n\nHe was not.\n\nNobody came.',
+    "Captions by Apple are good.\n\nThis audio was generated by a machine.",
+    "Fill in a | b | or c. It is up to you.",
     "Visual learners like maps (visual aids help).\n\nFinal shot: he missed.",
 ]
 
@@ -169,6 +238,55 @@ def test_a_script_keeps_its_spoken_asides_and_lists():
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# Log\n\nShe waited all night.\n\nAda: "Hello?"\n\nNothing came.\n\nAda: "Anyone there at all?"',
+        "# Pans\n\nShe waited all night.\n\n## Iron\n**Pros:** It lasts.\n\n## Tin\n**Pros:** Light.",
+        "<think>\nShe waited all night.",
+    ],
+)
+def test_labels_in_a_story_or_a_review_do_not_silence_the_rest(text):
+    assert "She waited all night." in spoken(text).text
+
+
+@pytest.mark.parametrize(
+    ("layout", "expected"),
+    [
+        (None, "article: Note one Note two"),
+        ("prose", "prose: Ships Note one B-roll a map Gulls Note two"),
+        ("slides", "slides: one two"),
+        ("screenplay", "screenplay: "),
+    ],
+)
+def test_a_stated_layout_overrules_the_guess(layout, expected):
+    speech = spoken("# Ships\n\nNote: one [B-roll: a map]\n\n---\n\n# Gulls\n\nNote: two", layout)
+    assert f"{speech.layout}: " + " ".join(speech.text[a:b] for a, b in words(speech.text)) == expected
+    assert speech.total_words == 9
+
+
+def test_an_unknown_layout_is_answered_with_the_known_ones():
+    with pytest.raises(InputError, match=r'no layout "play".*screenplay'):
+        spoken("Ships sink.", "play")
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("<think>Plan.</think>\n---\nauthor: Ada\n---\nShips <!-- Ada --> sink.", "Ships sink."),
+        ("Ships %% Ada %% sink. ![](data:image/png;base64,QUJD)", "Ships sink. ![]()"),
+        ("Ships[a] sink.\n[a]Says who?", "Ships sink."),
+        ("Title: Ships\nAuthor: Ada\n\nINT. PORT\n\n/* Ada */ Gulls. [[Ada]]", "INT. PORT Gulls."),
+        ("Type `<!-- this -->`, see [[Ships]] and /* that */ <!-- or", None),
+        ("---\nmarp: true\n---\n<!-- _class: lead -->\n<!-- Ships sink. -->", "<!-- Ships sink. -->"),
+    ],
+)
+def test_hidden_parts_are_cut_or_blanked(text, seen):
+    assert without_hidden(text).split() == (seen or text).split()
+    assert "".join(blank_hidden(text).split()) == "".join((seen or text).split())
+    assert len(blank_hidden(text)) == len(text)
+
+
 PIECES = [
     *"[]()*_`#|<>:\"-\n\t\r ", "\n\n", "---\n", "```", "<!--", "-->", "%%", "HOST:",
     "notes:\n", "VISUAL:", "0:00", "{", "}", "...", "--", "ก", "\u0301", "\ud800", "---\nmarp: true\n",
@@ -181,11 +299,12 @@ PIECES = [
 @given(
     st.lists(
         st.sampled_from(PIECES) | st.sampled_from(list(SCRIPTS.values())) | st.text(max_size=3), max_size=30
-    )
+    ),
+    st.none() | st.sampled_from(LAYOUTS),
 )
-def test_speech_is_the_draft_with_parts_blanked(pieces):
+def test_speech_is_the_draft_with_parts_blanked(pieces, layout):
     text = "".join(pieces)
-    speech = spoken(text)
+    speech = spoken(text, layout)
     assert all(
         kept == original or (kept == " " and original != "\n")
         for kept, original in zip(speech.text, text, strict=True)
