@@ -126,12 +126,15 @@ def game_order(seed: int, order: int, games: int) -> Integers:
     return keys.view(np.int64)
 
 
-def compiled(loop: Loop) -> Loop:
-    """With no fast-math, so that every step rounds as IEEE 754 says."""
+def compiled(loop: Loop, *called: Callable[..., object]) -> Loop:
+    """With no fast-math, so that every step rounds as IEEE 754 says. What it calls still serves NumPy too."""
     if not HAS_COMPILER:
         return loop
     import numba
+    from numba.extending import register_jitable
 
+    for function in called:
+        register_jitable(error_model="numpy")(function)
     try:
         return cast(Loop, numba.njit(nogil=True, error_model="numpy", cache=True)(loop))
     except RuntimeError:  # No folder is writable, so each process compiles for itself.

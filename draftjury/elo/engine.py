@@ -24,7 +24,8 @@ Sides = NDArray[np.uint16]
 Series = tuple[tuple[Any, ...], tuple[Any, ...]]
 
 _CACHE_LINE = 64
-_GAMES_UNPACKED = 2**17
+_GAMES_UNPACKED = 256
+_GAMES_AT_ONCE = 2**17
 _LOW_BITS = 0x0303030303030303  # Two of each byte.
 _SINGLE_RANGE = 80  # In log-odds: 14,000 Elo from the start. Single precision overflows just past it.
 
@@ -41,7 +42,7 @@ _GAMES_BETWEEN_READINGS = 12  # Of each writer's own.
 # Noise falls with a writer's games over all the orders played. These many make one round of orders.
 _ROUND_GAMES, _FEWEST_IN_ROUND, _MOST_IN_ROUND = 12_000, 4, 128
 _MOST_SHIFTS = 8
-_QUICK_GAMES, _MOST_QUICK = 4000, 25
+_QUICK_GAMES, _MOST_QUICK = 2000, 25
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class Schedule:
         for stop, is_read, lane in self.stops():
             while played < stop:
                 start = played % self.games
-                length = min(stop - played, self.games - start, _GAMES_UNPACKED)
+                length = min(stop - played, self.games - start, _GAMES_AT_ONCE)
                 play(slice(start, start + length))
                 played += length
             lanes = np.s_[..., lane :: self.starts]
@@ -130,7 +131,7 @@ class Schedule:
                     totals[lanes] += np.log(strengths[lanes], dtype=np.float64)
             else:
                 strengths[lanes] = 1
-        return np.ascontiguousarray(totals.swapaxes(1, 2)) / self.readings
+        return np.ascontiguousarray(totals.swapaxes(-1, -2)) / self.readings
 
 
 def play_in_numpy(half_points: Outcomes, orders: Integers, schedule: Schedule, how: Precision) -> Floats:
@@ -150,18 +151,23 @@ def play_in_numpy(half_points: Outcomes, orders: Integers, schedule: Schedule, h
         return schedule.follow(play, strengths.reshape(shape))
 
 
-def pack_into(words: PackedOutcomes, lane: int, outcomes: Outcomes) -> None:
-    """Store one board's outcomes in its lane of `words`, which start as zeros: [block, game]."""
-    block, place = divmod(lane, 4 * words.itemsize)
-    pair_of_bits, byte = divmod(place, words.itemsize)
-    words[block].view(np.uint8)[byte :: words.itemsize] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
+def pack_into(planes: Outcomes, lane: int, outcomes: Outcomes) -> None:
+    """Store one board's outcomes in its lane of each game's word. All start as zeros: [block, byte, game]."""
+    block, place = divmod(lane, 4 * len(planes[0]))
+    pair_of_bits, byte = divmod(place, len(planes[0]))
+    planes[block, byte] |= outcomes.ravel() * np.uint8(4**pair_of_bits)
 
 
 def play_compiled(words: PackedOutcomes, order: Integers, schedule: Schedule, how: Precision) -> Floats:
     """Ratings in natural log-odds, [block, lane, writer], after playing the games in one order."""
-    strengths = _aligned_ones((len(words), schedule.writers, how.lanes), how.real)
-    fixed = schedule.sides, how.series(schedule.step), (0,) * how.lanes, strengths
-    return schedule.follow(lambda span: compiled_loop()(words, order[span], *fixed), strengths)
+    met, series = schedule.sides.take(order % len(schedule.sides), axis=0), how.series(schedule.step)
+
+    def play(results: PackedOutcomes) -> Floats:
+        strengths = _aligned_ones((schedule.writers, how.lanes), how.real)
+        fixed = series, (0,) * how.lanes, strengths.reshape(-1)
+        return schedule.follow(lambda span: compiled_loop()(results[span], met[span], *fixed), strengths)
+
+    return np.array([play(block.take(order)) for block in words])
 
 
 def _in_range(play: Callable[[Precision], Floats], how: Precision) -> Floats:
@@ -182,40 +188,27 @@ def _aligned_ones(shape: tuple[int, ...], real: type[np.floating]) -> NDArray[np
 
 @cache
 def compiled_loop() -> Callable[..., None]:
-    from numba.extending import register_jitable
-
-    register_jitable(error_model="numpy")(_after_game)
-    return compiled(_loop)
+    return compiled(_loop, _after_game)
 
 
 def _loop(
-    words: PackedOutcomes,
-    games: Integers,
-    sides: Sides,
-    series: Series,
-    slots: tuple[int, ...],
-    strengths: NDArray[Any],
+    results: PackedOutcomes, met: Sides, series: Series, slots: tuple[int, ...], strengths: NDArray[Any]
 ) -> None:
     # A tuple's length is a constant to the compiler. Unsigned indices spare a check for negative ones.
     lanes, real = np.uint64(len(slots)), strengths.dtype.type
-    met = np.empty((len(games), 2), dtype=np.uint16)
-    for at in range(len(games)):
-        pair = np.uint32(games[at]) % np.uint32(len(sides))
-        met[at, 0], met[at, 1] = sides[pair, 0], sides[pair, 1]
-    unpacked = np.empty(4 * len(games), dtype=words.dtype)
+    unpacked = np.empty(4 * _GAMES_UNPACKED, dtype=results.dtype)
     half_points = unpacked.view(np.int8)
-    for block in range(len(words)):
-        results, board = words[block], strengths[block].reshape(-1)
-        for at in range(len(games)):  # Fetched ahead, the results' cache misses overlap.
-            word = results[np.uint64(games[at])]
+    for start in range(0, len(results), _GAMES_UNPACKED):
+        words, sides = results[start : start + _GAMES_UNPACKED], met[start : start + _GAMES_UNPACKED]
+        for at in range(len(words)):
             for part in range(4):
-                unpacked[4 * at + part] = (word >> np.uint64(2 * part)) & np.uint64(_LOW_BITS)
-        for at in range(len(games)):
-            ours, theirs = met[at, 0] * lanes, met[at, 1] * lanes
-            result = np.uint64(at * np.iinfo(words.dtype).bits // 2)
+                unpacked[4 * at + part] = (words[at] >> np.uint64(2 * part)) & np.uint64(_LOW_BITS)
+        for at in range(len(words)):
+            ours, theirs = sides[at, 0] * lanes, sides[at, 1] * lanes
+            result = np.uint64(at * np.iinfo(results.dtype).bits // 2)
             for lane in range(lanes):
-                board[ours + lane], board[theirs + lane] = _after_game(
-                    board[ours + lane], board[theirs + lane], real(half_points[result + lane]), series
+                strengths[ours + lane], strengths[theirs + lane] = _after_game(
+                    strengths[ours + lane], strengths[theirs + lane], real(half_points[result + lane]), series
                 )
 
 
@@ -332,8 +325,10 @@ def _play_on_threads(
     boards: Iterator[Outcomes], count: int, orders: range, seed: int, schedule: Schedule, how: Precision
 ) -> Iterator[tuple[int, Floats]]:
     """Each thread takes one game order at a time, while the next batch of boards is made and packed."""
-    affordable = max(1, WORKING_BYTES // (16 * schedule.games))
-    batch = how.lanes * min(affordable * 8 // np.dtype(how.word).itemsize, math.ceil(count / how.lanes / 2))
+    affordable, word_bytes = max(1, WORKING_BYTES // (24 * schedule.games)), np.dtype(how.word).itemsize
+    # With one order, a thread has a batch to itself, so the last should be short.
+    blocks = math.ceil(count / how.lanes / (2 if len(orders) > 1 else 8))
+    batch = how.lanes * min(affordable * 8 // word_bytes, blocks)
 
     def play(words: PackedOutcomes, lanes: int, order: int) -> Floats:
         shuffled = game_order(seed, order, schedule.games)
@@ -345,9 +340,10 @@ def _play_on_threads(
     with ThreadPoolExecutor(min(os.cpu_count() or 1, affordable + 1)) as pool:
         for start in range(0, count, batch):
             lanes = min(batch, count - start)
-            words = np.zeros((math.ceil(lanes / how.lanes), schedule.games), dtype=how.word)
+            planes = np.zeros((math.ceil(lanes / how.lanes), word_bytes, schedule.games), dtype=np.uint8)
             for lane, outcomes in enumerate(islice(boards, lanes)):
-                pack_into(words, lane, outcomes)
+                pack_into(planes, lane, outcomes)
+            words = np.stack(list(planes.swapaxes(0, 1)), axis=-1).view(how.word)[..., 0]
             yield from playing
             playing = zip(repeat(start), pool.map(partial(play, words, lanes), orders))
         yield from playing

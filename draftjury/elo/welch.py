@@ -1,21 +1,24 @@
 """Who wins each game: Welch's test and the floor, for every pair of writers on every task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from draftjury.elo.arrays import ROUNDING, Floats, Grid, Integers
+from draftjury.elo.arrays import HAS_COMPILER, ROUNDING, Floats, Grid, Integers, compiled
 from draftjury.elo.standings import RatingSettings
 
 # The first writer's result in half points: 0 is a loss, 1 a draw, 2 a win. Pairs run as in `pairs`.
 Outcomes = NDArray[np.uint8]
 LOSS, DRAW, WIN = 0, 1, 2
 
-GAMES_AT_ONCE = 2**15  # Keeps the temporaries in the processor's cache.
+GAMES_AT_ONCE = 2**14  # Keeps the temporaries in the processor's cache.
 _TABLE_STEPS = 1024
+_CLOSE = 3
+_COMPILE_FROM_GAMES = 20_000
 
 
 @lru_cache(maxsize=1)
@@ -51,50 +54,55 @@ def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
     # A single draft has no variance: NaN fails every comparison, which leaves the floor to decide.
     errors[:, grid.sizes == 1] = np.nan
     by_task = [np.ascontiguousarray(x.swapaxes(1, 2)).reshape(-1, writers) for x in (means, errors, weights)]
-    sides = pairs(writers)
-    fewest = grid.sizes.min(where=grid.sizes > 1, initial=grid.sizes.max() + 1)
-    most = float(t_quantile(fewest - 1, settings.confidence)) ** 2
-    outcomes = np.empty((len(scores) * tasks, len(sides[0])), dtype=np.uint8)
-    step = max(1, GAMES_AT_ONCE // max(1, outcomes.shape[1]))
-    for start in range(0, len(outcomes), step):
-        rows = slice(start, start + step)
-        mean, error, weight = (x[rows] for x in by_task)
-        outcomes[rows] = _decide(mean, error, weight, sides, most, settings)
+    outcomes = np.empty((len(scores) * tasks, len(pairs(writers)[0])), dtype=np.uint8)
+    bars = (settings.floor + ROUNDING) ** 2, _squared_quantiles(settings.confidence)
+    is_large = HAS_COMPILER and tasks * outcomes.shape[1] >= _COMPILE_FROM_GAMES
+    (_compiled_loop() if is_large else _in_numpy)(*by_task, *bars, outcomes)
+    row, pair = np.divmod(np.flatnonzero(outcomes == _CLOSE), max(1, outcomes.shape[1]))
+    gap, error, weight = _of_games(*by_task, *((row, side[pair]) for side in pairs(writers)))
+    is_clear = gap * gap / error > t_quantile(1 / (weight / error**2), settings.confidence) ** 2
+    outcomes[row, pair] = np.where(is_clear, WIN * (gap > 0), DRAW)
     return outcomes.reshape(len(scores), tasks, -1)
 
 
-def _decide(
-    means: Floats,
-    errors: Floats,
-    weights: Floats,
-    sides: tuple[Integers, Integers],
-    most: float,
-    settings: RatingSettings,
-) -> Outcomes:
-    first, second = sides
-    gap = means.take(first, axis=1) - means.take(second, axis=1)
-    error = errors.take(first, axis=1) + errors.take(second, axis=1)
-    squared = gap * gap
-    # Most games are settled by the least and the most that the quantile can be.
-    least = _squared_quantiles(settings.confidence)[0]
-    decided = (squared > (settings.floor + ROUNDING) ** 2) & ~(squared <= least * error)
-    unsure = np.flatnonzero(decided & (squared <= most * error))
-    row, pair = np.divmod(unsure, len(first))
-    row *= means.shape[1]
-    weight = weights.take(row + first[pair]) + weights.take(row + second[pair])
-    error = error.take(unsure)
-    decided.put(unsure, _significant(squared.take(unsure) / error, weight / error**2, settings.confidence))
-    return np.asarray((decided & (gap > 0)).view(np.uint8) * np.uint8(WIN) + ~decided)
+def _of_games(
+    means: Floats, errors: Floats, weights: Floats, first: Any, second: Any
+) -> tuple[Any, Any, Any]:
+    return means[first] - means[second], errors[first] + errors[second], weights[first] + weights[second]
 
 
-def _significant(t_squared: Floats, inverse_freedom: Floats, confidence: float) -> NDArray[np.bool_]:
-    """The quantile is slow, so it is computed only where two neighbouring entries of a table disagree."""
-    table = _squared_quantiles(confidence)
-    entry = (inverse_freedom * _TABLE_STEPS).astype(np.intp)
-    significant: NDArray[np.bool_] = t_squared > table[entry]
-    close = np.flatnonzero(significant & (t_squared <= table[entry + 1]))
-    significant[close] = t_squared[close] > t_quantile(1 / inverse_freedom[close], confidence) ** 2
-    return significant
+def _outcome(gap: Any, error: Any, weight: Any, floor: float, table: Floats) -> Any:
+    """Of one game or an array of them. The quantile is slow, so a table settles all but the close ones."""
+    squared, entry = gap * gap, np.uint32(np.fmin(weight / (error * error), 1.0) * _TABLE_STEPS)
+    past_floor, within = squared > floor, squared <= table[entry + np.uint32(1)] * error
+    is_clear, is_close = past_floor & ~within, past_floor & within & (squared > table[entry] * error)
+    return DRAW + is_clear * (2 * (gap > 0) - 1) + is_close * (_CLOSE - DRAW)
+
+
+def _in_numpy(
+    means: Floats, errors: Floats, weights: Floats, floor: float, table: Floats, out: Outcomes
+) -> None:
+    step = max(1, GAMES_AT_ONCE // max(1, out.shape[1]))
+    for start in range(0, len(out), step):
+        sides = ((slice(start, start + step), side) for side in pairs(means.shape[1]))
+        with np.errstate(invalid="ignore"):
+            out[start : start + step] = _outcome(*_of_games(means, errors, weights, *sides), floor, table)
+
+
+@cache
+def _compiled_loop() -> Callable[..., None]:
+    return compiled(_loop, _of_games, _outcome)
+
+
+def _loop(means: Floats, errors: Floats, weights: Floats, floor: float, table: Floats, out: Outcomes) -> None:
+    writers = np.uint64(means.shape[1])
+    for row in range(len(out)):
+        mean, error, weight, games, at = means[row], errors[row], weights[row], out[row], np.uint64(0)
+        for first in range(writers):
+            for second in range(first + np.uint64(1), writers):
+                gap, joint_error, joint_weight = _of_games(mean, error, weight, first, second)
+                games[at] = _outcome(gap, joint_error, joint_weight, floor, table)
+                at += np.uint64(1)
 
 
 @cache

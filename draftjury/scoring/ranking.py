@@ -85,10 +85,8 @@ def draft_scores(table: ScoreTable) -> DraftScores:
     is incomplete.
     """
     starts = _starts(table.task, table.writer, table.draft)
-    ids = [
-        DraftId(table.tasks[task], table.writers[writer], table.drafts[draft])
-        for task, writer, draft in np.column_stack([table.task, table.writer, table.draft])[starts].tolist()
-    ]
+    named = (table.tasks, table.task), (table.writers, table.writer), (table.drafts, table.draft)
+    ids = list(map(DraftId, *(np.array(names, object)[codes[starts]] for names, codes in named)))
     draft = np.cumsum(starts) - 1
     marks = _marks(table, draft)
     weights = np.where(marks.counted, marks.weight, 0.0)

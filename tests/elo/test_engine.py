@@ -92,7 +92,7 @@ def test_the_default_is_the_mean_over_very_many_plain_orders(passes):
 def test_a_board_too_long_to_unpack_at_once_equals_the_plain_loop():
     writers, settings = 520, RatingSettings(orders=2, passes=2)
     games = list(combinations(range(writers), 2))
-    assert len(games) > kernel._GAMES_UNPACKED
+    assert len(games) > kernel._GAMES_AT_ONCE
     outcomes = np.random.default_rng(0).integers(0, 3, (1, len(games)), dtype=np.uint8)
     results = [(a, b, points / 2) for (a, b), points in zip(games, outcomes[0].tolist(), strict=True)]
     expected = list(plain_elo(results, range(writers), settings).values())
