@@ -2,9 +2,13 @@
 
     .venv-benchmarks/bin/python -m benchmarks.board [--quick]
 
-A board is 401 rankings: its own, and 200 for each of its two intervals. evalica plays one, in the board's own
-25 game orders, and must give the same ratings. Its time, at the pace of its fastest order, is multiplied
-by 401. It is handed its games decided, shuffled and numbered, free of charge.
+A board is 401 rankings: its own, and 200 for each of its two intervals. evalica plays one, in 25 game orders,
+and must give the ratings of `orders = 25` exactly, and the default's to within its own noise. Its time, at
+the pace of its fastest order, is multiplied by 401. It is handed its games decided, shuffled and numbered,
+free of charge, and is not asked for the thousands of orders that would make it as steady as the default.
+
+    python -m benchmarks.board --seeds      how far the seed moves a rating
+    python -m benchmarks.board --release    `rank` on 66,000 drafts beside release 0.1.0; run it in a clone
 """
 
 import argparse
@@ -17,13 +21,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.projects import Cost, command_cost
+from benchmarks.projects import Cost, command_cost, process_cost
+from benchmarks.release import ROOT, unpack_release
+from draftjury.datasets.rows import write_rows
 from draftjury.elo.arrays import game_order
+from draftjury.elo.engine import rate_board
 from draftjury.elo.ranking import point_ratings, rank_writers
 from draftjury.elo.standings import RatingSettings
 from draftjury.elo.welch import pairs
 
-SETTINGS = RatingSettings()
+SETTINGS, PLAIN = RatingSettings(), RatingSettings(orders=25)
 # Writers, tasks, and the fewest and the most drafts in a cell.
 HEADLINE = (132, 10, 5, 5)
 OTHERS = [(4, 3, 3, 3), (20, 5, 5, 5), (16, 100, 1, 1), (132, 10, 1, 10)]
@@ -66,12 +73,12 @@ def evalica_seconds(cells):
     import evalica
     import pandas as pd
 
-    (point,) = point_ratings([cells], SETTINGS)
+    (point,) = point_ratings([cells], PLAIN)
     games = np.vstack([np.tile(pairs(len(point.writers)), len(point.tasks)), point.outcomes.ravel()])
     index = pd.RangeIndex(len(point.writers))
     results = [evalica.Winner.Y, evalica.Winner.Draw, evalica.Winner.X]
     seconds, ratings = [], []
-    for order in range(SETTINGS.orders):
+    for order in range(PLAIN.orders):
         shuffled = game_order(SETTINGS.seed, order, games.shape[1])
         xs, ys, half_points = games[:, np.tile(shuffled, SETTINGS.passes)]
         winners = [results[points] for points in half_points.tolist()]
@@ -83,9 +90,62 @@ def evalica_seconds(cells):
     difference = np.abs(point.elo - [theirs[points == own].mean() for own in points]).max()
     if not difference < 1e-8:
         sys.exit(f"The ratings differ from evalica's by {difference:g}.")
+    steady = rate_board(point.outcomes, (len(point.writers), len(point.tasks)), SETTINGS)[0]
+    strays = (steady - theirs) / (np.std(ratings, axis=0, ddof=1) / np.sqrt(len(ratings)))
+    if not (stray := np.sqrt(np.mean(strays**2))) < 1.3:
+        sys.exit(f"The default ratings differ from evalica's by {stray:.1f} of its standard errors.")
     ranking = min(seconds) * len(seconds)
-    print(f"evalica {evalica.__version__}: {ranking:.2f} s a ranking; ratings differ by {difference:.0e}\n")
+    print(f"evalica {evalica.__version__}: {ranking:.2f} s a ranking; ratings differ by {difference:.0e}")
+    print(f"The default's differ by {stray:.2f} of evalica's standard errors, as a root mean square.\n")
     return ranking
+
+
+def seed_moves(seeds=20):
+    print(
+        f"| writers x tasks x drafts | largest move over {seeds} seeds | with 25 plain orders |\n|---|---|---|"
+    )
+    for shape in [*OTHERS[:3], (60, 1, 3, 3), HEADLINE, (132, 100, 5, 5)]:
+        (point,) = point_ratings([simulated_cells(*shape)], SETTINGS)
+        moves = []
+        for orders in (SETTINGS.orders, PLAIN.orders):
+            each = (RatingSettings(seed=seed, orders=orders) for seed in range(seeds))
+            moves.append(
+                np.ptp([rate_board(point.outcomes, shape[:2], one)[0] for one in each], axis=0).max()
+            )
+        print(f"| {named(shape)} | {moves[0]:.2f} | {moves[1]:.1f} |", flush=True)
+
+
+def judgment_rows(cells):
+    """As `export judgments` gives them for the offline rubric's seven metrics."""
+    rng = np.random.default_rng(0)
+    for (writer, task), drafts in cells.items():
+        for draft, mean in enumerate(drafts, 1):
+            for metric, score in enumerate(rng.normal(mean, 3, 7).clip(0, 100).tolist()):
+                yield {"task": task, "writer": writer, "draft": draft, "judge": "embedded"} | {
+                    "metric": f"m{metric}",
+                    "score": score,
+                    "weight": 10.0,
+                    "raw": score,
+                    "calibrated": score,
+                    "code": None,
+                    "words": 300,
+                }
+
+
+def beside_release():
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "judgments.csv")
+        write_rows(judgment_rows(simulated_cells(132, 100, 5, 5)), table)
+        command = [sys.executable, "-P", "-m", "draftjury", "rank", table]
+        old, new = (
+            fastest(process_cost(command, {"PYTHONPATH": str(code)}) for _ in range(2))
+            for code in (unpack_release(Path(folder, "release")), ROOT)
+        )
+    for name, cost in {"0.1.0": old, "now": new}.items():
+        print(f"{name:6}{cost.seconds:6.1f} s{cost.cpu_seconds:6.1f} CPU-s{cost.megabytes:5.0f} MB")
+    print(
+        f"{old.seconds / new.seconds:.1f} times as fast; {old.cpu_seconds / new.cpu_seconds:.1f} in CPU time"
+    )
 
 
 def named(shape):
@@ -93,10 +153,7 @@ def named(shape):
     return f"{writers:,} x {tasks} x {most if fewest == most else f'{fewest}-{most}'}"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--quick", action="store_true", help="leave out the two largest boards")
-    shapes = OTHERS if parser.parse_args().quick else OTHERS + SLOW
+def beside_evalica(shapes):
     # The commands go first, because a child's peak memory starts from its parent's.
     headline = {f"{named(HEADLINE)}, command": rank_command(HEADLINE, repeats=4)}
     others = {f"{named(HEADLINE)}, command, nothing compiled yet": rank_command(HEADLINE, cold=True)}
@@ -115,6 +172,20 @@ def main():
         times = (cost.seconds, cost.cpu_seconds)
         ratios = " | ".join(f"{rival / each:.0f}x" if name in headline else "" for each in times)
         print(f"| {name} | {cost.seconds:.2f} | {cost.cpu_seconds:.2f} | {cost.megabytes:.0f} | {ratios} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--quick", action="store_true", help="leave out the two largest boards")
+    parser.add_argument("--seeds", action="store_true")
+    parser.add_argument("--release", action="store_true")
+    options = parser.parse_args()
+    if options.seeds:
+        seed_moves()
+    elif options.release:
+        beside_release()
+    else:
+        beside_evalica(OTHERS if options.quick else OTHERS + SLOW)
 
 
 if __name__ == "__main__":

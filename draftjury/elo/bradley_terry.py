@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import bdtr, expit, logit, ndtri
 
-from draftjury.elo.arrays import Floats, Integers, Purpose, below, compiled, stream
+from draftjury.elo.arrays import HAS_COMPILER, Floats, Integers, Purpose, below, compiled, stream
 from draftjury.elo.standings import ArenaSettings
 from draftjury.elo.welch import t_quantile
 from draftjury.errors import IncompleteError
@@ -22,6 +22,29 @@ Writers = NDArray[np.uint16]
 MAX_STEPS = 500
 _LONGEST_STEP = 1.0  # In log-odds. A full step can overshoot where the likelihood is flat.
 _RESIDUAL = 1e-5  # Of each step's squared residual. The next step mends what is left.
+
+
+@compiled
+def _add_one(totals: Floats, at: int, value: float) -> None:
+    totals[at] += value
+
+
+@compiled
+def _sum_one_run(values: Integers, picks: NDArray[np.uint16], start: int, stop: int) -> int:
+    total = 0
+    for at in range(np.uint64(start), np.uint64(stop)):
+        total += values[picks[at]]
+    return total
+
+
+def _sum_runs(values: Integers, picks: NDArray[np.uint16], starts: Integers, _: Integers) -> Integers:
+    return np.add.reduceat(values[picks], starts)
+
+
+# Compiled, a loop over `_each` takes one item at a time. Otherwise it takes them all as one array.
+_each: Any = range if HAS_COMPILER else lambda count: [np.arange(count)]
+_add: Any = _add_one if HAS_COMPILER else np.add.at
+_sum_run: Any = _sum_one_run if HAS_COMPILER else _sum_runs
 
 
 @compiled
@@ -38,28 +61,28 @@ def solve(
     size = len(strengths)
     curvature, gradient, diagonal = np.empty(len(won)), np.empty(size), np.empty(size)
     for _ in range(MAX_STEPS):
-        for writer in range(size):
+        for writer in _each(size):
             chance = 1 / (1 + strengths[writer])
             gradient[writer] = ridge * (2 * chance - 1)
             diagonal[writer] = 2 * ridge * chance * chance * strengths[writer]
         anchor = diagonal.copy()
-        for pair in range(len(won)):
+        for pair in _each(len(won)):
             i, j = first[pair], second[pair]
             scale = 1 / (strengths[i] + strengths[j])
             ahead, behind = strengths[i] * scale, strengths[j] * scale
             surprise = won[pair] * behind - lost[pair] * ahead
             curvature[pair] = bend = (won[pair] + lost[pair]) * ahead * behind
-            gradient[i] += surprise
-            gradient[j] -= surprise
-            diagonal[i] += bend
-            diagonal[j] += bend
+            _add(gradient, i, surprise)
+            _add(gradient, j, -surprise)
+            _add(diagonal, i, bend)
+            _add(diagonal, j, bend)
         step = _direction(first, second, curvature, anchor, diagonal, gradient, ridge == 0)
         longest = 0.0
         for writer in range(size):
             if not np.isfinite(step[writer]):
                 return False
             longest = max(longest, abs(step[writer]))
-        for writer in range(size):
+        for writer in _each(size):
             move = step[writer] / max(1.0, longest / _LONGEST_STEP)
             even = 1 + move * move / 12
             strengths[writer] *= (even + move / 2) / (even - move / 2)  # Close to exp(move).
@@ -93,18 +116,18 @@ def _direction(
             start = before = residual
         if residual <= _RESIDUAL * start or residual < 1e-40:
             break
-        for writer in range(size):
+        for writer in _each(size):
             search[writer] = left[writer] / diagonal[writer] + search[writer] * (residual / before)
             image[writer] = anchor[writer] * search[writer]
-        for pair in range(len(curvature)):
+        for pair in _each(len(curvature)):
             i, j = first[pair], second[pair]
             pull = curvature[pair] * (search[i] - search[j])
-            image[i] += pull
-            image[j] -= pull
+            _add(image, i, pull)
+            _add(image, j, -pull)
         bend = 0.0
         for writer in range(size):
             bend += search[writer] * image[writer]
-        for writer in range(size):
+        for writer in _each(size):
             step[writer] += residual / bend * search[writer]
             left[writer] -= residual / bend * image[writer]
         before = residual
@@ -121,16 +144,12 @@ def tally(
     """
     # Both writers' half points share one number, so that a game costs one look-up and one addition.
     worth = np.empty(3 * len(copies), np.int64)
-    for batch in range(len(copies)):
+    for batch in _each(len(copies)):
         for halves in range(3):
             worth[3 * batch + halves] = copies[batch] * ((halves << 32) + 2 - halves)
-    start = 0
-    for pair in range(len(ends)):
-        total = 0
-        for game in range(np.uint64(start), np.uint64(ends[pair])):
-            total += worth[kinds[game]]
+    for pair in _each(len(ends)):
+        total = _sum_run(worth, kinds, ends[pair - 1] * (pair > 0), ends[pair])
         won[pair], lost[pair] = prior + (total >> 32) / 2, prior + (total & 0xFFFFFFFF) / 2
-        start = ends[pair]
 
 
 CENTRE = 1000.0

@@ -156,3 +156,20 @@ rank_writers({(w, t): [60, 70] for w in "abc" for t in "xy"}, RatingSettings())
 print(sorted({"numba", "scipy.stats"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_without_numba_both_kinds_of_board_are_the_same():
+    script = """
+from draftjury.elo.ranking import RatingSettings, rank_writers
+from tests.arena.votes import rank, vote
+from tests.elo.oracle import random_cells
+votes = [vote(f"w{n % 5}", f"w{n % 7}", "ab"[n % 3 > 1], task=f"t{n % 11}") for n in range(200)]
+boards = rank_writers(random_cells(21, 10, 3), RatingSettings(replicates=20, k=4, passes=1)), rank(votes)
+printed = "".join(board.model_dump_json() for board in boards)
+"""
+    hidden = f"import sys; sys.modules['numba'] = None{script}print(printed)"
+    without = subprocess.check_output(
+        [sys.executable, "-c", hidden], text=True, cwd=Path(__file__).parents[2]
+    )
+    exec(script, here := {})
+    assert without.strip() == here["printed"]
