@@ -100,7 +100,9 @@ def main():
     args = parser.parse_args()
     print(f"{'Design':44}{'Resampled':16}{'Coverage':16}Resampling single games")
     for name, design in DESIGNS.items():
-        share, error, cluster = coverage(design, ArenaSettings(refits=args.refits).for_new_boards(), args.trials)
+        share, error, cluster = coverage(
+            design, ArenaSettings(refits=args.refits).for_new_boards(), args.trials
+        )
         naive = coverage(design, ArenaSettings(refits=args.refits, cluster="game"), args.trials // 5)[0]
         print(f"{name:44}{cluster:16}{f'{share:.1%} ± {error:.1%}':16}{naive:.0%}", flush=True)
 

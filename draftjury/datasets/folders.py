@@ -154,17 +154,28 @@ def _tasks_in_rows(path: Path, columns: Mapping[str, str]) -> Iterator[Callable[
     for place, record, is_ours in _records(path, _TASK_COLUMNS, ("id", "brief"), columns):
         fields = {key: value for key, value in record.items() if _looks_like_ours(key)}
         if not is_ours:
+            fields = {key: _from_cell(key, value) for key, value in fields.items()}
             # One table may hold the drafts too, with a task's cells repeated beside each, and their figures.
-            has_drafts = any(name in record for name in f"writer {_DRAFT_COLUMNS['writer']}".split())
-            if has_drafts or "writer" in columns:
+            if record.keys() & {
+                "writer",
+                *_DRAFT_COLUMNS["writer"].split(),
+                field_name(columns.get("writer", "writer")),
+            }:
                 fields = {key: value for key, value in fields.items() if key in _TASK_COLUMNS}
                 if seen.get(name := str(fields.get("id"))) == fields:
                     continue
-                seen[name] = dict(fields)
-            fields |= {
-                key: _phrases(fields[key]) for key in _PHRASE_LISTS if isinstance(fields.get(key), str)
-            }
+                seen[name] = fields
         yield partial(_task, fields, place)
+
+
+def _from_cell(key: str, value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if key.endswith(("_words", "_sentences")):
+        return as_count(value) or value
+    if key.endswith("_text"):
+        return _phrases(value)
+    return without_point(value) if key == "id" else value
 
 
 def _phrases(cell: str) -> object:

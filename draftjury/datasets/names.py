@@ -14,6 +14,7 @@ _MAX_LENGTH = 500
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0+")
+_COUNT = re.compile(r"([0-9]{1,3}(?:[,.\s'][0-9]{3}){1,2}|[0-9]{1,9})(?:[.,]00?)?")
 _UNSAFE_IN_FOLDERS = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|[. ]\Z')
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]) *(?:\.|\Z)", re.IGNORECASE)
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
@@ -39,9 +40,18 @@ def clean_name(value: object, what: str, place: str) -> str:
 
 def draft_label(value: object, place: str) -> str:
     """A draft's name within its cell. 1, "1" and 1.0 are the same draft."""
-    label = clean_name(value, "draft", place)
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else label
+    return without_point(clean_name(value, "draft", place))
+
+
+def without_point(name: str) -> str:
+    """pandas saves the number 7 as 7.0 in a column that has blanks."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
+
+
+def as_count(cell: str) -> int | None:
+    """A whole number, with or without marks between its thousands."""
+    found = _COUNT.fullmatch(cell.strip())
+    return int(re.sub(r"\D", "", found[1])) if found else None
 
 
 def field_name(heading: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import Vote, Winner
-from draftjury.datasets.names import check_spelling, clean_name, draft_label, from_spreadsheet
+from draftjury.datasets.names import as_count, check_spelling, clean_name, draft_label, from_spreadsheet
 from draftjury.datasets.tables import Codes, Column, Header, InputTable, Source, judge_model, read_table
 from draftjury.errors import InputError
 
@@ -61,7 +61,6 @@ _TRUTHS = {
     **dict.fromkeys(("0", "false", "no", "n", "fail", "failed"), 0),
     "": UNKNOWN,
 }
-_COUNT = re.compile(r"([0-9]{1,3}(?:[,.\s'][0-9]{3}){1,2}|[0-9]{1,9})(?:[.,]00?)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,8 +210,8 @@ def _draft(cell: str, place: str) -> str:
 
 
 def _count(cell: str, place: str) -> int:
-    if found := _COUNT.fullmatch(cell):
-        return int(re.sub(r"\D", "", found[1]))
+    if (count := as_count(cell)) is not None:
+        return count
     if cell:
         raise InputError(f"{place}: {cell[:40]!r} is not a count. Write a whole number, or leave it blank.")
     return UNKNOWN

@@ -136,7 +136,7 @@ def test_a_large_file_is_read_as_a_small_one(tmp_path, monkeypatch, odd):
 @pytest.mark.parametrize("form", FORMS)
 def test_one_table_holds_tasks_and_drafts_under_other_names(tmp_path, form):
     texts = ['- A list, "quoted"\n\n# and more', "=Second", ""]
-    task = {"Prompt ID": 7, "prompt": "Explain.", "target_words": 300, "banned_text": ["a, b", "c"]}
+    task = {"Prompt ID": "7.0", "prompt": "Explain.", "target_words": "1,300", "banned_text": ["a, b", "c"]}
     write_rows(
         [task | {"id": n, "model": "lab/ada", "output": text, "words": n} for n, text in enumerate(texts)],
         path := tmp_path / f"all.{form}",
@@ -146,7 +146,7 @@ def test_one_table_holds_tasks_and_drafts_under_other_names(tmp_path, form):
     assert (found.id, found.brief, found.target_words, found.banned_text) == (
         "7",
         "Explain.",
-        300,
+        1300,
         ("a, b", "c"),
     )
     assert {str(each.id): each.text for each in read_drafts(path, ["7"])} == {
