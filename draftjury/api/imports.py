@@ -43,8 +43,8 @@ def import_logs(project: Project, *logs: Path | str, references: bool = False) -
     tasks = _new_tasks([each for run in runs for each in run], known, references)
     had = list(read_drafts(target, known, setup.read, data.columns)) if target.exists() else []
     drafts = _new_drafts(runs, had)
-    for task in tasks:
-        add_task(project, task)
+    if tasks:
+        add_task(project, *tasks)
     _write_drafts(drafts, target)
     return Imported(
         tasks=tuple(task.id for task in tasks),

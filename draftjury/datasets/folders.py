@@ -14,11 +14,13 @@ from draftjury.datasets.files import check_writers, entries, read_toml, subfolde
 from draftjury.datasets.model import Draft, DraftId, Task, natural_order
 from draftjury.datasets.names import (
     Header,
+    as_count,
     check_spelling,
     clean_name,
     draft_label,
     field_name,
     name_from_folder,
+    without_point,
 )
 from draftjury.datasets.rows import read_records
 from draftjury.errors import InputError, unknown_name
@@ -50,7 +52,6 @@ _DRAFT_COLUMNS = {
     "text": "output response completion generation answer draft_text script story content",
     "draft": "draft_number draft_id sample epoch run attempt repeat",
 }
-_PHRASE_LISTS = ("required_text", "banned_text", "allowed_text")
 
 
 def read_tasks(
@@ -151,21 +152,21 @@ def _is_blank(value: object) -> bool:
 
 def _tasks_in_rows(path: Path, columns: Mapping[str, str]) -> Iterator[Callable[[], tuple[str, Task]]]:
     seen: dict[str, Json] = {}
+    writers = {"writer", *_DRAFT_COLUMNS["writer"].split(), field_name(columns.get("writer", "writer"))}
     for place, record, is_ours in _records(path, _TASK_COLUMNS, ("id", "brief"), columns):
         fields = {key: value for key, value in record.items() if _looks_like_ours(key)}
-        if not is_ours:
-            fields = {key: _from_cell(key, value) for key, value in fields.items()}
-            # One table may hold the drafts too, with a task's cells repeated beside each, and their figures.
-            if record.keys() & {
-                "writer",
-                *_DRAFT_COLUMNS["writer"].split(),
-                field_name(columns.get("writer", "writer")),
-            }:
-                fields = {key: value for key, value in fields.items() if key in _TASK_COLUMNS}
-                if seen.get(name := str(fields.get("id"))) == fields:
-                    continue
-                seen[name] = fields
-        yield partial(_task, fields, place)
+        if not is_ours and record.keys() & writers:
+            # The table holds the drafts too, so a task is repeated beside each, and "id" may be the row's own.
+            fields = {key: value for key, value in fields.items() if key in _TASK_COLUMNS}
+            ids = [record[name] for name in ("task", *_TASK_IDS.split()) if name in record]
+            if ids and not {"task", "id"} & columns.keys():
+                fields["id"] = ids[0]
+            if seen.get(name := str(fields.get("id"))) == fields:
+                continue
+            seen[name] = fields
+        yield partial(
+            _task, fields if is_ours else {key: _from_cell(key, fields[key]) for key in fields}, place
+        )
 
 
 def _from_cell(key: str, value: object) -> object:
@@ -258,9 +259,9 @@ class _Seen:
         self._writers: dict[str, str] = {}
 
     def admit(self, task: object, writer: object, label: object, place: str) -> DraftId:
-        draft = DraftId(
-            clean_name(task, "task", place), clean_name(writer, "writer", place), draft_label(label, place)
-        )
+        name = clean_name(task, "task", place)
+        name = name if name in self._tasks else without_point(name)
+        draft = DraftId(name, clean_name(writer, "writer", place), draft_label(label, place))
         if draft.task not in self._tasks:
             nearest = get_close_matches(draft.task, sorted(self._tasks), n=1)
             hint = f' (the nearest is "{nearest[0]}")' if nearest else ""

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from draftjury import rank, rank_arena
+from draftjury import demo, rank, rank_arena
 from draftjury.datasets import tables
 from draftjury.datasets.folders import read_drafts, read_tasks
 from draftjury.datasets.rows import write_rows
@@ -141,8 +141,7 @@ def test_one_table_holds_tasks_and_drafts_under_other_names(tmp_path, form):
         [task | {"id": n, "model": "lab/ada", "output": text, "words": n} for n, text in enumerate(texts)],
         path := tmp_path / f"all.{form}",
     )
-    columns = {"task": "prompt_id"}
-    (found,) = read_tasks(path, columns=columns).values()
+    (found,) = read_tasks(path).values()
     assert (found.id, found.brief, found.target_words, found.banned_text) == (
         "7",
         "Explain.",
@@ -179,3 +178,13 @@ def test_a_faulty_task_can_be_left_out(tmp_path):
     faults = []
     assert list(read_tasks(tmp_path, on_fault=faults.append)) == ["good"]
     assert ["blank: this task's brief" in str(fault) for fault in faults] == [True]
+
+
+def test_a_projects_exports_give_its_board_again(cli, tmp_path):
+    board = demo(tmp_path).run().board
+    for what in ("drafts", "scores", "judgments"):
+        cli("export", what, "-o", tmp_path / f"{what}.csv")
+    assert [scores(rank(tmp_path / name)) for name in ("scores.csv", "judgments.csv")] == [scores(board)] * 2
+    tasks = read_tasks(tmp_path / "tasks")
+    exported, kept = (set(read_drafts(tmp_path / name, tasks)) for name in ("drafts.csv", "drafts"))
+    assert exported == kept

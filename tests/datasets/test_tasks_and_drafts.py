@@ -107,7 +107,7 @@ def test_drafts_from_folders_skip_litter_and_keep_empty_ones(tmp_path):
         ("t/ben.md", "out of place"),
         ("ben.md", "out of place"),
         ("t/ada/old/1.md", "would not be read"),
-        ("t/ada/2.odt", "cannot be read as a draft"),
+        ("t/ada/2.png", "cannot be read as a draft"),
         ("u/ada/1.md", 'unknown task "u"'),
     ],
 )
