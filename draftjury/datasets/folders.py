@@ -38,16 +38,16 @@ _ASSET_FOLDERS = ("images", "_files", ".fld", ".assets")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 
 # Each of our names, then what other tools call it, likeliest first.
-_TASK_IDS = "task_id task_name prompt_id question_id item_id sample_id"
+_TASK_IDS = "task_id task_name prompt_id question_id item_id id sample_id"
 _TASK_COLUMNS = {
-    "id": f"task {_TASK_IDS} name",
+    "task": f"{_TASK_IDS} name",
     "brief": "prompt instruction instructions question input",
     "research": "packet research_packet context",
     "reference": "reference_text reference_script reference_answer",
     **dict.fromkeys(_SETTINGS, ""),
 }
 _DRAFT_COLUMNS = {
-    "task": f"{_TASK_IDS} id",
+    "task": _TASK_IDS,
     "writer": "writer_name writer_id model model_name model_id author generator",
     "text": "output response completion generation answer draft_text script story content",
     "draft": "draft_number draft_id sample epoch run attempt repeat",
@@ -85,16 +85,14 @@ def _records(
     path: Path, names: Mapping[str, str], required: tuple[str, ...], columns: Mapping[str, str]
 ) -> Iterator[tuple[str, Json, bool]]:
     """Each row's place, its cells under our names, and whether it is in the project's own JSON Lines."""
-    if unknown := columns.keys() - {*_TASK_COLUMNS, *_DRAFT_COLUMNS}:
-        raise unknown_name(
-            "column", min(unknown), "to map in [data] columns", {*_TASK_COLUMNS, *_DRAFT_COLUMNS}
-        )
-    given = {"id": columns["task"], **columns} if "task" in columns else columns
-    chosen = {name: heading for name, heading in given.items() if name in names}
+    known = {"id", *_TASK_COLUMNS, *_DRAFT_COLUMNS}
+    if unknown := columns.keys() - known:
+        raise unknown_name("column", min(unknown), "to map in [data] columns", known)
+    chosen = {name: heading for name, heading in columns.items() if name in names}
     aliases = {alias: name for name, others in names.items() for alias in others.split()}
     remedy = f' Or give its heading under [data], as in columns = {{ {required[-1]} = "My heading" }}.'
 
-    header = Header(required, aliases, chosen, remedy)
+    header = Header(tuple(aliases.get(name, name) for name in required), aliases, chosen, remedy)
     if path.suffix.lower() in TABLE_SUFFIXES:
         from draftjury.datasets.tables import open_table
 
@@ -118,7 +116,7 @@ def _check_columns(
 ) -> None:
     written = list(map(field_name, titles))
     for name, heading in chosen.items():
-        if field_name(heading) not in written and name not in written and name != "id":
+        if field_name(heading) not in written and name not in written and name != "task":
             raise unknown_name("column", heading, f"in {source}, though [data] columns names it", titles)
     for name in {"text", "brief"} & set(headings):
         taken = written[headings.index(name)]
@@ -153,20 +151,20 @@ def _is_blank(value: object) -> bool:
 def _tasks_in_rows(path: Path, columns: Mapping[str, str]) -> Iterator[Callable[[], tuple[str, Task]]]:
     seen: dict[str, Json] = {}
     writers = {"writer", *_DRAFT_COLUMNS["writer"].split(), field_name(columns.get("writer", "writer"))}
+    columns = {**columns, "task": columns["id"]} if "id" in columns else columns
     for place, record, is_ours in _records(path, _TASK_COLUMNS, ("id", "brief"), columns):
         fields = {key: value for key, value in record.items() if _looks_like_ours(key)}
+        if not is_ours:
+            fields = {
+                key: _from_cell(key, value) for key, value in (fields | {"id": record.get("task")}).items()
+            }
         if not is_ours and record.keys() & writers:
-            # The table holds the drafts too, so a task is repeated beside each, and "id" may be the row's own.
-            fields = {key: value for key, value in fields.items() if key in _TASK_COLUMNS}
-            ids = [record[name] for name in ("task", *_TASK_IDS.split()) if name in record]
-            if ids and not {"task", "id"} & columns.keys():
-                fields["id"] = ids[0]
-            if seen.get(name := str(fields.get("id"))) == fields:
+            # The table holds the drafts too, so a task is repeated beside each, with that draft's figures.
+            fields = {key: value for key, value in fields.items() if key in Task.model_fields}
+            if seen.get(name := str(fields["id"])) == fields:
                 continue
             seen[name] = fields
-        yield partial(
-            _task, fields if is_ours else {key: _from_cell(key, fields[key]) for key in fields}, place
-        )
+        yield partial(_task, fields, place)
 
 
 def _from_cell(key: str, value: object) -> object:

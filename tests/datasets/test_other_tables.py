@@ -182,9 +182,10 @@ def test_a_faulty_task_can_be_left_out(tmp_path):
 
 def test_a_projects_exports_give_its_board_again(cli, tmp_path):
     board = demo(tmp_path).run().board
+    (out := tmp_path / "out").mkdir()
     for what in ("drafts", "scores", "judgments"):
-        cli("export", what, "-o", tmp_path / f"{what}.csv")
-    assert [scores(rank(tmp_path / name)) for name in ("scores.csv", "judgments.csv")] == [scores(board)] * 2
+        cli("export", what, "-o", out / f"{what}.csv")
+    assert [scores(rank(out / name)) for name in ("scores.csv", "judgments.csv")] == [scores(board)] * 2
     tasks = read_tasks(tmp_path / "tasks")
-    exported, kept = (set(read_drafts(tmp_path / name, tasks)) for name in ("drafts.csv", "drafts"))
+    exported, kept = (set(read_drafts(path, tasks)) for path in (out / "drafts.csv", tmp_path / "drafts"))
     assert exported == kept
