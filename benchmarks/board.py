@@ -101,9 +101,7 @@ def evalica_seconds(cells):
 
 
 def seed_moves(seeds=20):
-    print(
-        f"| writers x tasks x drafts | largest move in {seeds} seeds | with 25 orders |\n|---|---|---|"
-    )
+    print(f"| writers x tasks x drafts | largest move in {seeds} seeds | with 25 orders |\n|---|---|---|")
     for shape in [*OTHERS[:3], (60, 1, 3, 3), HEADLINE, (132, 100, 5, 5)]:
         (point,) = point_ratings([simulated_cells(*shape)], SETTINGS)
         moves = []
