@@ -146,8 +146,10 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
             async with self.calling() as client:
                 address, options = f"{self.address.removesuffix('/v1')}/api/ps", {"headers": self._headers}
                 loaded = await client.get(address, cast_to=object, options=options)
-            ours = (each for each in items(loaded, "models") if same_model(self.model, str(at(each, "name"))))
-            return count(next(ours, None), "context_length")
+            models = items(loaded, "models")
+            # Models with the same weights are loaded once, under the first one's name.
+            ours = [each for each in models if same_model(self.model, str(at(each, "name")))] or models
+            return max((count(each, "context_length") for each in ours), default=0)
         return 0
 
     async def _stream(self, body: Json) -> str:

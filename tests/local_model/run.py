@@ -20,7 +20,7 @@ HOME = HERE.parents[1] / ".venv-local-model"
 MODEL = HOME / "smollm2.gguf"
 CONVERTER_PACKAGES = ["gguf", "huggingface_hub", "ml_dtypes", "safetensors"]
 # Not a power of two, which could be recognised without the server's help.
-CONTEXT = 2304
+CONTEXT = 768
 OLLAMA_TEMPLATE = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 )

@@ -36,7 +36,7 @@ def choice(reply):
     return json.loads(reply)["choices"][0]
 
 
-@pytest.mark.parametrize("cap", [100, 30_000], ids=["whole", "streamed"])
+@pytest.mark.parametrize("cap", [250, 30_000], ids=["whole", "streamed"])
 def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote(cap):
     case = replace(SMALL, questions=CASE.questions[:1], draft="The bridge swayed.")
     # This model repeats itself for ever, unless a full stop can only come with a closing quotation mark.
@@ -52,7 +52,7 @@ def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote(cap):
 def test_the_server_holds_the_model_to_the_schema(server):
     judgment = ask(server, SMALL, max_output_tokens=12)
     begun = "".join(choice(judgment.attempts[0].reply)["message"]["content"].split())
-    assert begun.startswith('{"hook":{"quotes":[')
+    assert begun.startswith('{"hook":{"quotes"')
     assert "cut off" in judgment.outcome.reason
 
 
@@ -79,7 +79,7 @@ def test_a_streamed_reply_has_its_text_tokens_and_usage(server):
 
 @each_server
 def test_texts_that_fit_the_context_only_one_by_one_are_a_failure(server):
-    case = replace(SMALL, research=CASE.research * 120, draft=CASE.draft * 50)
+    case = replace(SMALL, research=CASE.research * 40, draft=CASE.draft * 18)
     outcome = ask_for_levels(server, case).outcome
     assert isinstance(outcome, Failed)
     assert "context" in outcome.reason

@@ -166,7 +166,7 @@ def test_ollama_is_asked_again_in_one_message(server):
 @pytest.mark.parametrize(("room", "is_whole"), [(3000, True), (2100, False)])
 def test_a_prompt_and_answer_that_fill_ollamas_context_are_a_failure(server, room, is_whole):
     server.extra_fields, server.output_tokens = OLLAMA, 200
-    server.ollama_models = [{"name": "judge-a:latest", "context_length": room}]
+    server.ollama_models = [{"name": "same-weights:latest", "context_length": room}]
     lane = lane_to(server, "chat", context=1200)
     run_lanes([lane])
     ((_, attempt),) = lane.ledger.attempts
