@@ -3,15 +3,22 @@
 import re
 import shlex
 import shutil
+import subprocess
 import tomllib
 from pathlib import Path
 
+import docx
 import pytest
+import tomlkit
 import typer.main
 
 import draftjury
 from draftjury.cli.app import app
+from draftjury.datasets.folders import read_tasks
+from draftjury.versions.config import Config
+from draftjury.versions.setup import read_setup
 
+BUILT_IN = {"anthropic", "openai", "compatible", "typesafe", "embedded"}
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -23,29 +30,70 @@ def blocks(page):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    """With the files that the README asks its reader to bring."""
     project = draftjury.demo(tmp_path_factory.mktemp("docs") / "demo")
     project.run()
+    (published := project.folder / "my-published-scripts").mkdir()
+    for place, script in enumerate(sorted(project.folder.glob("drafts/*/careful/[12].md"))):
+        shutil.copy(script, published / f"{place}.md")
+    document = docx.Document()
+    document.add_paragraph((project.folder / "drafts/blue-sky/hype/1.md").read_text(encoding="utf-8"))
+    document.save(project.folder / "draft.docx")
     return project.folder
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo, tmp_path / "demo"))
+    monkeypatch.chdir(folder := shutil.copytree(demo, tmp_path / "draftjury-demo"))
     names = {"__name__": "example"}
     for language, code in blocks(page):
         if language == "toml":
-            assert tomllib.loads(code)
+            try_toml(code, shutil.copytree(demo, tmp_path / "toml", dirs_exist_ok=True))
         elif language == "python":
             exec(compile(code, page.name, "exec"), names)
-        for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
-            match shlex.split(line, comments=True):
-                case ["draftjury", *arguments]:
-                    cli(*arguments)
-                case ["cd", folder] if Path(folder).is_dir():
-                    monkeypatch.chdir(folder)
-                case ["echo" | "printf", words, ">>", file]:
-                    with Path(file).open("a", encoding="utf-8") as appended:
-                        print(words.replace("\\n", "\n"), file=appended)
+        elif language == "sh":
+            try_shell(code, cli, folder, monkeypatch)
+        else:
+            assert not re.search("^draftjury ", code, re.MULTILINE), "A command belongs in an sh block."
+
+
+def try_shell(code, cli, demo, monkeypatch):
+    # A loop is one command, with its indented lines and its "done".
+    for command in re.split(r"
+(?! |done)", code.replace("\
+", " ").strip()):
+        match shlex.split(command, comments=True):
+            case ["draftjury", "serve", *_] | ["make" | "." | "uv" | "pip" | "llama-server" | "ollama", *_]:
+                pass  # tests/web, tests/install and tests/local_model run these.
+            case ["draftjury", *arguments]:
+                cli(*arguments)
+            case ["cd", folder]:
+                monkeypatch.chdir(demo if folder == demo.name else folder)
+            case _:
+                subprocess.run(["bash", "-e", "-c", command], check=True)
+
+
+def try_toml(code, folder):
+    """Each example is accepted as the file that it is a part of."""
+    stated, config = tomllib.loads(code), tomllib.loads((folder / "draftjury.toml").read_text("utf-8"))
+    if "project" in stated:
+        assert stated["project"]["entry-points"]["draftjury.judges"]
+        return
+    if stated.keys() & {"metrics", "gates"}:
+        preset = ROOT / "draftjury/metrics/presets/video-script.toml"
+        rubric = stated if "metrics" in stated else tomllib.loads(preset.read_text("utf-8")) | stated
+        (folder / "own.toml").write_text(tomlkit.dumps(rubric), "utf-8")
+        stated = {"rubric": "own.toml"}
+    if not stated.keys() <= Config.model_fields.keys():
+        (folder / "tasks/blue-sky/task.toml").write_text(code, "utf-8")
+        assert read_tasks(folder / "tasks")
+        return
+    config = Config.model_validate(config | stated)
+    if all(judge.provider in BUILT_IN for judge in config.judges):
+        hosted = {"name": "opus", "provider": "anthropic", "model": "claude-opus-5-5"}
+        whole = {"rubric": "video-script", "judges": [hosted]} | stated
+        (folder / "draftjury.toml").write_text(tomlkit.dumps(whole), "utf-8")
+        assert read_setup(folder).version.hash
 
 
 @each_page
