@@ -59,9 +59,7 @@ def test_examples_run(page, demo, cli, tmp_path, monkeypatch):
 
 def try_shell(code, cli, demo, monkeypatch):
     # A loop is one command, with its indented lines and its "done".
-    for command in re.split(r"
-(?! |done)", code.replace("\
-", " ").strip()):
+    for command in re.split(r"\n(?! |done)", code.replace("\\\n", " ").strip()):
         match shlex.split(command, comments=True):
             case ["draftjury", "serve", *_] | ["make" | "." | "uv" | "pip" | "llama-server" | "ollama", *_]:
                 pass  # tests/web, tests/install and tests/local_model run these.
