@@ -150,7 +150,8 @@ def as_columns(rows: Iterable[Json]) -> dict[str, list[Any]]:
 def as_frame(rows: Iterable[Json], library: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
     """The rows as a data frame of that library's own type."""
     import narwhals
+    import pyarrow
 
     if find_spec(library) is None:
         raise InputError(f"A {library} frame needs that library. Install it: pip install {library}")
-    return narwhals.from_dict(as_columns(rows), backend=library).to_native()
+    return narwhals.from_arrow(pyarrow.table(as_columns(rows)), backend=library).to_native()

@@ -103,7 +103,7 @@ def read_scores(
     table, notes = _from_mt_bench(read_table(path, SCORE_HEADER, set if metrics else _wanted), low)
     task, writer, draft, judge = (_names(table, heading) for heading in ("task", "writer", "draft", "judge"))
     check_writers(len(writer.values), table.source)
-    ratings = _ratings(table, (low, high), metrics)
+    ratings = _ratings(table, scale, metrics)
     _check_scale(table, ratings, scale)
     if "raw" not in table.columns:
         kinds = {"judge": judge, "task": task}
@@ -177,7 +177,8 @@ def _is_filled(table: InputTable, heading: str) -> bool:
     return heading in table.columns and any(map(str.strip, table.columns[heading].values))
 
 
-def _ratings(table: InputTable, scale: Scale, chosen: Collection[str] | None) -> _Ratings:
+def _ratings(table: InputTable, stated: Scale | None, chosen: Collection[str] | None) -> _Ratings:
+    scale = stated or (0.0, 100.0)
     others = [heading for heading in table.columns if heading not in ("task", "writer", "weight", *_UNNAMED)]
     if chosen:
         scored = list(dict.fromkeys(map(field_name, chosen)))
@@ -198,7 +199,7 @@ def _ratings(table: InputTable, scale: Scale, chosen: Collection[str] | None) ->
         raise InputError(
             f"{table.place(unrated.argmax())}: this row has no scores. Fill them in, or remove the row."
         )
-    if not chosen:
+    if not chosen and not stated:
         _check_alike(table, metrics, grid)
     rows, codes = np.nonzero(~np.isnan(grid))
     unread = ", ".join(sorted(set(others) - set(metrics)))
@@ -217,7 +218,7 @@ def _check_alike(table: InputTable, metrics: list[str], grid: Marked) -> None:
     if is_wide and rest.std() > _ROUNDED and np.corrcoef(whole[:, widest], rest)[0, 1] < 0.1:
         raise InputError(
             f'{table.source}: is "{metrics[widest]}" a rating? It varies far more than the other columns, '
-            "and does not rise with them. Name the columns that are ratings, as in "
+            "and does not rise with them. Name the columns that are ratings, with it or without, as in "
             f"--metrics {','.join(name for name in metrics if name != metrics[widest])}"
         )
 
