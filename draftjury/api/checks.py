@@ -4,10 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from draftjury.checks.reading import board_report as board_report
 from draftjury.checks.reading import check_report, read_report
-from draftjury.checks.report import CheckReport as CheckReport
-from draftjury.checks.report import People
+from draftjury.checks.report import CheckReport, People
 from draftjury.errors import IncompleteError, InputError
 
 if TYPE_CHECKING:

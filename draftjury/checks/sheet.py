@@ -106,7 +106,7 @@ class Rating(NamedTuple):
     """On the raters' own scale."""
 
 
-class Remark(NamedTuple):
+class RatingNote(NamedTuple):
     """A rater's note."""
 
     draft: DraftId | None
@@ -121,7 +121,7 @@ class Ratings:
     each: Sequence[Rating]
     scale: Scale
     notes: tuple[str, ...]
-    remarks: Sequence[Remark] = ()
+    remarks: Sequence[RatingNote] = ()
 
     def without(self, drafts: Collection[DraftId], why: str) -> "Ratings":
         each = [rating for rating in self.each if rating.draft not in drafts]
@@ -155,7 +155,9 @@ def with_app_ratings(database: Database, scored: Scored, ratings: Ratings | None
         for metric, level in rating.levels.items()
     ]
     remarks = [
-        Remark(scored.by_code[code], None, name, rating.note) for code, name, rating in stored if rating.note
+        RatingNote(scored.by_code[code], None, name, rating.note)
+        for code, name, rating in stored
+        if rating.note
     ]
     notes = ["The ratings that were given in the app count too."] * bool(ratings.each)
     return Ratings(
@@ -205,10 +207,10 @@ def _read(path: Source, scale: Scale | None, codes: Mapping[str, DraftId]) -> Ra
     return Ratings(each, scores.scale, scores.notes, _remarks(table, noted))
 
 
-def _remarks(table: InputTable, drafts: Sequence[DraftId | None]) -> list[Remark]:
+def _remarks(table: InputTable, drafts: Sequence[DraftId | None]) -> list[RatingNote]:
     cells = zip(drafts, *(cells_of(table, name) for name in ("metric", "judge", _NOTE)), strict=True)
     return [
-        Remark(draft, field_name(metric) or None, rater or Path(table.source).stem, note)
+        RatingNote(draft, field_name(metric) or None, rater or Path(table.source).stem, note)
         for draft, metric, rater, note in cells
         if note
     ]
