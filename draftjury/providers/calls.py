@@ -29,6 +29,8 @@ _NO_CREDIT = re.compile(
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|prompt is too long|max_tokens_exceeded", re.IGNORECASE
 )
+# Some servers answer 400 where others return a reply that was cut off, as a preflight's always is.
+_UNFINISHED = re.compile(r"json_validate_failed|output limit was reached")
 _NEVER_CONNECTED = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
 _LONGEST_DETAIL = 400
 
@@ -76,7 +78,7 @@ class Remedy(Enum):
     RETRY = auto()
     FAIL = auto()
     SKIP = auto()
-    """The job fails at no cost, which says nothing about the route's health."""
+    """The job fails, which says nothing about the route's health."""
     STOP = auto()
 
 
@@ -151,6 +153,9 @@ def http_error(status: int, reply: str, headers: Mapping[str, str]) -> CallError
         reason, remedy = f"nothing was found at that address ({said}). Check model and base_url", Remedy.STOP
     elif status == 429:
         reason, remedy = f"rate limited ({said})", Remedy.WAIT
+    elif _UNFINISHED.search(reply):
+        reason = f"the model did not finish a valid answer ({said}). Raise max_output_tokens or lower effort"
+        return CallError(reason, Remedy.SKIP, status=status, reply=reply, billable=True)
     elif status == 413 or _TOO_LONG.search(reply):
         reason, remedy = too_long(said), Remedy.SKIP
     elif status in (408, 409) or status >= 500:

@@ -186,7 +186,7 @@ class RemoteRoute(ABC):
 
     def _with_cure(self, error: CallError) -> CallError:
         said = server_message(error.reply or "")
-        if error.remedy is Remedy.STOP and error.status != 404:
+        if error.billable or (error.remedy is Remedy.STOP and error.status != 404):
             return error
         if _CAP.search(said):
             other = "max_tokens" if self.cap_field == "max_completion_tokens" else "max_completion_tokens"
@@ -276,8 +276,9 @@ class RemoteRoute(ABC):
     @property
     def _account(self) -> Mapping[str, str]:
         """The environment, if its settings for the provider are meant for this server and key."""
-        is_elsewhere = self.settings.base_url and self.settings.api_key_env not in (None, self.key_variable)
-        return {} if is_elsewhere or self.price_table is None else self._env
+        is_home = self.address.removesuffix("/v1") == self.default_address.removesuffix("/v1")
+        has_usual_key = self.settings.api_key_env in (None, self.key_variable)
+        return self._env if self.settings.provider != "compatible" and (is_home or has_usual_key) else {}
 
     @cached_property
     def _tariff(self) -> Tariff:

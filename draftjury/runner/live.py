@@ -86,7 +86,7 @@ class Live(Generic[Result]):
         if first is None or (body := self._route.preflight(first)) is None:
             return
         _, problem = await self.try_out(body, self._route.settings.retries)
-        if problem is not None:
+        if isinstance(problem, CallError) and problem.remedy is not Remedy.SKIP:
             self._work.stop(str(problem))
 
     async def try_out(self, body: Json, retries: int) -> tuple[Attempt | None, Exception | None]:

@@ -82,6 +82,11 @@ def test_a_preflight_outlasts_a_passing_fault(server):
     assert [bool(each.failure) for each in lane.ledger.preflights] == [True, True, False]
 
 
+def test_a_server_that_refuses_to_cut_an_answer_short_passes_the_preflight(server):
+    server.fail("unfinished", preflight=True)
+    assert run_lanes([lane_to(server, "chat")]).lanes[0].done == 1
+
+
 def test_a_judge_with_nothing_to_do_needs_no_key_and_no_preflight(server):
     report = run_lanes([lane_to(server, "messages", each=0, env={})])
     assert (report.cost, report.stopped, server.requests) == (0, None, [])

@@ -14,6 +14,7 @@ ERRORS = {
     "usage_limit": (400, "invalid_request_error", "You have reached your specified API usage limits."),
     "no_schema": (400, "invalid_request_error", "'response_format' of type 'json_schema' is unsupported"),
     "wrong_cap": (400, "invalid_request_error", "Unsupported parameter: 'max_tokens'"),
+    "unfinished": (400, "json_validate_failed", "max_tokens reached before a valid document"),
     "in_flight": (402, "in_flight_budget_exhausted", "Insufficient credits for the requests in flight"),
     "overflow": (400, "invalid_request_error", "prompt is too long: it exceeds the context length"),
 }
