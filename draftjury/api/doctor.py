@@ -52,7 +52,6 @@ class Checkup(Frozen):
     notes: tuple[str, ...] = ()
     cost: float | None = 0
     """US dollars. None is unknown."""
-    seconds: float | None = None
 
 
 class Diagnosis(Frozen):
@@ -150,7 +149,6 @@ async def _examine(patient: _Patient, run: Run) -> Checkup:
         problem=f"{problem[0].upper()}{problem[1:].rstrip('.')}." if problem else None,
         notes=tuple(notes),
         cost=None if progress.lost_calls else progress.cost,
-        seconds=attempt.seconds if attempt else None,
     )
 
 

@@ -44,7 +44,7 @@ def shared_text(body: Json) -> str:
     """The prompt as far as its cache breakpoint. Without one, as far as its last long text."""
     messages = items(body, "messages") or items(body, "input")
     system = [body.get("system"), *(each["content"] for each in messages if each["role"] in _SYSTEM_ROLES)]
-    content = next((each["content"] for each in messages if each["role"] == "user"), [])
+    content: object = next((each["content"] for each in messages if each["role"] == "user"), [])
     parts = [{"text": text} for text in content.parts] if isinstance(content, Joined) else items(content)
     marked = [place + 1 for place, part in enumerate(parts) if not _BREAKPOINTS.isdisjoint(part)]
     long = [place for place, part in enumerate(parts) if len(part["text"]) > _LONG_TEXT]

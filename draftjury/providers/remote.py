@@ -182,6 +182,8 @@ class RemoteRoute(ABC):
     def refusal(self, status: int, reply: str, headers: Mapping[str, str]) -> CallError:
         secret = self._key if len(self._key or "") > 4 else None
         error = http_error(status, storable(redact(reply, secret)), headers)
+        if status == 401 and self._key is None:
+            return error.advising("No key was sent: name its variable as api_key_env", error.remedy)
         return self._with_cure(error) if status in (400, 403, 404, 422) else error
 
     def _with_cure(self, error: CallError) -> CallError:

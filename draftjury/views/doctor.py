@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from draftjury.views.blocks import BLANK, NOTHING, View, paragraph, table
+from draftjury.views.blocks import BLANK, View, paragraph, table
 from draftjury.wording import dollars
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ def diagnosis_view(diagnosis: "Diagnosis") -> View:
             "Role": lambda each: each.role,
             "Model": lambda each: each.answered_by or each.model or each.provider,
             "Result": lambda each: "works" if each.ok else "FAILS",
-            ">Seconds": lambda each: NOTHING if each.seconds is None else f"{each.seconds:.1f}",
             ">Cost": lambda each: dollars(each.cost),
         },
     )

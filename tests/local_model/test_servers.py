@@ -40,7 +40,9 @@ def choice(reply):
 def test_an_evidence_judge_gives_the_models_own_score_and_a_located_quote(cap):
     case = replace(SMALL, questions=CASE.questions[:1], draft="The bridge swayed.")
     # This model repeats itself for ever, unless a full stop can only come with a closing quotation mark.
-    judgment = ask("llama_cpp", case, max_output_tokens=cap, extra_body={"logit_bias": {".": -100}})
+    # It would also quote the rubric.
+    banned = dict.fromkeys((".", "Poor", "Weak", "Fair"), -100)
+    judgment = ask("llama_cpp", case, max_output_tokens=cap, extra_body={"logit_bias": banned})
     said = json.loads(choice(judgment.replies[0])["message"]["content"])["hook"]
     answer = judgment.answers["hook"]
     assert answer.score == said["score"]
