@@ -43,6 +43,7 @@ class Study:
 STUDIES = {
     "nothing, 12 drafts": Study(4, 3),
     "nothing, 60 drafts": Study(),
+    "nothing, 2 writers' luck": Study(2, 10, 3, writer_luck=1.0),
     "nothing, 3 writers' luck": Study(3, 10, 2, writer_luck=0.7),
     "nothing, 6 writers' luck": Study(6, 10, 2, writer_luck=0.7),
     "nothing, both kinds of luck": Study(6, 5, 4, writer_luck=0.7, task_luck=0.7),
@@ -53,7 +54,7 @@ STUDIES = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=300)
+    parser.add_argument("--seeds", type=int, default=100)
     seeds = parser.parse_args().seeds
     for name, study in STUDIES.items():
         found = Counter(study.trial(seed).status for seed in range(seeds))

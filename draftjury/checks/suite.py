@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from draftjury.checks.bias import length_bias, own_lab
 from draftjury.checks.evidence import evidence_check
 from draftjury.checks.next_steps import Prices, next_steps
 from draftjury.checks.panel import Panel, project_panel
-from draftjury.checks.rated import Scored
 from draftjury.checks.report import Checks, Conduct, JudgeRecord, Status
 from draftjury.checks.sensitivity import Reranker
 from draftjury.checks.verdict import ENOUGH_CALLS
@@ -23,6 +23,9 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.queries import count_calls
 from draftjury.store.tables import BoardRow
+
+if TYPE_CHECKING:
+    from draftjury.checks.rated import Scored
 
 _TITLE = "Quotes, failures and drift"
 _FAILING = 0.1
@@ -45,7 +48,7 @@ def check_results(database: Database, results: Results, *, before_board: int | N
     return checks.model_copy(update={"evidence": evidence})
 
 
-def check_pieces(database: Database, scored: Scored) -> Checks:
+def check_pieces(database: Database, scored: "Scored") -> Checks:
     """With no board there is no order to test, but the judges can be examined."""
     checks = check_panel(scored.panel(database), None, scored.version.rating, NO_RECORDS, Prices())
     evidence = evidence_check(database, scored.version, scored.inputs, scored.entries)

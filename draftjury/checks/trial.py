@@ -105,7 +105,9 @@ def _result(
     before, after = taus.tolist()
     found = None
     if drafts >= ENOUGH_DRAFTS:
-        found = estimate(after - before, *_error(without, drafts), confidence)
+        found = estimate(
+            after - before, *_error([each - (after - before) for each in without], drafts), confidence
+        )
         found = Interval(value=found.value, low=max(found.low, -1 - before), high=min(found.high, 1 - before))
     outcome: TrialOutcome = "cannot tell yet"
     if found and (found.low > 0 or found.high < 0):
@@ -113,9 +115,10 @@ def _result(
     return MetricTrial(metric=name, drafts=drafts, before=before, after=after, gain=found, outcome=outcome)
 
 
-def _error(without: Sequence[Floats], drafts: int) -> tuple[float, float]:
+def _error(shifts: Sequence[Floats], drafts: int) -> tuple[float, float]:
     """The jackknife's error over drafts, plus what tasks and writers add to it, and its freedom."""
-    alone, *grouped = (((len(each) - 1) * float(each.var()), len(each) - 1) for each in without)
+    # Shifts are from the whole sample's gain: with two writers, leaving out either takes the same gap away.
+    alone, *grouped = (((len(each) - 1) * float(np.mean(each**2)), len(each) - 1) for each in shifts)
     # A swap of a few pairs moves tau in a step, which a jackknife can miss.
     least = max(alone[0], 1 / drafts**2)
     wider = [(variance, freedom) for variance, freedom in grouped if variance > least]
