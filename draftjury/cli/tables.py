@@ -39,7 +39,7 @@ def rank(
 @commands.command("import")
 def import_logs(
     logs: Annotated[
-        list[Path], Argument(metavar="FILE...", help="promptfoo's results as JSON, or Inspect AI's logs.")
+        list[Path], Argument(metavar="FILE", help="promptfoo's results as JSON, or Inspect AI's logs.")
     ],
     references: Annotated[
         bool, Option("--references", help="Take each sample's target as its task's reference.")

@@ -42,6 +42,7 @@ _GAMES_BETWEEN_READINGS = 12  # Of each writer's own.
 # Noise falls with a writer's games over all the orders played. These many make one round of orders.
 _ROUND_GAMES, _FEWEST_IN_ROUND, _MOST_IN_ROUND = 12_000, 4, 128
 _MOST_SHIFTS = 8
+# Resamples and variants need less: a point or two of noise is lost in an interval's width.
 _QUICK_GAMES, _MOST_QUICK = 2000, 25
 
 

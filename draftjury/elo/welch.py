@@ -57,7 +57,8 @@ def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
     outcomes = np.empty((len(scores) * tasks, len(pairs(writers)[0])), dtype=np.uint8)
     bars = (settings.floor + ROUNDING) ** 2, _squared_quantiles(settings.confidence)
     is_large = HAS_COMPILER and tasks * outcomes.shape[1] >= _COMPILE_FROM_GAMES
-    (_compiled_loop() if is_large else _in_numpy)(*by_task, *bars, outcomes)
+    decide: Callable[..., None] = _compiled_loop() if is_large else _in_numpy
+    decide(*by_task, *bars, outcomes)
     row, pair = np.divmod(np.flatnonzero(outcomes == _CLOSE), max(1, outcomes.shape[1]))
     gap, error, weight = _of_games(*by_task, *((row, side[pair]) for side in pairs(writers)))
     is_clear = gap * gap / error > t_quantile(1 / (weight / error**2), settings.confidence) ** 2
