@@ -1,6 +1,5 @@
 """What every route over HTTP shares. Each wire protocol adds its bodies, its readers and its SDK call."""
 
-import asyncio
 import json
 import re
 from abc import ABC, abstractmethod
@@ -154,6 +153,8 @@ class RemoteRoute(ABC):
     @asynccontextmanager
     async def calling(self, patience: int = 1) -> AsyncIterator[Any]:
         """The SDK's client, with its errors as `CallError` and one limit on the whole exchange."""
+        import asyncio
+
         client = self.client
         try:
             async with asyncio.timeout(patience * self.settings.timeout):

@@ -3,11 +3,9 @@
 Only `open`, `send`, `close` and the methods of `Batches` need a key, a network or an SDK.
 """
 
-import asyncio
 import inspect
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -285,6 +283,9 @@ class LocalRoute:
 
 async def _in_thread(work: Callable[[], Result]) -> Result:
     """An executor would wait for its threads, so one judge that hung would outlast Cancel and Ctrl-C."""
+    import asyncio
+    from concurrent.futures import Future
+
     future: Future[Result] = Future()
 
     def serve() -> None:

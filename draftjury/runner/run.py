@@ -88,7 +88,8 @@ def settle_batches(leftovers: Sequence[Leftover], cancel: threading.Event | None
                 work.report().model_copy(update=dict.fromkeys(("total", "done"), collector.booked))
             )
 
-    drive(together(map(settle, leftovers)), cancel, run)
+    if leftovers:
+        drive(together(map(settle, leftovers)), cancel, run)
     return tuple(reports)
 
 

@@ -31,6 +31,8 @@ class Spending:
     """Any thread may set it. Calls in flight are then dropped, and what has arrived is kept."""
     settled: tuple[LaneReport, ...] | None = None
     """What `settling` booked. It was ordered earlier, so it is reported and takes none of the budget."""
+    unwanted: Sequence[Leftover] = ()
+    """A cancelled batch can take minutes to end, so these are looked at again after the work."""
 
     def settling(
         self,
@@ -47,7 +49,8 @@ class Spending:
         if self.settled is not None:
             return self
         leftovers = list(_leftovers(database, setup, table, lanes))
-        return replace(self, settled=settle_batches(leftovers, self.cancel) if leftovers else ())
+        unwanted = [each for each in leftovers if each.unwanted]
+        return replace(self, settled=settle_batches(leftovers, self.cancel), unwanted=unwanted)
 
     def run(self, lanes: Sequence[Lane[Any]]) -> RunReport:
         return self.with_settled(self.run_round(lanes))
@@ -58,7 +61,8 @@ class Spending:
         )
 
     def with_settled(self, report: RunReport) -> RunReport:
-        lanes = report.lanes + (self.settled or ())
+        late = tuple(lane for lane in settle_batches(self.unwanted, self.cancel) if lane.done)
+        lanes = report.lanes + (self.settled or ()) + late
         return RunReport(lanes=lanes, cost=total(lane.cost for lane in lanes), stopped=report.stopped)
 
     def left_after(self, report: RunReport) -> "Spending":

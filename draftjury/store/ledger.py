@@ -155,7 +155,7 @@ class StoreLedger(Generic[Result]):
             for name, state in unsaved.batches.items():
                 self.database.connection.execute(_BATCHES.delete().filter_by(lane=self.lane, name=name))
                 if state is not None:
-                    content = json.dumps({**state, _TABLE: self.table.__tablename__})
+                    content = json.dumps({**state, _TABLE: table_of(self.table).name})
                     values = {"lane": self.lane, "name": name, "content": content}
                     self.database.connection.execute(_BATCHES.insert(), values)
             save_texts(self.database, unsaved.texts)
@@ -222,7 +222,7 @@ class StoreLedger(Generic[Result]):
             row = self.finish(key, read_from, [result for _, result in answers], texts)
         elif earlier:
             # An upgrade never makes anyone pay again, so what this reader rejects keeps its old reading.
-            row = self.table.model_validate(earlier | {"job": key})
+            row = self.table(**earlier | {"job": key})
         else:
             return False
         self._add_once([(key, (job.label, row))])
@@ -329,4 +329,5 @@ def earlier_reading(database: Database, table: type[Record], paid: str, reader: 
     rows = (
         queries.newest(database, table, job=keys.reading_key(paid, each)) for each in range(reader - 1, 0, -1)
     )
-    return next(({name: getattr(row, name) for name in table.model_fields} for row in rows if row), None)
+    columns = table_of(table).c.keys()
+    return next(({name: getattr(row, name) for name in columns} for row in rows if row), None)

@@ -26,6 +26,7 @@ class Batch:
     deleted: bool = False
     cancelled: bool = False
     """Its first request had been answered by then."""
+    cancelling_polls: int = 0
 
 
 class BatchApis:
@@ -86,7 +87,8 @@ class BatchApis:
     async def _retrieve(self, request):
         batch = self._find(request)
         batch.polls += 1
-        if batch.results is None and (batch.cancelled or batch.polls > self.server.batch_polls):
+        batch.cancelling_polls -= batch.cancelled
+        if batch.results is None and (batch.cancelling_polls < 0 or batch.polls > self.server.batch_polls):
             self._process(batch)
         return web.json_response(self._describe(batch))
 

@@ -116,6 +116,7 @@ def test_a_batch_with_an_edited_draft_is_booked_whole_and_serves_if_the_edit_is_
 def test_a_batch_that_nothing_wants_is_cancelled_and_booked(left, edit):
     if edit == "brief":
         left.put("tasks/tide/brief.md", "Explain the tide to a sailor.")
+        left.batch.cancelling_polls = 12
     elif edit == "judge":
         left.configure(judges=["judge-a"])
     else:
