@@ -53,12 +53,10 @@ class Host:
     cap_field: str = "max_tokens"
     output_cap: int = 16_000
     efforts: tuple[str, ...] = ()
-    cuts_silently: bool = False
 
 
 # A local server's context is often small, and some refuse a request whose cap would not fit in it.
 UNKNOWN = Host(output_cap=8192)
-OLLAMA = Host(output_cap=8192, cuts_silently=True)
 OPENROUTER = Host("OPENROUTER_API_KEY")
 _BY_NAME = {
     "openrouter.ai": OPENROUTER,
@@ -73,7 +71,7 @@ def host_at(address: str) -> Host:
     # A host's usual key is sent by default only over TLS.
     if parts.scheme == "https" and parts.hostname in _BY_NAME:
         return _BY_NAME[parts.hostname]
-    return OLLAMA if parts.port == _OLLAMA_PORT else UNKNOWN
+    return UNKNOWN
 
 
 class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
@@ -98,7 +96,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         self.key_variable = self._host.key_variable
         self.cap_field: str = settings.token_cap_field or self._host.cap_field
         self.usual_cap = self._host.output_cap
-        self._is_ollama = self._host is OLLAMA
+        self._is_ollama = urlsplit(self.address).port == _OLLAMA_PORT
         self._loaded_context = 0
 
     @property
@@ -135,7 +133,6 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         reply = await super().send(body)
         if envelope(reply).get("system_fingerprint") != _OLLAMA_FINGERPRINT:
             return reply
-        self._is_ollama = True
         self._loaded_context = self._loaded_context or await self._ollama_context()
         # Kept with the reply, so that a cut is still seen when the reply is read again.
         return json.dumps({**envelope(reply), _OLLAMA_CONTEXT: self._loaded_context})
@@ -157,6 +154,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
 
     def receipt(self, reply: str, *, batched: bool) -> Billing:
         found = envelope(reply)
+        self._is_ollama |= found.get("system_fingerprint") == _OLLAMA_FINGERPRINT
         host = found.get("provider") if self._routed else None
         return replace(
             super().receipt(reply, batched=batched),
@@ -279,7 +277,7 @@ class ChatCompletionsRoute(ConversationRoute, OpenAIRoute):
         return charged or listed
 
     def _was_cut(self, text: str, counted: int) -> bool:
-        return (self._host.cuts_silently and is_context_size(counted)) or super()._was_cut(text, counted)
+        return (self._is_ollama and is_context_size(counted)) or super()._was_cut(text, counted)
 
     def _schema(self, body: Json) -> Any:
         return at(body, "response_format", "json_schema", "schema")

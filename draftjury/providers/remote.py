@@ -259,7 +259,7 @@ class RemoteRoute(ABC):
         if counted >= len(text) / 5:
             return False
         if is_context_size(counted):
-            return counted < fewest_tokens(text)
+            return True
         # The same count for three words as for a long prompt is a stand-in, not a measurement.
         return counted != self._preflight_count and counted < 0.8 * fewest_tokens(text)
 

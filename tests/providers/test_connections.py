@@ -163,6 +163,14 @@ def test_ollama_is_asked_again_in_one_message(server):
     assert user["content"].endswith("the answer is not valid")
 
 
+@pytest.mark.parametrize(("fields", "words"), [(OLLAMA, 1300), ({}, 1600)])
+def test_a_count_that_sits_at_a_context_size_is_a_cut(server, fields, words):
+    server.extra_fields = fields | {"usage": {"prompt_tokens": 2048, "completion_tokens": 9}}
+    lane = lane_to(server, "chat", context=words)
+    run_lanes([lane])
+    assert "cut the prompt" in lane.ledger.failed["t0/0"]
+
+
 @pytest.mark.parametrize(("room", "is_whole"), [(3000, True), (2100, False)])
 def test_a_prompt_and_answer_that_fill_ollamas_context_are_a_failure(server, room, is_whole):
     server.extra_fields, server.output_tokens = OLLAMA, 200
