@@ -163,7 +163,7 @@ def test_ollama_is_asked_again_in_one_message(server):
     assert user["content"].endswith("the answer is not valid")
 
 
-@pytest.mark.parametrize(("fields", "words"), [(OLLAMA, 1300), ({}, 1600)])
+@pytest.mark.parametrize(("fields", "words"), [(OLLAMA, 1300), ({}, 1700)])
 def test_a_count_that_sits_at_a_context_size_is_a_cut(server, fields, words):
     server.extra_fields = fields | {"usage": {"prompt_tokens": 2048, "completion_tokens": 9}}
     lane = lane_to(server, "chat", context=words)
