@@ -12,20 +12,20 @@ from starlette.responses import Response
 
 from draftjury.api.arena import arena_board
 from draftjury.api.briefs import add_task
-from draftjury.api.checks import CheckReport, check_board
+from draftjury.api.checks import check_board
 from draftjury.api.project import DraftOptions
-from draftjury.api.scores import kept_scorecard, read_upload, revisable, tasks_on_offer
+from draftjury.api.scores import kept_scorecard, next_revision, read_upload, tasks_on_offer
 from draftjury.api.uploads import AddedScripts, Upload, add_scripts, save_keys, set_up
 from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
+from draftjury.checks.report import CheckReport
 from draftjury.datasets.documents import check_text
 from draftjury.datasets.files import ZIP_SIGNATURE
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import clean_name
-from draftjury.editing.edits import apply_edits
 from draftjury.editing.house_range import HouseRange
 from draftjury.editing.pieces import PASTED, Piece, PieceSummary
-from draftjury.editing.word import commented, with_edits
+from draftjury.editing.word import commented
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
 from draftjury.runner.jobs import Estimate
@@ -239,15 +239,9 @@ def _pasted(texts: Sequence[str]) -> list[NewDraft]:
 def _revised(app_state: State, order: NextRevision) -> tuple[NewDraft, DraftOptions]:
     project = app_state.project
     card = project.revision(order.piece, order.revision)
-    if not set(order.accepted) <= set(range(len(card.edits))):
-        raise InputError(f"This revision has {len(card.edits)} edits. Give their places, counted from 0.")
-    accepted = [card.edits[place] for place in set(order.accepted)]
-    text, original = apply_edits(card.text, accepted), project.original(order.piece, order.revision)
-    original = with_edits(card.text, original, accepted) if accepted else original
+    draft, options = next_revision(project, card, order.accepted)
     layout = card.stated_layout if order.layout is None else order.layout or None
-    options = revisable(project, card.number or 0).options
-    options.update({"piece": order.piece, "layout": layout, "edits": order.edits, "gates": True})
-    return NewDraft(card.name, text, original), options
+    return draft, cast(DraftOptions, options | {"layout": layout, "edits": order.edits, "gates": True})
 
 
 async def _score(
