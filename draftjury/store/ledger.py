@@ -222,7 +222,8 @@ class StoreLedger(Generic[Result]):
             row = self.finish(key, read_from, [result for _, result in answers], texts)
         elif earlier:
             # An upgrade never makes anyone pay again, so what this reader rejects keeps its old reading.
-            row = self.table(**earlier | {"job": key})
+            columns: Json = earlier | {"job": key}
+            row = self.table(**columns)
         else:
             return False
         self._add_once([(key, (job.label, row))])
