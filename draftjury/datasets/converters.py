@@ -139,7 +139,8 @@ def from_rich_text(data: bytes, source: str) -> str:
     breaks = re.compile(r"\\(?:par|line)\b|\\\n")
     text = re.sub(r"(?s)\\intbl\b.*?(?:\\row\b|\Z)", lambda row: breaks.sub("{<br>}", row[0]), text)
     with converting(source, "Rich Text"):
-        lines = filter(str.strip, rtf_to_text(text, errors="replace").split("\n"))  # type: ignore[no-untyped-call]
+        text = rtf_to_text(text, errors="replace")  # type: ignore[no-untyped-call]
+    lines = [line for line in text.split("\n") if line.strip()]
     return (
         "".join(f"|{line}\n" if line.endswith("|") else f"\n{line}\n\n" for line in lines)
         .replace("\n\n\n", "\n\n")

@@ -84,7 +84,7 @@ def _line_parts(page: pypdfium2.PdfPage, number: int) -> list[LinePart]:
 
     def place(index: int) -> complex:
         raw.FPDFText_GetCharOrigin(layer, index, x, y)
-        return complex(x.value, y.value) * turn - 1j * top
+        return complex(complex(x.value, y.value) * turn - 1j * top)
 
     found: list[LinePart] = []
     for word in _WORD.finditer(text):
