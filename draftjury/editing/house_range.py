@@ -37,6 +37,8 @@ _SAME_SCRIPT = 0.5
 _TRIM_ONE_IN = 20
 # Nor does a stub or a misread file, which lies beyond Tukey's outer fence and this many points out.
 _FAR_SPREADS, _FAR_POINTS = 3, 10
+# As in a board's games, a gap of a point or less decides nothing.
+_LEAST_MARGIN = 1.0
 
 
 class Bounds(Frozen):
@@ -158,8 +160,11 @@ def _range_of(house: House, submission: Submission, results: Sequence[ScoredDraf
 
 
 def _bounds(scores: Sequence[float]) -> Bounds:
-    ordered, trimmed = sorted(scores), len(scores) // _TRIM_ONE_IN
-    return Bounds(low=ordered[trimmed], high=ordered[-1 - trimmed])
+    """A few scripts do not reach the ends of what a team writes, so each end moves out by their mean gap."""
+    trimmed = len(scores) // _TRIM_ONE_IN
+    kept = sorted(scores)[trimmed : len(scores) - trimmed]
+    margin = max(_LEAST_MARGIN, (kept[-1] - kept[0]) / max(1, len(kept) - 1))
+    return Bounds(low=max(0, kept[0] - margin), high=min(100, kept[-1] + margin))
 
 
 def standing_in(house: HouseRange, card: Scorecard, unlike: Collection[str]) -> HouseStanding | None:

@@ -124,8 +124,8 @@ def house_sentence(card: "Scorecard") -> str:
     if not (house := card.house):
         return ""
     place = (
-        f"{house.standing} the house range: {counted(house.scripts, 'published script')} score "
-        f"{house.low:.1f} to {house.high:.1f}."
+        f"{house.standing} the house range of {house.low:.1f} to {house.high:.1f}, "
+        f"from {counted(house.scripts, 'published script')}."
     )
     if house.metrics.keys() == card.metrics.keys():
         return f"It is {place}"

@@ -39,8 +39,8 @@ def test_the_range_is_priced_first_and_no_script_sees_itself(house):
     assert "in 12 calls" in " ".join(card.notes)
     assert (project.house_range(), project.estimate_house().calls, len(house.server.calls)) == (None, 12, 2)
     found = project.score_house()
-    assert (found.low, found.high) == pytest.approx((expected(60), expected(85)))
-    assert (found.metrics["hook"].low, found.metrics["hook"].high) == (60, 85)
+    assert (found.low, found.high) == pytest.approx((expected(55), expected(90)))
+    assert (found.metrics["hook"].low, found.metrics["hook"].high) == (55, 90)
     for seen in house.server.calls[2:]:
         (wood,) = [wood for wood in WOODS if f"Cut {wood}" in seen.draft]
         reference = seen.text.partition("<reference>")[2].partition("</reference>")[0]
@@ -49,7 +49,7 @@ def test_the_range_is_priced_first_and_no_script_sees_itself(house):
 
 
 @pytest.mark.parametrize(
-    ("quality", "place", "code"), [(59, "below", 1), (60, "within", 0), (86, "above", 0)]
+    ("quality", "place", "code"), [(54, "below", 1), (56, "within", 0), (91, "above", 0)]
 )
 def test_fail_under_house_gates_on_the_standing(cli, house, quality, place, code):
     command = ("score", house.put("new.md", script("teak", quality)), "--project", house.folder, "--json")
@@ -68,13 +68,13 @@ def test_a_new_script_moves_the_range_and_nothing_is_paid_for_again(house):
     assert project.estimate_score([script("teak", 70)]).calls == 0
     assert project.score(script("teak", 70)).house is None
     assert len(house.calls_of(project.score_house)) == 2
-    assert project.score(script("teak", 70)).house.low == pytest.approx(expected(40))
+    assert project.score(script("teak", 70)).house.low == pytest.approx(expected(40 - 45 / 6))
 
 
 def test_a_stub_in_the_catalogue_does_not_set_the_bar(house):
     house.put("published/stub.md", "To do at 10 for you.")
     found = house.project.score_house()
-    assert (found.low, list(found.skipped)) == (pytest.approx(expected(60)), ["stub.md"])
+    assert (found.low, list(found.skipped)) == (pytest.approx(expected(55)), ["stub.md"])
     assert not (house.folder / "house-voice/stub.md.txt").exists()
 
 
@@ -83,7 +83,7 @@ def test_a_new_version_gives_a_new_range(house):
     house.project.score(script("teak", 70))
     house.configure(tail='[house]\ncatalogue = "published"\n[weights]\nslop = 0\nvoice = 0')
     house.project.bump("only the hook")
-    assert house.project.score(script("teak", 70)).house.high == 85
+    assert house.project.score(script("teak", 70)).house.high == 90
 
 
 def test_a_draft_is_compared_only_on_metrics_that_were_judged_alike(house):
