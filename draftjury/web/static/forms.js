@@ -83,6 +83,9 @@ function showState(form) {
     part.hidden = part.disabled = part.dataset.task !== form.elements.task.value;
   }
   for (const field of all("[data-drop]", form)) field.querySelector(".replaced").hidden = !replaced(field).length;
+  if (form.contains(byId("piece"))) {
+    byId("piece").placeholder = form.elements.name.value.replace(/\.[^.]*$/, "") || "Its first words";
+  }
   if (form.elements.decisions) showDecisions(form);
 }
 
