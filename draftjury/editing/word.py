@@ -9,11 +9,10 @@ from draftjury.editing.word_file import Remark, marked_up
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
 from draftjury.scoring.advice import Finding, findings
 from draftjury.scoring.scorecard import Edit, Scorecard
-from draftjury.text.words import sentences
+from draftjury.text.words import TOKEN, sentences
 from draftjury.wording import counted, percent
 
 _MOST_COMMENTS = 200
-_WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"[\"“‘][^\"”’]+|(?<!\w)'[^']+")
 _A_SOURCE = re.compile(r"packet|research|reference|source|guide", re.IGNORECASE)
 _COMMON = FUNCTION_WORDS | EVERYDAY_WORDS
@@ -117,14 +116,14 @@ class _PrivateWords:
 
     def _are_in(self, sentence: str) -> bool:
         """A run of their words, a figure, a name or a quoted word; or an uncommon word, if it cites them."""
-        cites, quoted = _A_SOURCE.search(sentence), _WORD.findall(" ".join(_QUOTED.findall(sentence)))
+        cites, quoted = _A_SOURCE.search(sentence), TOKEN.findall(" ".join(_QUOTED.findall(sentence)))
         telling = {
             (word.lower(),)
-            for place, word in enumerate(_WORD.findall(sentence))
+            for place, word in enumerate(TOKEN.findall(sentence))
             if word.lower() not in _COMMON
             and not _A_SOURCE.match(word)
             and (
-                not word.isalpha()
+                any(map(str.isdigit, word))
                 or (place and not word.islower())
                 or word in quoted
                 or (cites and len(word) >= _TELLING_LETTERS)
@@ -134,5 +133,5 @@ class _PrivateWords:
 
 
 def _runs(text: str, length: int) -> set[tuple[str, ...]]:
-    words = _WORD.findall(text.lower())
+    words = TOKEN.findall(text.lower())
     return set(zip(*(words[skipped:] for skipped in range(length)), strict=False))
