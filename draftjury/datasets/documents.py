@@ -18,6 +18,7 @@ _READERS = {".html": "html", ".htm": "html", ".fountain": "fountain"} | dict.fro
 DOCUMENT_SUFFIXES = (*_TEXT_SUFFIXES, *_PACKED_SUFFIXES, *_READERS)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".jsonl", ".ndjson")
 
+# Each kind of file has its converter, `from_<kind>`, in converters.py or pdf.py.
 _SIGNATURES = {
     "archive": re.escape(files.ZIP_SIGNATURE),
     "pdf": rb"\s*+%PDF-",
@@ -35,7 +36,7 @@ _TEXT_SIGNATURES = {
 }
 _NOT_PROSE = {
     "XML": r"\s*+<(?:\?xml|[\w:]++ [^<>]*xmlns)",
-    "a table": r"(?:\"?\w++\"?[,;]){2,}\"?\w++\"?\r?\n.*[,;]",
+    "a table": r"(?:\"?[^\W\d]\w*+\"?[,;]){2,}\"?\w++\"?\r?\n(?:[^,;\n]*+[,;]){2}",
     "JSON": r'\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:',
 }
 _PICTURE_DATA = rb"(?<=;base64,)[\w+/=]++"
@@ -94,7 +95,9 @@ def _identified(data: bytes, suffix: str, source: str) -> tuple[str | None, byte
         check_size(len(data) // 4, MAX_TEXT_BYTES, source, "the text")
     text = files.decode(data)
     kind = _first(_TEXT_SIGNATURES, text) or _READERS.get(suffix)
-    if not kind and suffix != ".md" and (other := "XML" if suffix == ".xml" else _first(_NOT_PROSE, text)):
+    other = "XML" if suffix == ".xml" else _first(_NOT_PROSE, text)
+    # A writer's answer in JSON is still its draft, if it is saved as text.
+    if other and not kind and not (other == "JSON" and suffix in _TEXT_SUFFIXES):
         raise not_a_draft(source, other)
     return kind, text if kind == "html" else check_text(text, source)
 

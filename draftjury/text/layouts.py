@@ -33,7 +33,7 @@ _CHARACTER = re.compile(r"(?P<name>[^()\[\]:]{1,40}?) *+(?:\([^()]{1,40}\) *+){0
 # A text with fewer speeches than this only quotes a screenplay.
 _CHARACTERS_TO_A_SPEECH = 3000
 
-_ROW = re.compile(r"\t|\|[^|]*+\||-\|-")
+_ROW = re.compile(r"\t|\|[^|\n]*+\||-\|-")
 _HEADING_CELL = re.compile(r"(?:\S++ *+){0,6}+(?<![!?”\"])(?<![a-z]\.)")
 _CELL = re.compile(r"(?:^|(?<=[|\t]))(?:[^|\t\\]++|\\.?)*+")
 _NUMBERED_SLIDE = re.compile(r"[#* ]*+(?i:slide \d)")
@@ -125,7 +125,7 @@ def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
     """The dialogue, by Fountain's rules. `written` is the text before its notes were blanked."""
     lines, paragraphs, is_open = text.split("\n"), list[dict[int, str]](), False
     for at, (line, own) in enumerate(zip(lines, written.split("\n"), strict=True)):
-        if (title := plain(line)) and not is_open:
+        if (title := line and plain(line)) and not is_open:
             paragraphs.append({})
         if title:
             paragraphs[-1][at] = title
@@ -165,7 +165,7 @@ def _character(line: str, title: str) -> str:
 
 def audio_columns(text: str, blocks: Blocks, *, is_stated: bool) -> str | None:
     """The audio column of each audio/visual table. A little text around the tables only describes them."""
-    lines = text.split("\n") if "|" in text or "\t" in text else []
+    lines = text.split("\n") if ("|" in text or "\t" in text) and _ROW.search(text) else []
     tags = map(blocks.get, line_starts(lines))
     in_table = [tag == "tr" or _ROW.search(line) is not None for tag, line in zip(tags, lines, strict=True)]
     may_guess = is_stated or 2 * sum(len(line) for line in lines if line.lstrip()[:1] == "|") > len(text)
@@ -233,16 +233,16 @@ def slides(text: str, marp_notes: Spans, *, is_stated: bool) -> str | None:
         edges = [0, *chain(*marp_notes), len(text)]
         return blank_spans(text, zip(edges[::2], edges[1::2], strict=True))
     lines = text.split("\n")
-    breaks = sum(1 for line in lines if _SLIDE_BREAK.match(line))
+    breaks = {at for at, line in enumerate(lines) if line and _SLIDE_BREAK.match(line)}
     notes = map((_STATED_NOTES if is_stated else _NOTES).match, lines if breaks or is_stated else ())
     starts = {at: found.end() for at, found in enumerate(notes) if found}
-    if len(starts) < (1 if is_stated else max(2, breaks / 3)) or (
+    if len(starts) < (1 if is_stated else max(2, len(breaks) / 3)) or (
         not is_stated and sum(map(_has_speaker, lines)) >= len(starts)
     ):
         return None
     kept, speaking, heard = [], False, 0
     for at, line in enumerate(lines):
-        speaking = at in starts or (speaking and not _SLIDE_BREAK.match(line))
+        speaking = at in starts or (speaking and at not in breaks)
         kept.append(blank_start(line, starts.get(at, 0)) if speaking else blank(line))
         # An article may have notes too, but it is mostly paragraphs.
         heard += len(line) if speaking else -len(line) * (len(line.strip()) > _LONGEST_SLIDE_LINE)
