@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-all test-postgres test-install test-live test-local-model system-packages benchmarks-setup pins
+.PHONY: demo test test-all test-postgres test-install test-live test-meaning test-local-model system-packages benchmarks-setup pins
 
 demo: .venv/.product
 	$(BIN)/draftjury demo
@@ -32,6 +32,11 @@ test-install: .venv/.tools
 # Spends under a dollar at each provider whose key is set, and skips the rest.
 test-live: .venv/.tools
 	DRAFTJURY_LIVE=1 $(BIN)/pytest -s tests/live
+
+# Installs the optional model's packages, and downloads the model once.
+test-meaning: .venv/.tools
+	$(BIN)/python $(INSTALL) --editable '.[meaning]'
+	DRAFTJURY_MEANING=1 $(BIN)/pytest tests/judges/embedded/test_meaning.py
 
 test-local-model: .venv/.tools
 	$(BIN)/python tests/local_model/run.py

@@ -43,7 +43,7 @@ def process_cost(command, env=None):
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0), errors.seek(0)
         if process.returncode:
-            raise SystemExit(f"{command} failed:\n{errors.read().decode()}")
+            raise SystemExit(f"{command} failed:\n{(output.read() + errors.read()).decode()}")
         return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6, output.read(_KEPT))
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from draftjury.api.project import Project
 from draftjury.arena.briefs import MOST_BRIEFS, Commission, Proposal
 from draftjury.arena.judging import chat_routes
-from draftjury.datasets.files import is_litter
 from draftjury.datasets.folders import TABLE_SUFFIXES, read_tasks
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import folder_name, name_from_folder
@@ -20,7 +19,7 @@ from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import opened
 from draftjury.scoring.work import Spending
 from draftjury.store.tables import ProposalRow
-from draftjury.versions.config import CONFIG_FILE
+from draftjury.versions.config import CONFIG_FILE, is_filled
 from draftjury.versions.setup import Setup, read_setup
 
 PROPOSED = "proposed"
@@ -147,8 +146,7 @@ def _open_to_new_tasks(setup: Setup) -> Path:
 
 
 def _tasks_in(path: Path, columns: Mapping[str, str] | None = None) -> dict[str, Task]:
-    is_filled = any(not is_litter(each.name) for each in path.iterdir()) if path.is_dir() else path.exists()
-    return read_tasks(path, columns=columns) if is_filled else {}
+    return read_tasks(path, columns=columns) if is_filled(path) else {}
 
 
 def _write(folder: Path, proposal: Proposal, dossier: str, taken: set[str]) -> Proposal:

@@ -43,7 +43,7 @@ from draftjury.scoring.work import complete
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, GeneratedRow, JudgmentRow, SnapshotRow, VerdictRow, VersionRow
-from draftjury.versions.config import CONFIG_FILE
+from draftjury.versions.config import CONFIG_FILE, is_filled
 from draftjury.versions.setup import Setup
 
 
@@ -228,8 +228,7 @@ def _owed_drafts(database: Database, setup: Setup, only: Selection) -> list[Lane
 
 def has_drafts(setup: Setup) -> bool:
     """A project may hold only pieces."""
-    drafts = setup.data_path("drafts", setup.config.data.drafts)
-    return bool(setup.config.writers) or drafts.is_file() or any(drafts.glob("*"))
+    return bool(setup.config.writers) or is_filled(setup.data_path("drafts", setup.config.data.drafts))
 
 
 def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:

@@ -10,9 +10,9 @@ from statistics import fmean
 
 from draftjury.datasets.model import DraftId
 from draftjury.frozen import Frozen
+from draftjury.scoring.combine import writer_means
 from draftjury.scoring.history import StoredBoard
 from draftjury.scoring.inputs import DraftScore, Entry, Inputs
-from draftjury.scoring.results import writer_means
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow

@@ -7,6 +7,7 @@ from itertools import product
 from statistics import fmean
 
 from draftjury.calibration.line import MIN_DRAFTS, FrozenLine, Line, ShownLine, drift, fit, within_reach
+from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError
 from draftjury.metrics.measurements import Measurements, length_score
 from draftjury.metrics.rubric import Metric
@@ -152,3 +153,11 @@ def _freeze(judge: str, metric: str, sample: _Sample) -> FrozenLine:
     cohort = keys.cohort_hash(sample.raw, sample.target)
     line = fit(sample.raw, sample.target)
     return FrozenLine(**line.model_dump(), judge=judge, metric=metric, drafts=len(sample.raw), cohort=cohort)
+
+
+def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str, float]]:
+    """Each cell's mean, by writer and then by task."""
+    cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for draft, value in values:
+        cells[draft.writer][draft.task].append(value)
+    return {writer: {task: fmean(cell) for task, cell in tasks.items()} for writer, tasks in cells.items()}

@@ -1,7 +1,7 @@
 """The whole of a board's arithmetic, with no store: `run` publishes it, and `verify` does it again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import fmean, multimode
@@ -9,9 +9,8 @@ from statistics import fmean, multimode
 from draftjury.calibration.line import REACH, FrozenLine, ShownLine
 from draftjury.datasets.model import DraftId
 from draftjury.scoring.board import Board, FailedDraft, WriterCard
-from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, calibrated, combine
+from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, calibrated, combine, writer_means
 from draftjury.scoring.inputs import DraftScore, Entry, Inputs, spoiled_tasks
-from draftjury.scoring.ranking import rank_drafts
 from draftjury.scoring.scorecard import version_notes
 from draftjury.versions.version import Version
 from draftjury.wording import some_of
@@ -39,6 +38,8 @@ def compute(
     format_passes: Mapping[DraftId, bool] | None = None,
 ) -> Results:
     """Each entry that has not failed must have the whole panel's marks."""
+    from draftjury.scoring.ranking import rank_drafts
+
     marks = {entry.id: marks[entry.id] for entry in entries if not entry.failure}
     calibration = calibrate(version, marks.values(), frozen)
     lines = as_lines(shown.line for shown in calibration)
@@ -101,14 +102,6 @@ def _draft_notes(inputs: Inputs, marks: Mapping[DraftId, Marks]) -> Iterator[str
     usual = max(multimode(counts.values()), default=0)
     if fewer := [f"{writer} ({count:,})" for writer, count in sorted(counts.items()) if count < usual]:
         yield f"Scored on fewer drafts than the usual {usual:,}: {some_of(fewer)}."
-
-
-def writer_means(values: Iterable[tuple[DraftId, float]]) -> dict[str, dict[str, float]]:
-    """Each cell's mean, by writer and then by task."""
-    cells: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for draft, value in values:
-        cells[draft.writer][draft.task].append(value)
-    return {writer: {task: fmean(cell) for task, cell in tasks.items()} for writer, tasks in cells.items()}
 
 
 def _cards(entries: Sequence[Entry], inputs: Inputs) -> tuple[WriterCard, ...]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from draftjury.datasets.files import read_toml
 from draftjury.datasets.model import DraftId
@@ -17,8 +18,10 @@ from draftjury.store.tables import BoardRow, GeneratedRow, SnapshotRow
 from draftjury.versions import keys
 from draftjury.versions.changes import changes, upgraded
 from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, PUBLISHED_FILE, data_locations
-from draftjury.versions.setup import Setup
 from draftjury.versions.version import Version
+
+if TYPE_CHECKING:
+    from draftjury.versions.setup import Setup
 
 _OWN_FILES = (DATABASE_FILE, PUBLISHED_FILE, ".")
 _LAST_BOARD = """This project has published boards. Keep this file in version control:
@@ -65,7 +68,7 @@ def note_published(database: Database, folder: Path, board: Provenance | None, f
         marker.write_text(words, encoding="utf-8")
 
 
-def check_store_is_there(database: Database, setup: Setup) -> None:
+def check_store_is_there(database: Database, setup: "Setup") -> None:
     spends = setup.config.writers or any(seat.is_model for seat in setup.version.panel)
     is_lost = not (queries.newest(database, BoardRow) or queries.newest(database, SnapshotRow))
     if spends and is_lost and (marker := setup.folder / PUBLISHED_FILE).exists():

@@ -28,7 +28,7 @@ def append(database: Database, labelled: Sequence[tuple[str, Record]]) -> int:
     for label, record in labelled:
         seq += 1
         table = table_of(type(record))
-        values = {column.name: getattr(record, column.name) for column in table.c} | {"seq": seq}
+        values = vars(record) | {"seq": seq}
         link = keys.chain_link(link, table.name, label, values)
         rows[table].append(values)
         rows[CHAIN].append({"seq": seq, "kind": table.name, "label": label, "link": link})

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from sqlalchemy import URL, Column, Connection, MetaData, NullPool, Table, create_engine, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
-from sqlmodel import SQLModel
 
 from draftjury.errors import DraftjuryError, IncompleteError, InputError
-from draftjury.store.tables import REVISION, TABLES
+from draftjury.store.tables import REVISION, SCHEMA, TABLES
 
 # PostgreSQL's advisory locks are named by number.
 _WRITE_LOCK = 0x646A_0001
@@ -182,7 +181,7 @@ def _create(database: Database) -> None:
     with database.writing():
         # Another process may have made them while this one waited for its turn.
         if _revision(database.connection) is None:
-            SQLModel.metadata.create_all(database.connection, TABLES, checkfirst=False)
+            SCHEMA.create_all(database.connection, checkfirst=False)
             database.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
             database.execute(f"INSERT INTO alembic_version VALUES ('{REVISION}')")
 

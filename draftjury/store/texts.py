@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from sqlalchemy import bindparam, select, text
@@ -11,6 +11,7 @@ from draftjury.datasets.documents import Converter
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
+from draftjury.providers.route import Joined
 from draftjury.store.database import Database
 from draftjury.store.tables import DocumentRow, PrivateRow, TextRow, table_of
 from draftjury.versions import keys
@@ -110,7 +111,8 @@ def pack_request(request: Json, subject: str, texts: Texts) -> str:
         if isinstance(value, list | tuple):
             return [pack(item) for item in value]
         if isinstance(value, str) and len(value) >= _WORTH_SHARING and "\0" not in value:
-            pieces: Iterable[str] = value.partition(subject) if subject else [value]
+            parts = value.parts if isinstance(value, Joined) else [value]
+            pieces = [piece for part in parts for piece in (part.partition(subject) if subject else [part])]
             return {_PIECES: [texts.add(piece) for piece in pieces if piece]}
         return value
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from sqlalchemy import select, text
 
@@ -61,10 +62,8 @@ def share_replies(database: Database, alike: Mapping[str, Sequence[str]]) -> Non
     with database.writing():
         for job in queries.absent(database, AttemptRow, "job", alike):
             for row in next((accepted[key] for key in alike[job] if key in accepted), ()):
-                columns = {name: getattr(row, name) for name in AttemptRow.model_fields}
-                free = AttemptRow.model_validate(
-                    columns | {"job": job, "usage": None, "cost": 0.0, "seconds": 0.0}
-                )
+                columns = {column.name: getattr(row, column.name) for column in table_of(AttemptRow).c}
+                free = replace(AttemptRow(**columns), job=job, usage=None, cost=0.0, seconds=0.0)
                 append(database, [(f"reuse of attempt {row.seq} for the same words", free)])
 
 

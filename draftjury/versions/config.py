@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from draftjury.datasets.files import read_toml
+from draftjury.datasets.files import is_litter, read_toml
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import ArenaSettings, EligibilityRules, RatingSettings
 from draftjury.errors import InputError
@@ -53,11 +53,24 @@ def data_locations(folder: Path) -> list[Path]:
     tables = [table for name in ("data", "house") if isinstance(table := config.get(name), dict)]
     stated = [value for table in tables for value in table.values() if isinstance(value, str)]
     usual = [
-        f"{name}{ending}"
+        place
         for name in ("tasks", "drafts")
-        for ending in ("", ".jsonl", ".csv", ".xlsx", ".parquet")
+        for place in usual_places(folder, name, bool(config.get("writers")))
     ]
     return [(folder / name).resolve() for name in (*usual, "house.toml", "house-voice", *stated)]
+
+
+def usual_places(folder: Path, name: str, has_writers: bool) -> list[str]:
+    """A table counts only where there is nothing else, so that an export never becomes an input."""
+    from draftjury.datasets.folders import TABLE_SUFFIXES
+
+    places = [name, f"{name}.jsonl"]
+    has_others = (has_writers and name == "drafts") or any(is_filled(folder / each) for each in places)
+    return places if has_others else [*places, *(f"{name}{ending}" for ending in sorted(TABLE_SUFFIXES))]
+
+
+def is_filled(path: Path) -> bool:
+    return any(not is_litter(each.name) for each in path.iterdir()) if path.is_dir() else path.exists()
 
 
 def database_location(folder: Path) -> Path | str:

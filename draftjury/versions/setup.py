@@ -26,7 +26,7 @@ from draftjury.metrics.rubric import load_rubric
 from draftjury.metrics.slop import SLOP_LIST
 from draftjury.text.speech import SPEECH_VERSION
 from draftjury.versions import keys
-from draftjury.versions.config import CONFIG_FILE, PROMPT_LAYOUT, ArenaMethod, Config
+from draftjury.versions.config import CONFIG_FILE, PROMPT_LAYOUT, ArenaMethod, Config, is_filled, usual_places
 from draftjury.versions.version import Seat, Version
 
 
@@ -41,15 +41,16 @@ class Setup:
     """For the project's documents."""
 
     def data_path(self, name: str, configured: str | None) -> Path:
-        """Where the tasks or drafts are: as configured, or else the folder or .jsonl file of that name."""
+        """Where the tasks or drafts are: as configured, or else the folder or file of that name."""
         if configured is not None:
             return self.folder / configured
-        folder, file = self.folder / name, self.folder / f"{name}.jsonl"
-        if file.exists() and folder.is_dir() and any(folder.iterdir()):
+        places = (self.folder / each for each in usual_places(self.folder, name, bool(self.config.writers)))
+        first, *others = list(filter(is_filled, places)) or [self.folder / name]
+        if others:
             raise InputError(
-                f"Both {folder} and {file} exist. Choose one as `{name}` under [data] in {CONFIG_FILE}."
+                f"Both {first} and {others[0]} exist. Choose one as `{name}` under [data] in {CONFIG_FILE}."
             )
-        return file if file.exists() else folder
+        return first
 
 
 def read_setup(folder: Path, read: Reader = read_document) -> Setup:

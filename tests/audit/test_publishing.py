@@ -184,3 +184,13 @@ def test_a_store_on_a_network_folder_keeps_no_write_ahead_log(empty_desk, monkey
     monkeypatch.setattr("psutil.disk_partitions", lambda all: [share])
     desk.put("drafts/tide/bo/1.md", text(55))
     assert run() == ([("delete",)], False, set())
+
+
+def test_a_table_is_found_by_its_name_unless_it_is_an_export(empty_desk, cli):
+    desk = empty_desk.fill()
+    board = desk.project.run().board
+    cli("export", "drafts", "-o", desk.folder / "drafts.csv", "--project", desk.folder)
+    assert not desk.project.run().is_new
+    shutil.rmtree(desk.folder / "drafts")
+    assert desk.project.run().board.rows == board.rows
+    cli("export", "drafts", "-o", desk.folder / "drafts.csv", "--project", desk.folder, code=2)

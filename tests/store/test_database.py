@@ -2,11 +2,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
-from sqlmodel import SQLModel
 
 from draftjury import IncompleteError, InputError
 from draftjury.store.database import Database, connect, migrate
-from draftjury.store.tables import REVISION
+from draftjury.store.tables import REVISION, SCHEMA
 from tests.projects import text
 
 
@@ -18,7 +17,7 @@ def test_the_migrations_give_the_tables_that_the_code_expects(desk_in_each_store
         migrate(database)
         context = MigrationContext.configure(database.connection)
         assert context.get_current_revision() == REVISION
-        assert compare_metadata(context, SQLModel.metadata) == []
+        assert compare_metadata(context, SCHEMA) == []
 
 
 def test_awkward_names_and_texts_come_back_as_they_were(desk_in_each_store):
