@@ -116,7 +116,7 @@ def plain(text: str) -> str:
     return text[first.start() :].replace("*", "").strip("_ \t") if first else ""
 
 
-def hidden_spans(text: str) -> Spans:
+def hidden_spans(text: str, *, is_screenplay: bool = False) -> Spans:
     """What no reader of the draft sees: front matter, comments, picture data and a model's thinking."""
     thinking = _THINKING.match(text) or ("<" in text and _THINKING_END.match(text))
     start = thinking.end() if thinking else 0
@@ -125,7 +125,8 @@ def hidden_spans(text: str) -> Spans:
     spans = [(0, start)] if start else []
     spans += [data.span() for data in _PICTURE_DATA.finditer(text)] if "/" in text else []
     kinds = _marked(_COMMENTS, text)
-    kinds += notes if (notes := _marked(_FOUNTAIN_COMMENTS, text)) and cues.has_scenes(text) else []
+    if (notes := _marked(_FOUNTAIN_COMMENTS, text)) and (is_screenplay or cues.has_scenes(text)):
+        kinds += notes
     if kinds:
         sought, spoken = blank_matches(_SHOWN_AS_CODE, text), {at - len("<!--") for at, _ in marp_notes(text)}
         found = chain(*(re.compile(f"(?ms){pattern}").finditer(sought, start) for pattern in kinds))

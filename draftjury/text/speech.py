@@ -42,7 +42,7 @@ def with_layout(text: str, layout: str) -> str:
 def spoken(text: str, layout: str | None = None) -> Speech:
     """`layout` overrules a comment that states one, which overrules the guess."""
     layout = check_layout(layout) or next(iter(_STATED.findall(text)), None)
-    seen = markup.blank_hidden(text)
+    seen = markup.blank_spans(text, markup.hidden_spans(text, is_screenplay=layout == "screenplay"))
     for space in "\ufeff\r\xa0\u202f":
         seen = seen.replace(space, " ")
     shown, blocks = markup.markdown(seen, keep_code=layout == "prose")

@@ -265,6 +265,10 @@ def test_a_stated_layout_overrules_the_guess(layout, expected):
     assert speech.total_words == 9
 
 
+def test_a_stated_screenplay_has_notes_without_a_scene_heading():
+    assert spoken("ADA\none [[cut this]] /* and this */ two", "screenplay").text.split() == ["one", "two"]
+
+
 def test_an_unknown_layout_is_answered_with_the_known_ones():
     with pytest.raises(InputError, match=r'no layout "play".*screenplay'):
         spoken("Ships sink.", "play")
