@@ -269,7 +269,7 @@ def _judge_score(text: str, answer: Answer, value: float, line: Line | None) -> 
         kind=answer.kind,
         raw=answer.raw,
         calibrated=value,
-        line=line and Line(**{name: getattr(line, name) for name in Line.model_fields}),
+        line=line,
         probabilities=typed.probabilities if typed else None,
         source=typed.source if typed else None,
         explanation=answer.explanation,
