@@ -162,6 +162,8 @@ def _opposite(one: str, other: str) -> bool:
 def is_evidence(quote: Quote, draft: str) -> bool:
     """A word or two such as "of the" are in any text, so they show nothing. A short sentence does."""
     passage = draft[quote.start : quote.end]
+    if sum(map(str.isalpha, passage[: 2 * LEAST_LETTERS_IN_ONE_WORD])) >= LEAST_LETTERS_IN_ONE_WORD:
+        return True
     words = Words(passage).words
     letters = "".join(words)
     least = LEAST_LETTERS if len(words) > 1 else LEAST_LETTERS_IN_ONE_WORD

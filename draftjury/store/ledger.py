@@ -266,6 +266,9 @@ class StoreLedger(Generic[Result]):
 
     def is_batched(self, job: Job[Result]) -> bool:
         holding = partial(self.database.connection.scalar, _HOLDING)
+        # An empty text is in every batch, and usually there is none.
+        if not holding({"lane": self.lane, "job": ""}):
+            return False
         return any(holding({"lane": self.lane, "job": json.dumps(key)}) for key in {job.key, *job.alike()})
 
 
