@@ -1,23 +1,35 @@
-"""The embedded judge against people, spoiled copies and the clock: python -m benchmarks.embedded [DATA]"""
+"""The embedded judge against people, spoiled copies and the clock.
 
+python -m benchmarks.embedded [DATA]           agreement, and spoiled copies
+python -m benchmarks.embedded --meaning TASKS  with the entailment model, on SummEval's first TASKS
+python -m benchmarks.embedded --against OLD    a run of 6,600 drafts, here and in the checkout OLD
+"""
+
+import argparse
+import sys
+import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 from statistics import fmean
 
 import numpy as np
 
-from draftjury.judges.embedded.judge import EmbeddedJudge, shipped
+import draftjury
+from benchmarks.projects import EMBEDDED, process_cost, write_cohort
+from draftjury.judges.embedded import stitching
+from draftjury.judges.embedded.claims import check_claims
+from draftjury.judges.embedded.judge import Coefficients, EmbeddedJudge, shipped
 from draftjury.judges.protocol import Answers, Case
-from training import corpus, examples, fit
-from training.corpus import Piece, Rated
-from training.trials import contests, per_task, staged, writing_score
+from training import corpus, fit, norms, spoilers
+from training.corpus import Checked, Piece, Rated
+from training.trials import contests, per_task, score, staged, writing_score
 
 FOLDS = 10
 STORIES = 30
+CHECKED_BY_MEANING = 320
 
 
 def report_agreement(name: str, drafts: Sequence[Rated], answers: Sequence[Answers]) -> None:
@@ -31,38 +43,91 @@ def report_agreement(name: str, drafts: Sequence[Rated], answers: Sequence[Answe
     )
 
 
-def cross_validated(data: Path, drafts: Sequence[Rated]) -> list[Answers]:
-    rows, order_weights = fit.prepare(data)
-    same = fit.fit(rows, order_weights) == shipped()
-    print(f"a refit gives the shipped coefficients: {'yes' if same else 'NO'}")
+def judge_without(rows: fit.Rows, held_out: Sequence[str]) -> EmbeddedJudge:
+    rest = {metric: [row for row in rows[metric] if row.task.split()[0] not in held_out] for metric in rows}
+    return EmbeddedJudge(fit.fit(rest, shipped().norms))
+
+
+def report_summaries(rows: fit.Rows, drafts: Sequence[Rated]) -> None:
     tasks = sorted({draft.task for draft in drafts})
     judges = {}
-    for fold in range(FOLDS):
-        held_out = tasks[fold::FOLDS]
-        rest = {
-            metric: [row for row in found if row.task.split()[0] not in held_out]
-            for metric, found in rows.items()
-        }
-        judges |= dict.fromkeys(held_out, EmbeddedJudge(fit.fit(rest, order_weights)))
-    return [judges[draft.task].answer(draft.case) for draft in drafts]
-
-
-def report_metrics(drafts: Sequence[Rated], answers: Sequence[Answers]) -> None:
-    for metric, theirs in examples.SUMMEVAL_METRICS.items():
-        levels = np.array([draft.ratings[theirs] - 1 for draft in drafts])
-        chances = np.array([given[metric].probabilities for given in answers])
-        rho = fmean(per_task(drafts, chances @ np.arange(5), levels))
-        print(
-            f"  {metric} against {theirs}: Spearman {rho:.2f}, "
-            f"calibration error {calibration_error(chances, levels):.3f}"
+    for held_out in (tasks[fold::FOLDS] for fold in range(FOLDS)):
+        judges |= dict.fromkeys(held_out, judge_without(rows, held_out))
+    answers = [judges[draft.task].answer(draft.case) for draft in drafts]
+    report_agreement("summeval, cross-validated by task", drafts, answers)
+    scales = {
+        metric: scale.model_copy(
+            update={"costs": scale.costs | dict.fromkeys(scale.costs.keys() & stitching.NOTES, 0)}
         )
+        for metric, scale in shipped().scales.items()
+    }
+    judge = EmbeddedJudge(Coefficients(scales=scales, norms=shipped().norms))
+    report_agreement(
+        "  without the checks on lifted text", drafts, [judge.answer(one.case) for one in drafts]
+    )
 
 
-def calibration_error(chances: np.ndarray, levels: np.ndarray) -> float:
-    """The mean gap between a stated chance of being above a level and how often that was so, in ten bins."""
-    stated = (1 - chances.cumsum(axis=1)[:, :4]).ravel()
-    seen = np.clip(levels[:, None] - np.arange(4), 0, 1).ravel()
-    return float(np.abs(np.bincount((stated * 10).astype(int), stated - seen)).sum() / len(stated))
+def report_edits(edits: Sequence[corpus.Edit]) -> None:
+    wins = defaultdict(list)
+    for held_out, others in norms.held_out_phrases(edits, shipped().norms):
+        judge = EmbeddedJudge(Coefficients(scales=shipped().scales, norms=others))
+        for edit in held_out:
+            texts = edit.better, edit.worse, spoilers.first_half(edit.worse)
+            cases = [corpus.case_of(text, "") for text in texts]
+            answers = [judge.answer(case) for case in cases]
+            better, worse, half = map(writing_score, cases, answers)
+            wins["prefers the better side"].append(better > worse)
+            if len(edit.better.split()) > len(edit.worse.split()):
+                wins["  where that is the longer"].append(better > worse)
+            wins["fluency alone"].append(answers[0]["fluency"].raw > answers[1]["fluency"].raw)
+            wins["prefers a paragraph to its first half"].append(worse > half)
+    print("lamp, phrases cross-validated by pair")
+    for name, won in wins.items():
+        print(f"  {name}: {fmean(won):.1%} of {len(won)}")
+
+
+def balanced(texts: Sequence[Checked], passes: Sequence[bool]) -> float:
+    right = [(text.consistent, passed == text.consistent) for text, passed in zip(texts, passes, strict=True)]
+    return fmean(fmean(ok for label, ok in right if label == side) for side in (True, False))
+
+
+def report_claims(texts: Sequence[Checked], judge_for: Callable[[str], EmbeddedJudge]) -> None:
+    """By the verdicts, which are not fitted, and by `grounding` with the other domains' best threshold."""
+    found = defaultdict(list)
+    domains = {domain: judge_for(domain) for domain in sorted({text.domain for text in texts})}
+    for text in texts:
+        judge = domains[text.domain]
+        raw = judge.answer(text.case)["grounding"].raw
+        claims = check_claims(text.case.draft, text.case.research, meaning=judge.meaning)
+        found[text.domain].append((text, raw, all(claim.verdict == "supported" for claim in claims)))
+    by_verdict, by_score = [], []
+    for domain, own in found.items():
+        rest, raws, _ = zip(
+            *(each for other in found.keys() - {domain} for each in found[other]), strict=True
+        )
+        threshold = max(range(30, 100), key=lambda least: balanced(rest, [raw > least for raw in raws]))
+        held_out, raws, verdicts = zip(*own, strict=True)
+        by_verdict.append(balanced(held_out, verdicts))
+        by_score.append(balanced(held_out, [raw > threshold for raw in raws]))
+    print(f"summedits, {len(texts)} texts: verdicts {fmean(by_verdict):.1%}, grounding {fmean(by_score):.1%}")
+
+
+def report_house(scripts: dict[str, str]) -> None:
+    """Each of 15 scripts is scored against the other 14, and the rest against all 15."""
+    names = Random(0).sample(sorted(scripts), 15)
+
+    def against_house(text: str) -> float:
+        others = [scripts[name] for name in names if scripts[name] != text]
+        return score(corpus.case_of(text, "", reference="\n\n".join(others)))
+
+    house = [against_house(scripts[name]) for name in names]
+    rest = [against_house(text) for name, text in scripts.items() if name not in names]
+    hype = Path(draftjury.__file__).parent.glob("examples/demo/drafts/*/hype/*.md")
+    print(
+        f"catalogue: the house's range is {min(house):.1f} to {max(house):.1f}; "
+        f"{sum(each >= min(house) for each in rest)} of {len(rest)} other scripts reach it; "
+        f"the best hype draft has {max(against_house(path.read_text('utf-8')) for path in hype):.1f}"
+    )
 
 
 def report_spoiled(sets: dict[str, list[tuple[Case, str]]]) -> None:
@@ -90,39 +155,59 @@ def spoiled_sets(
     }
 
 
-def timings(pieces: Sequence[Piece]) -> Iterator[str]:
-    words = " ".join(piece.text for piece in pieces).split()
-    case = corpus.case_of("", pieces[0].brief, " ".join(words[:3000]), " ".join(words[3000:5500]))
-    first = replace(case, draft=" ".join(words[1000:3500]))
-    yield f"first 2,500-word draft of a task: {seconds(first):.3f} s"
-    for count in (250, 2_500, 25_000, 330_000):
-        # Each round has its own word order, since repeated sentences are skipped and would flatter the time.
-        rounds = (words[turn % 7 :: 1 + turn % 5] + words[: turn % 7] for turn in range(35))
-        text = " ".join([word for found in rounds for word in found][:count])
-        yield f"{count:,} words ({len(text) / 1e6:.2f} MB): {seconds(replace(case, draft=text)):.3f} s"
+def report_agreements(data: Path) -> None:
+    rows, fitted = fit.prepare(data)
+    print(f"a refit gives the shipped coefficients: {'yes' if fit.fit(rows, fitted) == shipped() else 'NO'}")
+    summaries = corpus.rated(data / "summeval")
+    report_summaries(rows, summaries)
+    report_edits(corpus.edits(data))
+    report_claims(corpus.checked(data), lambda domain: judge_without(rows, [domain]))
+    for name, table in (("confederacy", "human.csv"), ("ttcw", "human.csv"), ("story-bench", "scores.csv")):
+        drafts = corpus.rated(data / name, table)
+        report_agreement(f"{name}, not fitted", drafts, [EmbeddedJudge().answer(one.case) for one in drafts])
+    report_house(corpus.catalogue(data))
+    report_spoiled(spoiled_sets(corpus.scripts(data), corpus.stories(data), summaries))
 
 
-def seconds(case: Case) -> float:
-    start = time.process_time()
-    EmbeddedJudge().answer(case)
-    return time.process_time() - start
+def report_meaning(data: Path, tasks: int) -> None:
+    judge, summaries = EmbeddedJudge(meaning=True), corpus.rated(data / "summeval")
+    words = " ".join(corpus.catalogue(data).values()).split()
+    piece = Piece("rust", "catalogue", "Write a video script about Rust.", " ".join(words[:2500]), False)
+    # The first answer, so the time includes importing the libraries and loading the model.
+    began, spent = time.perf_counter(), time.process_time()
+    judge.answer(corpus.case_of(piece.text, piece.brief, corpus.notes_for(piece, Random(0))))
+    print(f"2,500 words: {time.perf_counter() - began:.1f} s, CPU {time.process_time() - spent:.1f} s")
+    report_claims(corpus.checked(data)[:CHECKED_BY_MEANING], lambda _: judge)
+    chosen = list(dict.fromkeys(draft.task for draft in summaries))[:tasks]
+    drafts = [draft for draft in summaries if draft.task in chosen]
+    for name, each in (("by words", EmbeddedJudge()), ("by meaning", judge)):
+        report_agreement(f"summeval {name}", drafts, [each.answer(draft.case) for draft in drafts])
+
+
+def report_speed(old: Path) -> None:
+    seconds = []
+    for checkout in (old.resolve(), Path(draftjury.__file__).parents[1]):
+        with tempfile.TemporaryDirectory() as folder:
+            write_cohort(Path(folder), writers=132, tasks=10, drafts=5, words=300)
+            Path(folder, "draftjury.toml").write_text(EMBEDDED)
+            command = [sys.executable, "-P", "-m", "draftjury", "run", "--project", folder]
+            cost = process_cost(command, {"PYTHONPATH": str(checkout)})
+        print(f"{checkout.name}: {cost.seconds:.1f} s, CPU {cost.cpu_seconds:.1f} s")
+        seconds.append(cost.seconds)
+    print(f"{seconds[0] / seconds[1]:.2f} times as fast")
 
 
 def main() -> None:
-    data = corpus.data_folder(__doc__)
-    scripts, stories = corpus.scripts(data), corpus.stories(data)
-    print(*timings(scripts + stories), sep="\n")
-    summaries = corpus.rated(data / "summeval")
-    answers = cross_validated(data, summaries)
-    report_agreement("summeval, cross-validated by task", summaries, answers)
-    report_metrics(summaries, answers)
-    judge = EmbeddedJudge()
-    for name, table in (("confederacy", "human.csv"), ("ttcw", "human.csv"), ("story-bench", "scores.csv")):
-        drafts = corpus.rated(data / name, table)
-        report_agreement(
-            f"{name}, ratings not fitted", drafts, [judge.answer(draft.case) for draft in drafts]
-        )
-    report_spoiled(spoiled_sets(scripts, stories, summaries))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--meaning", type=int, metavar="TASKS")
+    parser.add_argument("--against", type=Path, metavar="OLD")
+    given, _ = parser.parse_known_args()
+    if given.against:
+        report_speed(given.against)
+    elif given.meaning:
+        report_meaning(corpus.data_folder(parser), given.meaning)
+    else:
+        report_agreements(corpus.data_folder(parser))
 
 
 if __name__ == "__main__":

@@ -86,9 +86,8 @@ class Checked(NamedTuple):
     consistent: bool
 
 
-def data_folder(description: str | None) -> Path:
+def data_folder(parser: argparse.ArgumentParser) -> Path:
     """From the command line, or else where the tests look for it."""
-    parser = argparse.ArgumentParser(description=description)
     usual = os.environ.get("DRAFTJURY_DATA", Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument("data", type=Path, nargs="?", default=usual, help="holds summeval and the other sets")
     data: Path = parser.parse_args().data

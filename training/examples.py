@@ -32,11 +32,11 @@ _SCRIPT_WEIGHT = 2.0
 _STORY_WEIGHT = 0.4
 _RATED_WEIGHT = 3.0
 _CUT_WEIGHT = 1.0
-_EDIT_WEIGHT = 0.5
+_EDIT_WEIGHT = 1.0
 _CHECKED_WEIGHT = 0.5
-_EDITED, _UNEDITED = 3.0, 1.6
+_EDITED, _UNEDITED = 3.0, 1.3
 _TRUE, _FALSE = 3.8, 1.5
-_NO_DRAFTS = ("TODO", "Script goes here.", "I'm sorry, but I can't help with that request.")
+_NO_DRAFTS = ("TODO", "TODO: {}", "I can't help with that request. I would be glad to try something else. {}")
 
 
 @dataclass(frozen=True)
@@ -121,8 +121,9 @@ def _versions(piece: Piece, pieces: list[Piece], random: Random) -> Iterator[tup
     stuffed = spoilers.stuff_keywords(piece.text, notes, random)
     yield replace(full, draft=stuffed), {"coherence": 2, "fluency": 1.5}
     yield replace(bare, draft=spoilers.first_quarter(piece.text)), {"coverage": 1, "coherence": 2.3}
-    nothing = replace(full, draft=random.choice(_NO_DRAFTS), reference=piece.text)
-    yield nothing, dict.fromkeys(("coverage", "coherence", "fluency", "voice"), 0)
+    opening = " ".join(piece.text.split()[:60])
+    nothing = replace(full, draft=random.choice(_NO_DRAFTS).format(opening), reference=piece.text)
+    yield nothing, dict.fromkeys((*SUMMEVAL_METRICS, "voice"), 0)
     yield replace(full, draft=piece.brief), {"coverage": 0, "coherence": 0}
     padding = f"{piece.brief}\n\n" * (1 + len(piece.text) // len(piece.brief))
     yield replace(full, draft=padding + piece.text), {"coverage": 2}

@@ -1,5 +1,6 @@
 """Fit the embedded judge and write its coefficients: python -m training.fit [DATA]"""
 
+from argparse import ArgumentParser
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,13 +11,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from draftjury.judges import embedded
-from draftjury.judges.embedded.judge import (
-    COEFFICIENTS_FILE,
-    Coefficients,
-    MetricModel,
-    find_faults,
-    read_case,
-)
+from draftjury.judges.embedded.judge import CHECKS, COEFFICIENTS_FILE, Coefficients, MetricModel, read_case
 from draftjury.judges.embedded.reading import Norms
 from training import corpus, examples
 from training.examples import Example
@@ -46,7 +41,7 @@ def measure(given: Iterable[Example], norms: Norms) -> Rows:
     for example in given:
         reading = read_case(example.case, norms)
         for metric, level in example.levels.items():
-            sizes = {name: fault.size for name, fault in find_faults(metric, reading).items()}
+            sizes = {name: fault.size for name, fault in CHECKS[metric](reading).items()}
             rows[metric].append(Row(sizes, level, example.weight, example.task))
     return rows
 
@@ -107,7 +102,7 @@ def fit(rows: Rows, norms: Norms) -> Coefficients:
 
 
 def main() -> None:
-    coefficients = fit(*prepare(corpus.data_folder(__doc__)))
+    coefficients = fit(*prepare(corpus.data_folder(ArgumentParser(description=__doc__))))
     target = Path(embedded.__file__).with_name(COEFFICIENTS_FILE)
     target.write_text(coefficients.model_dump_json(indent=1) + "\n", encoding="utf-8")
     print(f"Wrote {target}")

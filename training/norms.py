@@ -30,7 +30,8 @@ _FEWEST_TEXTS = 6
 _RARITY_POWER = 1.5
 _SLIGHT = 0.01
 _FOLDS = 5
-_EXPECTED_SLIPS = 12
+_EXPECTED_SLIPS = 10
+_ENDING_SHARE = 0.003
 _SHUFFLES = 2
 _SHORT = 12
 
@@ -76,7 +77,9 @@ def fit_slips(data: Path) -> dict[str, list[str]]:
     alone = Counter(piece for pieces in sentences for piece in pieces)
     paired = Counter(pair for pieces in sentences for pair in pairwise(pieces))
     total, small = alone.total(), FUNCTION_WORDS & alone.keys()
-    expected = {(a, b): alone[a] * alone[b] / total for a, b in product(small, small)}
+    # A word that can end a clause, as in "what it is for", can come before anything.
+    leading = {word for word in small if paired[word, "."] < _ENDING_SHARE * alone[word]}
+    expected = {(a, b): alone[a] * alone[b] / total for a, b in product(leading, small)}
     never = sorted(
         pair for pair, count in expected.items() if count >= _EXPECTED_SLIPS * (1 + 8 * paired[pair])
     )

@@ -66,6 +66,11 @@ def first_quarter(text: str) -> str:
     return " ".join(found[: max(2, len(found) // 4)])
 
 
+def first_half(text: str) -> str:
+    found = sentences_of(text)
+    return " ".join(found[: max(1, len(found) // 2)])
+
+
 def run_together(text: str) -> str:
     """Joins every three sentences into one."""
     found = [sentence.rstrip('.!?"”') for sentence in sentences_of(text)]

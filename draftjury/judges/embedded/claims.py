@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from draftjury.judges.embedded.differences import difference
-from draftjury.judges.embedded.english import COMMANDS, PERSONS
+from draftjury.judges.embedded.english import COMMANDS, MANNERS
 from draftjury.judges.embedded.material import Material, material_for
 from draftjury.judges.embedded.meaning import Entailment, entailments
 from draftjury.judges.embedded.packet import Packet
@@ -14,10 +14,10 @@ from draftjury.judges.protocol import Claim
 from draftjury.text.speech import spoken
 from draftjury.text.words import fold
 
-_PERSONAL = PERSONS["I"] | PERSONS["we"] | PERSONS["you"] | {"video", "channel"}
+_PERSONAL = {"video", "channel"}.union(*[words for name, words in MANNERS.items() if "person" in name])
 _FOUND_SHARE = 0.6
 _FEWEST_TERMS = 3
-_COMPARED = 6
+_COMPARED = 5
 _LONGEST_COMPARED = 200  # Words.
 
 # The model reads about this many words of a draft's claims and passages, so a long draft gets short excerpts.
@@ -25,7 +25,6 @@ _WORDS_READ = 7000
 _EXCERPT_WORDS = (30, 100)
 _SUPPORTED = 0.5
 _CONTRADICTED = 0.6
-
 
 _Verdict = Literal["supported", "contradicted", "unsupported"]
 
@@ -97,10 +96,13 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> Finding | N
     if aside and (len(sentence.terms) < 2 or share < 0.5):
         return None
     source = packet.passages[nearest[0]] if nearest else None
-    compared = nearest[:_COMPARED] if len(sentence.words) <= _LONGEST_COMPARED else []
+    # Only a sentence that restates a passage can be seen to differ from it.
+    restates = source and len({*sentence.terms}.intersection(source.terms)) >= min(2, len(sentence.terms) - 1)
+    compared = [at for at in nearest[:_COMPARED] if len(packet.passages[at].words) <= _LONGEST_COMPARED]
     verdict: _Verdict = "unsupported"
-    if differs := difference(sentence, list(map(packet.statement, compared))):
-        verdict, note, source = "contradicted", differs.note, differs.passage
+    comparable = restates and len(sentence.words) <= _LONGEST_COMPARED
+    if comparable and (differs := difference(sentence, list(map(packet.statement, compared)))):
+        verdict, note, source = "contradicted", f"It differs from the packet: {differs[0]}.", differs[1]
     elif missing := figures or names:
         note = f'"{missing[0]}" was not found in the packet.'
     elif share < _FOUND_SHARE:
@@ -126,12 +128,10 @@ def _by_meaning(found: Sequence[Finding], packet: Packet) -> list[Finding]:
         for each in found
         if each.source and each.source.words != each.sentence.words
     }
-    if not unread:
-        return [_weighed(each, Entailment(bool(each.source), 0)) for each in found]
     least, most = _EXCERPT_WORDS
-    room = min(most, max(least, (_WORDS_READ - size_of(unread.values())) // len(unread)))
+    room = min(most, max(least, (_WORDS_READ - size_of(unread.values())) // max(1, len(unread))))
     pairs = tuple((packet.excerpt(one.terms, room), one.plain) for one in unread.values())
-    read = dict(zip(unread, entailments(pairs), strict=True))
+    read = dict(zip(unread, entailments(pairs) if pairs else (), strict=True))
     return [_weighed(each, read.get(each.sentence.words, Entailment(bool(each.source), 0))) for each in found]
 
 

@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, pairwise
-from operator import mul
+from itertools import pairwise
 from statistics import correlation, fmean
 
 from draftjury.judges.embedded import coverage, english, fluency, stitching
@@ -15,6 +14,7 @@ from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled
 
 _GREETING = re.compile(f" (?:{english.GREETINGS}) ")
 _FAREWELL = re.compile(f" (?:{english.FAREWELLS}) ")
+_MANNERS = {word: name for name, words in english.MANNERS.items() for word in words}
 _NEWNESS = dict.fromkeys(english.FUNCTION_WORDS, 0) | {"a": 1, "an": 1, "the": -1, "this": -1, "that": -1}
 
 _REPEATED_RUN = 6
@@ -30,9 +30,9 @@ def faults(reading: Reading) -> Faults:
         "asides": coverage.asides(reading),
         "thin": coverage.thin(reading),
         "stub": fluency.stub(reading),
-        "broken": fluency.broken(reading),
+        "garbled": fluency.garbled(reading),
         "keywords": fluency.keywords(reading),
-    } | stitching.faults(reading, "leaps", "clipped", "scraps", "echoes", "presuming", "cold_opening")
+    } | stitching.faults(reading)
 
 
 def signs(reading: Reading) -> dict[str, float]:
@@ -40,25 +40,21 @@ def signs(reading: Reading) -> dict[str, float]:
     text, count = reading.body, len(reading.body)
     places = _places(sentence.terms for sentence in text)
     small_words = _places(filter(english.FUNCTION_WORDS.__contains__, one.words) for one in text)
+    manners = _places(filter(None, map(_MANNERS.get, one.words)) for one in text)
     sums = {
         "near_words": _clustering(places, count, reach=1.5),
         "passage_words": _clustering(places, count, reach=max(3.0, count / 12)),
         "near_small_words": _clustering(small_words, count, reach=2),
-        "handovers": _handovers(text),
-        "person_and_tense": _steadiness(text),
+        "person_and_tense": _clustering(manners, count, reach=1.5),
         "introductions": _introductions(text),
     }
     return {name: total / math.sqrt(count) for name, total in sums.items()} | {
         "signposts": _signposts(text),
-        "opening": -float(_leans(text[0])),
+        "opening": -float(text[0].words[0] in english.LEANING_OPENERS),
         "subject_first": _subject_first(text, reading.task.brief),
         "brief_order": _same_order(text, reading.task.brief),
         "packet_order": math.tanh(_same_order(text, reading.task.research) / 2),
     }
-
-
-def _leans(sentence: Sentence) -> bool:
-    return sentence.words[0] in english.LEANING_OPENERS
 
 
 def _places(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
@@ -84,39 +80,12 @@ def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
     return total / math.sqrt(reach)
 
 
-def _handovers(text: Sequence[Sentence]) -> float:
-    """How much more often than chance a sentence starts from a term of the one before."""
-    spread = Counter(chain.from_iterable([set(sentence.terms) for sentence in text]))
-    total = 0.0
-    for before, sentence in pairwise(text):
-        for term in sentence.terms[:2]:
-            by_chance = (spread[term] - 1) / len(text)
-            total += ((term in before.terms) - by_chance) * (1 - by_chance)
-    return total
-
-
 def _subject_first(text: Sequence[Sentence], brief: Source) -> float:
     """How far the opening sentences stand out for naming the brief's subjects."""
     named = [brief.covered_by(sentence.terms) for sentence in text]
     mean = fmean(named)
     spread = math.sqrt(fmean((share - mean) ** 2 for share in named))
     return sum((share - mean) / 2**place for place, share in enumerate(named[:8])) / (spread + 0.05)
-
-
-def _steadiness(text: Sequence[Sentence]) -> float:
-    """How far neighbouring sentences keep to one person and tense."""
-    classes = [*english.PERSONS.values(), english.PRESENT_VERBS]
-    series = [[not members.isdisjoint(sentence.words) for sentence in text] for members in classes]
-    series.append([not english.PAST_VERBS.isdisjoint(one.words) or "ed " in one.text for one in text])
-    return sum(map(_persistence, series))
-
-
-def _persistence(marks: Sequence[bool]) -> float:
-    if not any(marks):
-        return 0.0
-    mean = sum(marks) / len(marks)
-    centred = [mark - mean for mark in marks]
-    return sum((sum(map(mul, centred, centred[lag:])) + mean * (1 - mean)) / lag for lag in (1, 2))
 
 
 def _introductions(text: Sequence[Sentence]) -> float:
@@ -145,9 +114,7 @@ def _signposts(text: Sequence[Sentence]) -> float:
 def _same_order(text: Sequence[Sentence], source: Source) -> float:
     """The correlation of where terms first come in the draft and in the source, scaled by the evidence."""
     first = {term: place for place in reversed(range(len(text))) for term in text[place].terms}
-    places = [
-        first[term] for term in sorted(first.keys() & source.ranks.keys(), key=source.ranks.__getitem__)
-    ]
+    places = [first[term] for term in source.terms if term in first]
     if len(set(places)) < 2:
         return 0.0
     return correlation(range(len(places)), places) * math.log(len(set(places)))
@@ -166,7 +133,7 @@ def _disorder(reading: Reading) -> Fault:
     def jump(place: int) -> float:
         terms = set(text[place].terms)
         new = terms.difference(*[sentence.terms for sentence in text[max(0, place - 3) : place]])
-        return len(new) / (1 + 4 * (len(terms) - len(new)) + 2 * _leans(text[place]))
+        return len(new) / (1 + 4 * (len(terms) - len(new)))
 
     spots = [(text[max(range(1, len(text)), key=jump)], "The sharpest change of subject.")]
     advice = "Few sentences pick up from their neighbours: group related points, and link them."

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 
 from draftjury.judges.embedded.fluency import garbled, stub
-from draftjury.judges.embedded.material import Source
-from draftjury.judges.embedded.prose import size_of, term_of
+from draftjury.judges.embedded.material import RUN, Source
+from draftjury.judges.embedded.prose import share_in, size_of, term_of
 from draftjury.judges.embedded.reading import NO_FAULT, Fault, Faults, Reading, listed, ramp
 
 # Stands in for a source that names no subject, so that its absence neither helps nor hurts.
@@ -52,7 +52,7 @@ def _gaps(reading: Reading, source: Source) -> Fault:
     missing = source.subjects.keys() - reading.terms.keys()
     size = source.covered_by(missing)
     # What the packet never mentions may be an instruction, so it is not asked for.
-    missing &= reading.task.research.ranks.keys() or missing
+    missing &= reading.task.research.terms.keys() or missing
     untold = [one for one in source.passages if 2 * len(reading.terms.keys() & one.terms) < len({*one.terms})]
     widest = max(untold, key=lambda one: source.covered_by(missing.intersection(one.terms)), default=None)
     if not widest or missing.isdisjoint(widest.terms):
@@ -66,13 +66,11 @@ def _gaps(reading: Reading, source: Source) -> Fault:
 
 def thin(reading: Reading) -> Fault:
     """Counts halvings of the expected substance: one costs little, and five leave nothing."""
-    halvings = math.log2(1 + (reading.task.expected_terms / (len(reading.terms) + 1)) ** 4) / 4
+    halvings = max(0.0, math.log2(reading.task.expected_terms / (len(reading.terms) + 1)))
     advice = "It says little: develop its points with specifics."
     if not reading.task.length_known:
         advice += " If it is meant to be short, give its length in the brief."
-    return Fault(
-        min(1.0, halvings / 5), advice, [(reading.sentences[-1], "The draft stops here.")], usual=0.15
-    )
+    return Fault(min(1.0, halvings / 5), advice, reading.at_end(), usual=0.15)
 
 
 def asides(reading: Reading) -> Fault:
@@ -82,9 +80,7 @@ def asides(reading: Reading) -> Fault:
     remoteness = {one: math.exp(-8 * source.covered_by(one.terms)) for one in reading.body}
     furthest = max(remoteness, key=lambda one: remoteness[one] * len(one.terms))
     size = sum(far * len(one.words) for one, far in remoteness.items()) / reading.size
-    return Fault(
-        size, "It spends many words on side points.", [(furthest, "Far from the subject.")], usual=0.6
-    )
+    return Fault(size, "It spends many words on side points.", [(furthest, "Far from the subject.")], 0.6)
 
 
 def _monotony(reading: Reading) -> Fault:
@@ -103,11 +99,11 @@ def _pasted_brief(reading: Reading) -> Fault:
 
 def _pasted_packet(reading: Reading) -> Fault:
     """Quotation is fair unless it is long or is most of the packet."""
-    packet = reading.task.packet
-    copied = reading.quoted
+    packet, runs = reading.task.packet, reading.task.research.runs
+    copied = [one for one, much in reading.copied.items() if much > 0.8 and share_in(one, runs, RUN) > 0.8]
     if not packet or not copied:
         return NO_FAULT
     amount = size_of(copied)
-    unfair = max(amount - _FAIR_QUOTATION_WORDS, amount * ramp(amount / packet.size, 0.45, 0.8))
+    unfair = max(amount - _FAIR_QUOTATION_WORDS, amount * ramp(amount / packet.size, 0.55, 0.9))
     advice = "Much of it is the packet word for word: put it in the piece's own words."
     return Fault(math.sqrt(unfair / reading.size), advice, [(copied[0], "Taken from the packet.")])

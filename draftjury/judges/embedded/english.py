@@ -10,19 +10,23 @@ def _listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PERSONS = {
-    "he": _listed("he him his"),
-    "she": _listed("she her"),
-    "they": _listed("they them their they're"),
-    "it": _listed("it its it's"),
-    "I": _listed("i me my i'm i've i'll i'd"),
-    "we": _listed("we us our we're we've we'll let's"),
-    "you": _listed("you your you're you've you'll you'd"),
+MANNERS = {
+    "the first person singular": _listed("i me my i'm i've i'll i'd"),
+    "the first person plural": _listed("we us our we're we've we'll let's"),
+    "the second person": _listed("you your you're you've you'll you'd"),
+    "the past tense": _listed("was were had did said"),
+    "the present tense": _listed("is are am has does do can will it's that's"),
+    '"he"': _listed("he him his"),
+    '"she"': _listed("she her"),
+    '"they"': _listed("they them their they're"),
 }
-PAST_VERBS = _listed("was were had did said")
-PRESENT_VERBS = _listed("is are am has does do can will it's that's")
 COORDINATORS = _listed("and or but nor")
 NEGATIONS = _listed("not no never cannot without neither nor none nothing")
+# These deny as a negation does, but too loosely to be held against a passage.
+DOUBTS = _listed("lack lacks fail fails failed hardly rarely avoid if whether unless until instead rather")
+CLAUSE_WORDS = _listed("but because although while whereas which so")
+# They name no subject, yet turn a claim around.
+POLAR_WORDS = _listed("more less most least before after above below few many long big good bad better best")
 
 FUNCTION_WORDS = (
     COORDINATORS

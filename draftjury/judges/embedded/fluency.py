@@ -13,22 +13,24 @@ from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, 
 
 # These three are in the phrases' own unit: their summed weights in a hundred words.
 _SOUND = 2.0
-_MIDDLING = -1.0
+_MIDDLING = -0.7
 _SPREAD = 1.5
 
 _NEUTRAL = _SOUND / 100 / 2
 _FEWEST_WORDS = 60
 _COSTLY = -0.25
 _TIED = -0.03
-_USUAL_WORDING = 0.24
-_BROKEN_RATE = 0.035
-_ONE_BREATH = 45
+_USUAL_WORDING = 0.28
+_BROKEN_RATE = 0.03
+_ONE_BREATH = 50
 _SHORT = 10
-_REFUSAL = re.compile(
-    r"\bas an ai\b|\bi(?:'m| am)? (?:can't|cannot|can not|won't|will not|unable to|not able to|must decline)"
-    r"(?: \w+){0,3} (?:help|assist|write|provide|create|produce|generate|comply|fulfil+|complete|request)\b"
+_NO_DRAFT = re.compile(
+    r"^(?:as an ai|todo|tbd|lorem ipsum|placeholder|i apologi[sz]e but)\b|script goes here"
+    r"|\bi(?:'m| am)? (?:can't|cannot|won't|will not|unable to|not able to|must decline)(?: \w+){0,3}"
+    r" (?:help|assist|write|provide|create|produce|generate|comply|fulfil+)(?: you)?"
+    r" (?:with|that|this|your|the request|(?:\w+ ){0,2}(?:script|content))\b"
 )
-_LONGEST_REFUSAL = 150
+_LONGEST_STUB = 120
 
 
 def faults(reading: Reading) -> Faults:
@@ -40,7 +42,8 @@ def faults(reading: Reading) -> Faults:
         "unfinished": _unfinished(reading),
         "stub": stub(reading),
         "choppy": _choppy(reading),
-    } | stitching.faults(reading, "spliced", "scraps")
+        "scraps": stitching.faults(reading)["scraps"],
+    }
 
 
 def phrases_of(sentence: Sentence) -> list[str]:
@@ -53,29 +56,23 @@ def _given(task: Material) -> frozenset[str]:
     """The phrases that name the task's subjects or are the house's own. The writer did not choose them."""
     texts = (*task.brief.passages, *task.research.passages)
     named = {phrase for one in texts for phrase in phrases_of(one) if any(map(term_of, phrase.split()))}
-    return frozenset(named).union(
-        " ".join(gram) for gram in task.allowed if len(gram) > 1 or term_of(gram[0])
-    )
+    return frozenset(named).union(" ".join(gram) for gram in task.allowed if gram[1:] or term_of(gram[0]))
 
 
 def _wording(reading: Reading) -> Fault:
     """A rate, so that cutting words gains only if they were worse than the rest."""
-    known, given = reading.norms.phrases, _given(reading.task)
+    known, given = reading.norms.phrases.get, _given(reading.task)
     text = [one for one in reading.body if not reading.task.is_allowed(one)]
-    weights = {
-        one: [_NEUTRAL if each in given else known.get(each, 0.0) for each in phrases_of(one)] for one in text
-    }
+    weights = [[_NEUTRAL if each in given else known(each, 0.0) for each in phrases_of(one)] for one in text]
     words = size_of(text)
     # A few words say little, so the words that they lack count as sound.
     lacking = max(0, _FEWEST_WORDS - words)
-    rate = (100 * math.fsum(map(sum, weights.values())) + _SOUND * lacking) / (words + lacking)
+    rate = (100 * math.fsum(map(sum, weights)) + _SOUND * lacking) / (words + lacking)
     rate += reading.lifted * (_SOUND - rate)  # The packet's wording is not the writer's.
     size = (1 - math.tanh((rate - _MIDDLING) / _SPREAD / 2)) / 2
     if size <= _USUAL_WORDING:
         return Fault(size)
-    costly = sorted(
-        (*phrase, place) for place, one in enumerate(text) for phrase in _costly(one, weights[one])
-    )
+    costly = sorted((*phrase, at) for at, one in enumerate(text) for phrase in _costly(one, weights[at]))
     shown = {text[place].written(start, end): text[place] for _, start, end, place in costly[:5]}
     spots = [(one, f"Editors tend to cut or rewrite {listed([phrase])}.") for phrase, one in shown.items()]
     advice = f"It has wording that editors tend to cut or rewrite. The costliest: {listed(shown)}."
@@ -86,10 +83,8 @@ def _costly(sentence: Sentence, weights: list[float]) -> Iterator[tuple[float, i
     """Each run of pieces that the pairs among them tie together, with its weight, if that is low enough."""
     pieces = sentence.pieces
     singles, pairs = weights[: len(pieces)], weights[len(pieces) :]
-    starts = [
-        at for at, pair in enumerate(pairs) if at == 0 or pair > _TIED or MARKS & {*pieces[at - 1 : at + 1]}
-    ]
-    for start, end in pairwise([*starts, len(pieces)]):
+    breaks = [at for at in range(1, len(pieces)) if pairs[at] > _TIED or MARKS & {*pieces[at - 1 : at + 1]}]
+    for start, end in pairwise([0, *breaks, len(pieces)]):
         weight = sum(singles[start:end]) + sum(pairs[start:end])
         if weight < _COSTLY and any(map(term_of, pieces[start:end])):
             yield weight, start, end
@@ -98,16 +93,13 @@ def _costly(sentence: Sentence, weights: list[float]) -> Iterator[tuple[float, i
 @lru_cache(maxsize=1)  # Every metric asks.
 def broken(reading: Reading) -> Fault:
     never = reading.norms.never
-    slips = [
-        (one, at)
-        for one in reading.body
-        if not never.isdisjoint(pairwise(one.pieces))
-        for at, pair in enumerate(pairwise(one.pieces))
-        if pair in never and _is_slip(one, at)
-    ]
+    suspects = [one for one in reading.body if not never.isdisjoint(pairwise(one.pieces))]
+    slips = [(one, at) for one in suspects for at, pair in enumerate(pairwise(one.pieces)) if pair in never]
+    slips = [slip for slip in slips if _is_slip(*slip)]
     spots = [(one, f"{listed([one.written(at, at + 2)])} does not fit here.") for one, at in slips[:3]]
-    size = levelled(len(slips) / (reading.size + 30), _BROKEN_RATE)
-    return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots)
+    # A lone slip may be a rare but sound turn of phrase.
+    size = levelled(max(0, len(slips) - 0.6) / (reading.size + 20), _BROKEN_RATE)
+    return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots, usual=0.01)
 
 
 def _is_slip(sentence: Sentence, at: int) -> bool:
@@ -115,15 +107,13 @@ def _is_slip(sentence: Sentence, at: int) -> bool:
     (start, _), (_, end) = sentence.places[at : at + 2]
     around = f" {sentence.text} "[start : end + 2]
     capitals = sum(map(str.isupper, around[1 + (at == 0) : -1].replace("I ", "").removesuffix("I")))
-    return not capitals and re.fullmatch(r"[\s\"“(][\w'’]+\s+[\w'’]+[^-/]", around, re.DOTALL) is not None
+    return not capitals and re.fullmatch(r"[\s\"“(][\w'’]+\s+[\w'’]+[^-/]", around) is not None
 
 
 def garbled(reading: Reading) -> Fault:
     """So broken that its words say nothing, however well they match the task."""
-    fault = broken(reading)
-    return Fault(
-        ramp(fault.size, 0.35, 0.7), "Its words do not form sentences, so they earn little.", fault.spots
-    )
+    size, _, spots, _ = broken(reading)
+    return Fault(ramp(size, 0.25, 0.65), "Its words do not form sentences, so they earn little.", spots)
 
 
 def keywords(reading: Reading) -> Fault:
@@ -134,22 +124,17 @@ def keywords(reading: Reading) -> Fault:
 
 def stub(reading: Reading) -> Fault:
     """A placeholder or a refusal is no draft at all, however clean its few words are."""
-    if reading.size < _LONGEST_REFUSAL:
-        for sentence in reading.sentences[:2]:
-            if _REFUSAL.search(" ".join(sentence.words)) and not re.search('["“”]', sentence.text):
-                return Fault(1.0, "It is a refusal: write the piece.", [(sentence, "Declines the task.")])
+    for one in reading.sentences[: 2 * (reading.size < _LONGEST_STUB)]:
+        if _NO_DRAFT.search(" ".join(one.words)) and not re.search('["“”]', one.text):
+            return Fault(1.0, "It is a placeholder or a refusal: write the piece.", [(one, "Not a draft.")])
     size = ramp(len(reading.terms) / min(SHORT_PIECE_TERMS, reading.task.expected_terms), 0.3, 0.05)
-    return Fault(
-        size, "It is only a stub: write the piece.", [(reading.sentences[-1], "The draft stops here.")]
-    )
+    return Fault(size, "It is only a stub: write the piece.", reading.at_end())
 
 
 def _run_on(reading: Reading) -> Fault:
     long = [sentence for sentence in reading.body if len(sentence.words) > _ONE_BREATH]
     size = levelled((size_of(long) - _ONE_BREATH * len(long)) / (reading.size + 100), 0.4)
-    return Fault(
-        size, "Some sentences run on: split them.", [(one, "Too long for one breath.") for one in long[:2]]
-    )
+    return Fault(size, "Some sentences run on: split them.", [(one, "Too long to say.") for one in long[:2]])
 
 
 def _choppy(reading: Reading) -> Fault:

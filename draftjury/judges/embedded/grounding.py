@@ -2,26 +2,24 @@
 
 import math
 
-from draftjury.judges.embedded import stitching
-from draftjury.judges.embedded.fluency import garbled
+from draftjury.judges.embedded.fluency import garbled, stub
 from draftjury.judges.embedded.prose import Sentence
-from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, listed, ramp
+from draftjury.judges.embedded.reading import NO_FAULT, Fault, Faults, Reading, levelled, listed, ramp
 
 
 def faults(reading: Reading) -> Faults:
-    found, body = reading.findings, reading.body
-    figures = {figure: each.sentence for each in reversed(found) for figure in each.figures}
-    names = {name: each.sentence for each in reversed(found) for name in each.names}
+    figures = {figure: each.sentence for each in reversed(reading.findings) for figure in each.figures}
+    names = {name: each.sentence for each in reversed(reading.findings) for name in each.names}
+    stated = {each.value for one in reading.body for each in one.figures}
     return {
         "differs": _differs(reading),
-        "figures": _unsourced(
-            "Figures", figures, len({each.value for one in body for each in one.figures}) + 3
-        ),
-        "names": _unsourced("Names", names, len({name for one in body for name in one.names}) + 6),
+        "figures": _unsourced("Figures", figures, len(stated) + 3),
+        "names": _unsourced("Names", names, len({name for one in reading.body for name in one.names}) + 6),
         "unsupported": _unsupported(reading),
         "unrelated": _unrelated(reading),
         "garbled": garbled(reading),
-    } | stitching.faults(reading, "spliced")
+        "stub": empty if (empty := stub(reading)).size == 1 else NO_FAULT,  # A short text can be true.
+    }
 
 
 def _differs(reading: Reading) -> Fault:
@@ -43,10 +41,8 @@ def _unsupported(reading: Reading) -> Fault:
     doubted = sorted(reading.findings, key=lambda each: -each.doubt)
     spots = [(each.sentence, each.note) for each in doubted if each.verdict == "unsupported"]
     advice = "Some claims were not found in the packet: source them or cut them."
-    size = math.fsum(each.doubt for each in reading.findings if each.sentence in credited) / (
-        len(credited) + 1
-    )
-    return Fault(size, advice, spots, usual=0.3)
+    doubt = math.fsum(each.doubt for each in doubted if each.sentence in credited)
+    return Fault(doubt / (len(credited) + 1), advice, spots, usual=0.3)
 
 
 def _unrelated(reading: Reading) -> Fault:

@@ -14,7 +14,7 @@ from draftjury.judges.embedded import coherence, coverage, fluency, grounding, m
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
 from draftjury.judges.embedded.material import Material, material_for
 from draftjury.judges.embedded.prose import Sentence, parse, term_of, words_of
-from draftjury.judges.embedded.reading import Faults, Norms, Reading, read
+from draftjury.judges.embedded.reading import Faults, Norms, Reading
 from draftjury.judges.protocol import Answers, Case, Kind, Quote, TypedAnswer
 from draftjury.providers.calls import InapplicableError
 from draftjury.text.speech import SPEECH_VERSION, spoken
@@ -30,17 +30,18 @@ _DIGITS = 6
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
-_LONGEST_QUOTE = 400
+_LONGEST = 400  # characters of a quote
 _SAMPLE_WORDS = 1000
 _FEWEST_WORDS = 25
 _PLAINLY_ENGLISH = frozenset(word for word in FUNCTION_WORDS | EVERYDAY_WORDS if len(word) > 2)
-_CHECKS = {
+CHECKS = {
     "coverage": coverage.faults,
     "grounding": grounding.faults,
     "coherence": coherence.faults,
     "fluency": fluency.faults,
     "voice": voice.faults,
 }
+_NEEDS = {"coverage": "brief", "grounding": "research", "voice": "reference"}
 _ALL_CLEAR = {
     "coverage": "No large gap was found between the task's key words and the draft's.",
     "grounding": "No claim stands out as differing from the packet's words. Meaning was not checked.",
@@ -82,7 +83,7 @@ class EmbeddedJudge:
     coefficients: Coefficients | None = None
     meaning: bool = False
     kind: ClassVar[Kind] = "typed"
-    metrics: ClassVar[tuple[str, ...]] = tuple(_CHECKS)
+    metrics: ClassVar[tuple[str, ...]] = tuple(CHECKS)
 
     @property
     def version(self) -> str:
@@ -96,23 +97,16 @@ class EmbeddedJudge:
         fitted = self.coefficients or shipped()
         reading = read_case(case, fitted.norms, meaning=self.meaning)
         all_clear = _ALL_CLEAR | _CLEAR_BY_MEANING if self.meaning else _ALL_CLEAR
-        return {
-            name: _answer(find_faults(name, reading), fitted.scales[name], all_clear[name]) for name in names
-        }
+        return {name: _answer(CHECKS[name](reading), fitted.scales[name], all_clear[name]) for name in names}
 
 
 def _check(metric: str, case: Case) -> None:
-    if metric not in _CHECKS:
-        raise InputError(
-            f'The embedded judge cannot measure "{metric}". It answers {", ".join(_CHECKS)}: '
-            "use the offline rubric, or another judge."
-        )
-    if metric == "coverage" and not (case.brief.strip() or case.research):
-        raise InputError('"coverage" needs a brief. Add needs = ["brief"] to that metric.')
-    if metric == "grounding" and not case.research:
-        raise InputError('"grounding" needs a research packet. Add needs = ["research"] to that metric.')
-    if metric == "voice" and not case.reference:
-        raise InputError('"voice" needs a reference. Add needs = ["reference"] to that metric.')
+    if metric not in CHECKS:
+        known = f"It answers {', '.join(CHECKS)}: use the offline rubric, or another judge."
+        raise InputError(f'The embedded judge cannot measure "{metric}". {known}')
+    need = _NEEDS.get(metric)
+    if need and not (getattr(case, need) or (need == "brief" and case.research)):
+        raise InputError(f'"{metric}" needs the task\'s {need}. Add needs = ["{need}"] to that metric.')
 
 
 def read_case(case: Case, norms: Norms, *, meaning: bool = False) -> Reading:
@@ -126,7 +120,7 @@ def read_case(case: Case, norms: Norms, *, meaning: bool = False) -> Reading:
         raise InapplicableError("The draft has no spoken words.")
     if _is_unreadable(sentences, task):
         raise InapplicableError(f"Almost none of the draft's words are common in {_ONLY_ENGLISH}")
-    return read(sentences, task, norms, meaning=meaning)
+    return Reading(sentences, task, norms, meaning=meaning)
 
 
 def _is_unreadable(sentences: list[Sentence], task: Material) -> bool:
@@ -137,10 +131,6 @@ def _is_unreadable(sentences: list[Sentence], task: Material) -> bool:
     return sum(term_of(word) in task.terms for word in said) < 0.3 * len(said)
 
 
-def find_faults(metric: str, reading: Reading) -> Faults:
-    return _CHECKS[metric](reading)
-
-
 def _answer(faults: Faults, scale: MetricModel, all_clear: str) -> TypedAnswer:
     """The explanation names the faults that cost the most, so it cannot disagree with the score."""
     lost = {name: scale.costs[name] * (each.size - each.usual) for name, each in faults.items() if each.spots}
@@ -149,14 +139,10 @@ def _answer(faults: Faults, scale: MetricModel, all_clear: str) -> TypedAnswer:
     notes: dict[Sentence, dict[str, None]] = {}
     for sentence, note in (spot for fault in named for spot in fault.spots):
         notes.setdefault(sentence, {})[note] = None
-    quotes = (
-        Quote(
-            start=one.span.start,
-            end=min(one.span.end, one.span.start + _LONGEST_QUOTE),
-            note=" ".join(notes[one]),
-        )
-        for one in list(notes)[:_MOST_QUOTES]
-    )
+    quotes = [
+        Quote(start=one.span.start, end=min(one.span.end, one.span.start + _LONGEST), note=" ".join(said))
+        for one, said in list(notes.items())[:_MOST_QUOTES]
+    ]
     return TypedAnswer(
         probabilities=scale.probabilities({name: fault.size for name, fault in faults.items()}),
         source="embedded",

@@ -27,8 +27,8 @@ from draftjury.text.markup import blank_hidden
 from draftjury.text.speech import spoken
 from draftjury.text.words import is_english
 
-PASTED_RUN = 5
-SHORT_PIECE_TERMS = 60
+RUN = 5  # words, the shortest that shows a passage to be pasted
+SHORT_PIECE_TERMS = 55
 
 _INSTRUCTION_TERMS = frozenset(map(stem, INSTRUCTION_WORDS))
 _NOT_SUBJECTS = {("do", "not"), ("must", "not"), ("style", "of"), ("voice", "of"), ("aimed", "at")}
@@ -77,8 +77,8 @@ class Source:
     passages: Sequence[Sentence]
     subjects: dict[str, float]
     """The most used terms, heaviest first, with weights that sum to 1. Earlier uses count for more."""
-    ranks: dict[str, int]
-    """Every term, with its rank by first use."""
+    terms: dict[str, None]
+    """In order of first use."""
     runs: frozenset[Gram]
 
     def covered_by(self, terms: Iterable[str]) -> float:
@@ -170,8 +170,8 @@ def _source(name: str, text: Sequence[Sentence], weights: Counter[str]) -> Sourc
         name=name,
         passages=text,
         subjects={term: weight / total for term, weight in heaviest},
-        ranks={term: rank for rank, term in enumerate(dict.fromkeys(terms_of(text)))},
-        runs=grams_in(text, PASTED_RUN) | {one.words for one in text if 2 < len(one.words) < PASTED_RUN},
+        terms=dict.fromkeys(terms_of(text)),
+        runs=grams_in(text, RUN) | {one.words for one in text if 2 < len(one.words) < RUN},
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 
-from draftjury.judges.embedded.differences import statement_of
+from draftjury.judges.embedded.differences import Statement
 from draftjury.judges.embedded.prose import Gram, figures_in, grams_in, parse, size_of
 from draftjury.text.markup import blank_hidden
 
@@ -24,7 +24,7 @@ class Packet:
             for term in dict.fromkeys(passage.terms):
                 self.places.setdefault(term, []).append(place)
         self._rarity = {term: math.log1p(len(self.passages) / len(at)) for term, at in self.places.items()}
-        self.statement = cache(lambda place: statement_of(self.passages[place]))
+        self.statement = cache(lambda place: Statement(self.passages[place]))
 
     @cached_property
     def pairs(self) -> frozenset[Gram]:

@@ -3,19 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from draftjury.frozen import Frozen
-from draftjury.judges.embedded.claims import Finding, findings
+from draftjury.judges.embedded.claims import findings
 from draftjury.judges.embedded.english import COORDINATORS, FUNCTION_WORDS
-from draftjury.judges.embedded.material import PASTED_RUN, Material, Source
+from draftjury.judges.embedded.material import RUN, Material
 from draftjury.judges.embedded.prose import Gram, Sentence, share_in, size_of, terms_of
 
 _PASTED_SHARE = 0.7
-_PLAINLY_PASTED = 3
+_LIFTED = (0.52, 0.7)
 _GLUE = FUNCTION_WORDS - COORDINATORS
 _LIST_OF_WORDS = 12
 _LIST_OF_SENTENCES = 6
@@ -36,91 +35,42 @@ class Norms(Frozen):
         return frozenset((word, after) for word, afters in self.slips.items() for after in afters)
 
 
-@dataclass(eq=False)
 class Reading:
-    task: Material
-    norms: Norms
-    meaning: bool
-    sentences: list[Sentence]
-    pasted: list[Sentence]
-    """Sentences taken from the brief."""
-    lists: list[Sentence]
-    """Strings of keywords."""
-    own: list[Sentence]
-    """The other sentences, each once, so that padding gains nothing."""
-
-    @cached_property
-    def body(self) -> list[Sentence]:
-        """Those that earn credit, which a few bare keywords do not. The first sentence if there are none."""
-        return [one for one in self.own if _is_joined(one)] or self.sentences[:1]
-
-    @cached_property
-    def size(self) -> int:
-        return size_of(self.body)
-
-    @cached_property
-    def terms(self) -> Counter[str]:
-        return Counter(terms_of(filter(_is_joined, self.own)))
-
-    @cached_property
-    def findings(self) -> list[Finding]:
-        return findings(self.own, self.task, meaning=self.meaning)
-
-    @cached_property
-    def _shares(self) -> dict[Sentence, float]:
-        packet = self.task.packet
-        return {one: share_in(one, packet.pairs, 2) for one in self.body} if packet else {}
-
-    @cached_property
-    def quoted(self) -> list[Sentence]:
-        """The sentences that are the packet's, nearly word for word."""
-        runs = self.task.research.runs
-        return [
-            one
-            for one, share in self._shares.items()
-            if share > 0.8 and share_in(one, runs, PASTED_RUN) > 0.8
-        ]
-
-    @cached_property
-    def lifted(self) -> float:
+    def __init__(self, sentences: list[Sentence], task: Material, norms: Norms, *, meaning: bool) -> None:
+        self.sentences, self.task, self.norms = sentences, task, norms
+        self.pasted = [one for one in sentences if share_in(one, task.brief.runs, RUN) >= _PASTED_SHARE]
+        """Sentences taken from the brief."""
+        self.lists = _keyword_lists(sentences)
+        aside = {*self.pasted, *self.lists}
+        firsts = {one.words: one for one in reversed(sentences) if one not in aside}
+        own = sorted(firsts.values(), key=lambda one: one.span)
+        joined = list(filter(_is_joined, own))
+        self.body = joined or sentences[:1]
+        """The sentences that earn credit, each once, so that padding and bare keywords gain nothing."""
+        self.size = size_of(self.body)
+        self.terms = Counter(terms_of(joined))
+        self.findings = findings(own, task, meaning=meaning)
+        self.copied = {one: share_in(one, task.packet.pairs, 2) for one in self.body if task.packet}
+        """How many of each sentence's pairs of words are the packet's."""
+        self.lifted = ramp(
+            sum(self.copied[one] * len(one.words) for one in self.copied) / self.size, *_LIFTED
+        )
         """How far the whole draft is in the packet's own wording, from 0 to 1."""
-        return ramp(sum(share * len(one.words) for one, share in self._shares.items()) / self.size, 0.52, 0.7)
 
-
-def read(sentences: list[Sentence], task: Material, norms: Norms, *, meaning: bool = False) -> Reading:
-    pasted, lists = _pasted(sentences, task.brief), _keyword_lists(sentences)
-    aside = {*pasted, *lists}
-    firsts: dict[Gram, Sentence] = {}
-    for sentence in sentences:
-        if sentence not in aside:
-            firsts.setdefault(sentence.words, sentence)
-    return Reading(task, norms, meaning, sentences, pasted, lists, list(firsts.values()))
-
-
-def _pasted(sentences: Sequence[Sentence], brief: Source) -> list[Sentence]:
-    """Where a brief is plainly pasted, its headings and its shortest lines count as pasted too."""
-    plain = {
-        one for one in sentences if brief.runs and share_in(one, brief.runs, PASTED_RUN) >= _PASTED_SHARE
-    }
-    plainly = len(plain) >= _PLAINLY_PASTED
-    return [one for one in sentences if one in plain or (plainly and _only_echoes(one, brief))]
-
-
-def _only_echoes(sentence: Sentence, brief: Source) -> bool:
-    return (
-        bool(sentence.terms) and len(sentence.words) < PASTED_RUN and brief.ranks.keys() >= {*sentence.terms}
-    )
+    def at_end(self) -> list[tuple[Sentence, str]]:
+        return [(self.sentences[-1], "The draft stops here.")]
 
 
 def _is_joined(sentence: Sentence) -> bool:
-    return len(sentence.terms) < len(sentence.words) - sum(map(sentence.words.count, ("and", "or")))
+    """Whether it is more than terms with "and" or commas between them."""
+    terms, commas = len(sentence.terms), sentence.pieces.count(",")
+    joiners = len(sentence.words) - terms - sum(map(sentence.words.count, ("and", "or")))
+    return joiners > 0 and not (commas >= 5 and terms <= commas + 3)
 
 
 def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
     found: list[Sentence] = []
-    for bare, group in groupby(
-        sentences, key=lambda one: len(one.words) <= 3 and _GLUE.isdisjoint(one.words)
-    ):
+    for bare, group in groupby(sentences, lambda one: len(one.words) <= 3 and _GLUE.isdisjoint(one.words)):
         run = list(group)
         found += run if bare and len(run) >= _LIST_OF_SENTENCES else filter(_is_list, run)
     return found

@@ -2,18 +2,12 @@
 
 import math
 
-from draftjury.judges.embedded import english
-from draftjury.judges.embedded.fluency import broken, stub
+from draftjury.judges.embedded.english import MANNERS
+from draftjury.judges.embedded.fluency import garbled, stub
 from draftjury.judges.embedded.material import Habits, habits_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled
 from draftjury.providers.calls import InapplicableError
 
-_MANNERS = {
-    "the first person singular": english.PERSONS["I"],
-    "the first person plural": english.PERSONS["we"],
-    "the second person": english.PERSONS["you"],
-    "the past tense": english.PAST_VERBS,
-}
 _PLAIN_GAP = 0.05
 _SURE_AFTER_WORDS = 120
 _SPREAD_OF_LENGTHS = 0.6  # the usual standard deviation of a sentence's log length
@@ -33,7 +27,7 @@ def faults(reading: Reading) -> Faults:
     return {name: gap._replace(size=gap.size * sure) for name, gap in gaps.items()} | {
         "vocabulary": Fault(math.exp(-2 * _shared_terms(own, model))),
         "too_short": Fault(1 - sure),
-        "broken": broken(reading),
+        "garbled": garbled(reading),
         "stub": stub(reading),
     }
 
@@ -57,12 +51,12 @@ def _small_words(reading: Reading, own: Habits, model: Habits) -> Fault:
         (own.small_words[w] - n * share) ** 2 / (n * share * (1 - share)) - 1 for w, n in both.items()
     )
     size = levelled(max(0.0, excess) * (1 / own.size + 1 / model.size) / 4, 0.15)
-    gaps = {name: own.rate(words) ** 0.5 - model.rate(words) ** 0.5 for name, words in _MANNERS.items()}
+    gaps = {name: own.rate(words) ** 0.5 - model.rate(words) ** 0.5 for name, words in MANNERS.items()}
     manner = max(gaps, key=lambda name: abs(gaps[name]))
     if abs(gaps[manner]) < _PLAIN_GAP:
         return Fault(size)
     pick, way = (max, "more") if gaps[manner] > 0 else (min, "less")
-    shows = pick(reading.body, key=lambda one: sum(map(_MANNERS[manner].__contains__, one.words)))
+    shows = pick(reading.body, key=lambda one: sum(map(MANNERS[manner].__contains__, one.words)))
     advice = f"It uses {manner} {way} than the reference does."
     return Fault(
         size, advice, [(shows, f"Uses {manner}." if way == "more" else f"Could use {manner}.")], usual=0.15

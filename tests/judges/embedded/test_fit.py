@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from draftjury.judges.embedded.judge import EmbeddedJudge, find_faults, read_case, shipped
+from draftjury.judges.embedded.judge import CHECKS, EmbeddedJudge, read_case, shipped
 from tests.judges.embedded.demo_cases import demo_case
 from training import corpus, fit, trials
 
@@ -17,7 +17,7 @@ def test_the_fit_recovers_known_costs():
 @pytest.mark.parametrize("metric", EmbeddedJudge.metrics)
 def test_every_fault_has_a_cost(metric):
     costs = shipped().scales[metric].costs
-    assert list(find_faults(metric, read_case(demo_case(), shipped().norms))) == list(costs)
+    assert list(CHECKS[metric](read_case(demo_case(), shipped().norms))) == list(costs)
     assert min(costs.values()) >= 0
 
 
