@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise, product
-from operator import itemgetter
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -30,8 +29,9 @@ _FEWEST_TEXTS = 6
 _RARITY_POWER = 1.5
 _SLIGHT = 0.01
 _FOLDS = 5
-_EXPECTED_SLIPS = 10
-_ENDING_SHARE = 0.003
+_EXPECTED_SLIPS = 8
+_EXCUSE = 6
+_ENDING_SHARE = 0.012
 _SHUFFLES = 2
 _SHORT = 12
 
@@ -76,14 +76,23 @@ def fit_slips(data: Path) -> dict[str, list[str]]:
     sentences = [sentence.pieces for text in texts for sentence in parse(text)]
     alone = Counter(piece for pieces in sentences for piece in pieces)
     paired = Counter(pair for pieces in sentences for pair in pairwise(pieces))
-    total, small = alone.total(), FUNCTION_WORDS & alone.keys()
+    total, small = alone.total(), sorted(FUNCTION_WORDS & alone.keys())
+
+    def is_shunned(word: str, afters: Sequence[str]) -> bool:
+        expected = alone[word] * sum(alone[after] for after in afters) / total
+        return expected >= _EXPECTED_SLIPS * (1 + _EXCUSE * sum(paired[word, after] for after in afters))
+
     # A word that can end a clause, as in "what it is for", can come before anything.
-    leading = {word for word in small if paired[word, "."] < _ENDING_SHARE * alone[word]}
-    expected = {(a, b): alone[a] * alone[b] / total for a, b in product(leading, small)}
-    never = sorted(
-        pair for pair, count in expected.items() if count >= _EXPECTED_SLIPS * (1 + 8 * paired[pair])
-    )
-    return {word: [after for _, after in pairs] for word, pairs in groupby(never, key=itemgetter(0))}
+    leading = [word for word in small if paired[word, "."] < _ENDING_SHARE * alone[word]]
+    shunned = [[after for after in small if is_shunned(word, [after])] for word in leading]
+    slips = {}
+    for word in leading:
+        # A rarer word learns from a common one that shuns the same words: "its" from "the".
+        afters = {after for group in shunned if is_shunned(word, group) for after in group}
+        slips[word] = sorted(after for after in afters if not paired[word, after])
+        slips[word] += ["."] * is_shunned(word, [".", ","])
+    own = dict(zip(leading, shunned, strict=True))
+    return {word: sorted({*slips[word], *own[word]}) for word in leading if slips[word] or own[word]}
 
 
 def fit_order(data: Path) -> dict[str, float]:

@@ -30,7 +30,7 @@ _Verdict = Literal["supported", "contradicted", "unsupported"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckedClaim:
     sentence: Sentence
     verdict: _Verdict
     note: str
@@ -73,7 +73,7 @@ def figures_in(text: str) -> set[float]:
     return {float(figure.value) for sentence in parse(text) for figure in sentence.figures}
 
 
-def findings(text: Sequence[Sentence], task: Material, *, meaning: bool) -> list[Finding]:
+def findings(text: Sequence[Sentence], task: Material, *, meaning: bool) -> list[CheckedClaim]:
     if not (packet := task.packet):
         return []
     found = [each for one in text if not task.is_allowed(one) and (each := _by_words(one, task, packet))]
@@ -82,7 +82,7 @@ def findings(text: Sequence[Sentence], task: Material, *, meaning: bool) -> list
     return [each for each in found if not (each.aside and each.verdict == "unsupported")]
 
 
-def _by_words(sentence: Sentence, task: Material, packet: Packet) -> Finding | None:
+def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClaim | None:
     nearest = packet.nearest(sentence.terms)
     figures = [
         sentence.written(start, end)
@@ -109,7 +109,8 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> Finding | N
         note = "Many of its key words were not found in the packet."
     else:
         verdict, note = "supported", "Its key words were found in the packet. Meaning was not checked."
-    return Finding(sentence, verdict, note, source, aside, (1 - share) ** 0.5, figures, names)
+    doubt = 0.6 * (1 - share) ** 0.5 + 0.4 * (verdict != "supported")
+    return CheckedClaim(sentence, verdict, note, source, aside, doubt, figures, names)
 
 
 def _is_aside(sentence: Sentence) -> bool:
@@ -121,7 +122,7 @@ def _is_aside(sentence: Sentence) -> bool:
     )
 
 
-def _by_meaning(found: Sequence[Finding], packet: Packet) -> list[Finding]:
+def _by_meaning(found: Sequence[CheckedClaim], packet: Packet) -> list[CheckedClaim]:
     """A sentence that is a passage word for word needs no reading."""
     unread = {
         each.sentence.words: each.sentence
@@ -135,7 +136,7 @@ def _by_meaning(found: Sequence[Finding], packet: Packet) -> list[Finding]:
     return [_weighed(each, read.get(each.sentence.words, Entailment(bool(each.source), 0))) for each in found]
 
 
-def _weighed(found: Finding, entailment: Entailment) -> Finding:
+def _weighed(found: CheckedClaim, entailment: Entailment) -> CheckedClaim:
     """The model is weak on figures and names, so what the words showed of those stands."""
     found = replace(found, doubt=1 - entailment.supported)
     if found.verdict == "contradicted" and entailment.supported < 0.9:

@@ -16,10 +16,12 @@ _SOUND = 2.0
 _MIDDLING = -0.7
 _SPREAD = 1.5
 
+# These are weights of one phrase. A word has two phrases: itself, and its pair.
 _NEUTRAL = _SOUND / 100 / 2
-_FEWEST_WORDS = 60
 _COSTLY = -0.25
 _TIED = -0.03
+
+_FEWEST_WORDS = 60
 _USUAL_WORDING = 0.28
 _BROKEN_RATE = 0.03
 _ONE_BREATH = 50
@@ -99,15 +101,15 @@ def broken(reading: Reading) -> Fault:
     spots = [(one, f"{listed([one.written(at, at + 2)])} does not fit here.") for one, at in slips[:3]]
     # A lone slip may be a rare but sound turn of phrase.
     size = levelled(max(0, len(slips) - 0.6) / (reading.size + 20), _BROKEN_RATE)
-    return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots, usual=0.01)
+    return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots, usual=0.03)
 
 
 def _is_slip(sentence: Sentence, at: int) -> bool:
     """Not with a letter or an acronym ("plan A is", "the US"), a compound ("a to-do list") or a quotation."""
     (start, _), (_, end) = sentence.places[at : at + 2]
     around = f" {sentence.text} "[start : end + 2]
-    capitals = sum(map(str.isupper, around[1 + (at == 0) : -1].replace("I ", "").removesuffix("I")))
-    return not capitals and re.fullmatch(r"[\s\"“(][\w'’]+\s+[\w'’]+[^-/]", around) is not None
+    is_name = re.search(r"[A-Z]{2}|\bA\b" if at else "[A-Z]{2}", around)
+    return not is_name and re.fullmatch(r"[\s\"“(][\w'’]+(?:\s+[\w'’]+[^-/]|\.\s)", around) is not None
 
 
 def garbled(reading: Reading) -> Fault:

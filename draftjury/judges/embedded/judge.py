@@ -24,9 +24,7 @@ ANSWERS_VERSION = 2
 """Raise it whenever an answer would change. The golden answers in the tests fail until you do."""
 COEFFICIENTS_FILE = "coefficients.json"
 
-# The last bits of a float differ between machines and between versions of Python.
-_DIGITS = 6
-
+_DIGITS = 6  # The last bits of a float differ between machines and between versions of Python.
 _WORTH_SAYING = 0.1  # of a level
 _MOST_REMARKS = 3
 _MOST_QUOTES = 5
@@ -49,7 +47,7 @@ _ALL_CLEAR = {
     "fluency": "No broken sentence or weak wording stands out.",
     "voice": "No single habit stands out as unlike the reference's.",
 }
-_CLEAR_BY_MEANING = {"grounding": "No claim stands out as going against the packet or beyond it."}
+_CLEAR_BY_MEANING = _ALL_CLEAR | {"grounding": "No claim stands out as going against or beyond the packet."}
 _ONLY_ENGLISH = "English, the only language that the embedded judge reads."
 
 
@@ -96,7 +94,7 @@ class EmbeddedJudge:
             _check(name, case)
         fitted = self.coefficients or shipped()
         reading = read_case(case, fitted.norms, meaning=self.meaning)
-        all_clear = _ALL_CLEAR | _CLEAR_BY_MEANING if self.meaning else _ALL_CLEAR
+        all_clear = _CLEAR_BY_MEANING if self.meaning else _ALL_CLEAR
         return {name: _answer(CHECKS[name](reading), fitted.scales[name], all_clear[name]) for name in names}
 
 

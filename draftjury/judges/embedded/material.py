@@ -35,6 +35,7 @@ _NOT_SUBJECTS = {("do", "not"), ("must", "not"), ("style", "of"), ("voice", "of"
 _KEY_TERMS = 30
 _LEAD_TERMS = 30
 _FULL_PIECE_TERMS = 200
+_FEWEST_TERMS = 25
 _SHARE_OF_REFERENCE = 0.6
 _TERMS_PER_WORD = 0.25
 _STATED_LENGTH = re.compile(
@@ -122,6 +123,7 @@ def material_for(
     wanted = _weights([term for sentence in asked for term in _wanted_terms(sentence)], known, 4)
     stated = _stated_terms(brief, voice)
     most = _FULL_PIECE_TERMS if brief.strip() else SHORT_PIECE_TERMS
+    assumed = max(_FEWEST_TERMS, len(known) / 6) if packet else most  # Its gaps show what a draft lacks.
     return Material(
         brief=_source("brief", asked, wanted),
         research=_source("packet", facts, _weights(terms_of(facts), chosen, 3)),
@@ -132,7 +134,7 @@ def material_for(
         voice=voice,
         english=is_english(brief) and is_english(research or ""),
         length_known=stated is not None,
-        expected_terms=min(most, stated or most),
+        expected_terms=min(most, stated or assumed),
     )
 
 

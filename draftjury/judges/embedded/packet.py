@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 from draftjury.judges.embedded.differences import Statement
-from draftjury.judges.embedded.prose import Gram, figures_in, grams_in, parse, size_of
+from draftjury.judges.embedded.prose import figures_in, grams_in, parse, size_of
 from draftjury.text.markup import blank_hidden
 
 _COMMONEST = 60  # Passages. A term in more of them tells little, and would slow a long packet.
@@ -18,6 +18,8 @@ class Packet:
         self.passages = parse(blank_hidden(research))
         self.size = size_of(self.passages)
         self.figures = figures_in(self.passages)
+        self.pairs = grams_in(self.passages, 2)
+        self.endings = {passage.words[-2:] for passage in self.passages}
         self.places: dict[str, list[int]] = {}
         """For each term, the passages that have it."""
         for place, passage in enumerate(self.passages):
@@ -25,14 +27,6 @@ class Packet:
                 self.places.setdefault(term, []).append(place)
         self._rarity = {term: math.log1p(len(self.passages) / len(at)) for term, at in self.places.items()}
         self.statement = cache(lambda place: Statement(self.passages[place]))
-
-    @cached_property
-    def pairs(self) -> frozenset[Gram]:
-        return grams_in(self.passages, 2)
-
-    @cached_property
-    def endings(self) -> frozenset[Gram]:
-        return frozenset(passage.words[-2:] for passage in self.passages)
 
     def nearest(self, terms: Iterable[str]) -> list[int]:
         """The passages that share the most with these terms, best first. Rare terms count for more."""

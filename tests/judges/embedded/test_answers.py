@@ -15,6 +15,8 @@ from draftjury.hashing import hash_json
 from draftjury.judges.embedded.judge import EmbeddedJudge
 from draftjury.providers.calls import InapplicableError
 from tests.judges.embedded.demo_cases import DEMO, demo_case, demo_draft, demo_text
+from training import trials
+from training.corpus import case_of
 
 JUDGE = EmbeddedJudge()
 SOUND = demo_draft("leap-year")
@@ -65,6 +67,58 @@ def test_cues_and_typography_change_nothing():
     assert [answer.raw for answer in one.values()] == [answer.raw for answer in other.values()]
 
 
+def test_an_answer_has_quotes_only_when_it_found_a_fault():
+    sound, hype = (
+        JUDGE.answer(demo_case("blue-sky", demo_draft("blue-sky", who))) for who in ("careful", "hype")
+    )
+    assert [(answer.quotes, answer.explanation[:3]) for answer in sound.values()] == [((), "No ")] * 5
+    assert '"a testament to"' in hype["fluency"].explanation
+    assert all(bool(answer.quotes) != answer.explanation.startswith("No ") for answer in hype.values())
+
+
+def test_the_house_s_own_phrases_cost_nothing():
+    case = demo_case("blue-sky", demo_draft("blue-sky", "hype"))
+    usual, spared = (
+        JUDGE.answer(each)["fluency"] for each in (case, replace(case, allowed_text=("a testament to",)))
+    )
+    assert "testament" not in spared.explanation
+    assert spared.raw > usual.raw
+
+
+def test_a_stated_layout_decides_what_is_read():
+    case = demo_case(draft=SOUND + "\n[VISUAL: The change cost 7,300 lives in Rome]\n")
+    said = [JUDGE.answer(replace(case, layout=layout))["grounding"].explanation for layout in (None, "prose")]
+    assert ["7,300" in each for each in said] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "TODO",
+        "TODO: write the script on why we have leap years, from Julius Caesar to Pope Gregory.",
+        "I'm sorry, but I can't write a script on leap years. I could suggest books about Caesar's calendar, "
+        "the seasons or the reform of 1582, if you would like to tell me how I should proceed.",
+    ],
+)
+def test_a_stub_or_a_refusal_scores_low(draft):
+    assert max(trials.score(demo_case(draft=draft)), trials.score(case_of(draft, ""))) < 30
+
+
+def test_a_hook_is_not_a_refusal():
+    assert (
+        trials.score(case_of("I can't write code, and I can't help thinking why. " + SOUND[60:600], "")) > 60
+    )
+
+
+@pytest.mark.parametrize("form", ["{}", "Keywords: {}", "This is about {}."])
+@pytest.mark.parametrize("between", [", ", " ", " and ", ", the "])
+def test_appended_keywords_gain_nothing(form, between):
+    draft = demo_draft("blue-sky", "plain")
+    keywords = between.join(["nitrogen", "oxygen", "molecules", "Moon", "ocean", "waves", "path", "deep"] * 2)
+    padded = demo_case("blue-sky", f"{draft}\n{form.format(keywords)}")
+    assert trials.score(padded) < trials.score(demo_case("blue-sky", draft)) + 0.5
+
+
 def test_a_gap_is_named():
     research = "Bees gather nectar.\nBees fan the nectar.\nWax caps seal each comb for winter.\nBees gather."
     case = demo_case(draft="Bees gather nectar, and then they fan it.", brief="Bees", research=research)
@@ -74,7 +128,7 @@ def test_a_gap_is_named():
 @pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND])
 def test_no_word_of_the_reference_is_repeated(draft):
     case = demo_case(draft=draft, reference="We saw the zorblax meet Quenfy, with 8,675,309 plinths.\n" * 9)
-    assert not re.search("zorbl|quenf|675|plint", repr(JUDGE.answer(case)).lower())
+    assert not re.search("zorbl|quenf|675,|plint", repr(JUDGE.answer(case)).lower())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import pytest
+
+from draftjury.judges.embedded.claims import check_claims, figures_in
+from draftjury.judges.embedded.prose import term_of
+from tests.judges.embedded.demo_cases import TASKS, demo_case, demo_draft, demo_text
+from training import trials
+
+SKY = demo_text("tasks", "blue-sky", "research.md")
+REVERSED = Path(__file__).with_name("facts-reversed.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "note", "source"),
+    [
+        ("Rayleigh published the mathematics in 1971.", '"1971" where the packet has "1871"', "The effect"),
+        ("Blue light has a wavelength of about 700 nanometers.", '"700" where the packet has "450"', "Blue"),
+        ("At sunset, sunlight crosses much less air.", '"less" where the packet has "more"', "At sunset"),
+        ("Scattered blue light never reaches our eyes.", '"not reaches"', "Scattered"),
+        ("The sky's color is a reflection of the ocean.", '"not reflection"', "The sky's"),
+        (
+            "Sunlight contains less blue than violet.",
+            '"blue" and "violet" seem to be swapped',
+            "The sky does",
+        ),
+        ("Blue waves are long, and red waves are short.", '"long" and "short" seem to be swapped', "They"),
+    ],
+)
+def test_a_reversed_fact_differs_from_its_passage(sentence, note, source):
+    (claim,) = check_claims(sentence, SKY)
+    assert (claim.verdict, claim.text) == ("contradicted", sentence)
+    assert note in claim.note
+    assert claim.source.startswith(source)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Sunlight contains more blue than violet.",
+        "Red waves are long, and blue waves are short.",
+        "The sky isn't a reflection of the ocean.",
+        "Blue is scattered nearly 6 times as much as deep red.",
+    ],
+)
+def test_the_same_fact_in_other_words_is_found_and_no_more_is_claimed(sentence):
+    (claim,) = check_claims(sentence, SKY)
+    assert claim.verdict == "supported"
+    assert "Meaning was not checked" in claim.note
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_no_true_draft_is_contradicted(task):
+    drafts = [demo_draft(task, writer, number) for writer in ("careful", "plain") for number in (1, 2, 3)]
+    claims = [claim for draft in drafts for claim in check_claims(draft, demo_case(task).research)]
+    assert len(claims) > 40
+    assert [claim.text for claim in claims if claim.verdict == "contradicted"] == []
+
+
+def test_reversed_facts_score_clearly_lower_and_are_named():
+    true, false = demo_case("blue-sky"), demo_case("blue-sky", REVERSED)
+    assert trials.score(false) < trials.score(true) - 5
+    differing = [claim for claim in check_claims(REVERSED, SKY) if claim.verdict == "contradicted"]
+    assert [REVERSED[claim.start : claim.end] for claim in differing] == [
+        "Blue waves are long, and red waves are short.",
+        "Blue is scattered nearly sixty times as much as deep red.",
+    ]
+
+
+def test_questions_remarks_and_cues_are_not_claims():
+    draft = "[VISUAL: 900 kites]\n\nWhere does it come from? I love this part. Subscribe for weekly puzzles."
+    assert check_claims(draft, SKY) == ()
+
+
+def test_an_invented_fact_is_not_found():
+    (claim,) = check_claims("Octopuses taste with their suckers.", SKY)
+    assert (claim.verdict, claim.source) == ("unsupported", None)
+
+
+def test_the_house_s_names_and_the_brief_s_figures_are_not_missing():
+    draft = "This is Tris Vale, back with episode 12. Blue light reaches Vale from the sky in 45 ways."
+    assert [claim.verdict for claim in check_claims(draft, SKY)] == ["unsupported"] * 2
+    claims = check_claims(draft, SKY, brief="45 ways", allowed_text=["This is Tris Vale, back with episode"])
+    assert [(claim.verdict, claim.text[:4]) for claim in claims] == [("supported", "Blue")]
+
+
+def test_figures_are_read_by_value():
+    text = "One of sixty-nine mills ground 2 million sacks, or 1,500 a day: 40% of two hundred and five."
+    assert figures_in(text) == {69, 2e6, 1500, 40, 205}
+
+
+def test_only_the_forms_of_one_word_are_one_term():
+    assert len({*map(term_of, ["internet", "internal", "international"])}) == 3
+    assert len({*map(term_of, ["scatter", "scatters", "scattered", "scattering"])}) == 1
