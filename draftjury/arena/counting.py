@@ -231,6 +231,10 @@ def _side(draft: DealtDraft) -> Side:
     return Side(writer=draft.id.writer, draft=draft.id.draft, lab=draft.lab, words=draft.words)
 
 
+class NoVoteCountsError(IncompleteError):
+    """Its message holds only counts and fixed reasons, so the public may read it."""
+
+
 def count_votes(database: Database, setup: Setup) -> tuple[Poll, Snapshot] | None:
     """People's votes as they count now, or None if their last published board still shows that."""
     live = setup.version
@@ -245,7 +249,7 @@ def count_votes(database: Database, setup: Setup) -> tuple[Poll, Snapshot] | Non
     if not board.votes and queries.newest(database, SnapshotRow, voters="people") is None:
         reasons = Counter(each.reason for each in board.excluded)
         found = ", ".join(f"{why}: {count:,}" for why, count in reasons.items()) or "nobody has voted"
-        raise IncompleteError(
+        raise NoVoteCountsError(
             f"None of people's votes counts yet ({found}). Collect more, or see [arena.people]."
         )
     return poll, Snapshot(**dict(board), version=number, published=None)

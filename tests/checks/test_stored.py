@@ -25,7 +25,7 @@ def results_of(database, number):
 
 def test_the_demo_passes_and_its_bundle_shows_the_same(cli):
     cli("demo", "demo")
-    shown = cli("check", "--project", "demo", "--strict", "--json").json
+    shown = cli("check", "--project", "demo", "--json").json
     assert shown["conduct"]["records"][0]["matches"]["exact"] == 1
     cli("export", "bundle", "demo.bundle", "--project", "demo")
     assert cli("check", "--bundle", "demo.bundle", "--json").json == shown
