@@ -80,12 +80,12 @@ def board_notes(grid: Grid, settings: RatingSettings) -> list[str]:
 
 def _why_not_drafts(grid: Grid) -> str | None:
     if (grid.sizes == 1).all():
-        return "Every cell holds a single draft"
+        return "Each writer has a single draft for each task"
     if count := int(((grid.sizes == 1).mean(axis=1) > 0.5).sum()):
         verb = "has" if count == 1 else "have"
         return f"{count:,} of {len(grid.writers):,} writers {verb} mostly single drafts"
     if not grid.moments(grid.scores)[1].any():
-        return "Within every cell the drafts have the same score"
+        return "Each writer's drafts for a task all have the same score"
     return None
 
 
@@ -94,7 +94,7 @@ def _interval_notes(grid: Grid) -> list[str]:
     if reason and one_task:
         return [f"{reason} and there is one task, so there is no interval. Add drafts or tasks to get one."]
     if reason:
-        return [f"{reason}, so the Elo interval resamples tasks, not drafts."]
+        return [f"{reason}, so the Elo interval covers other tasks like these, not other drafts."]
     if one_task:
         return ["There is one task, so there is no task interval: the ranking may not hold on another task."]
     return []
@@ -107,11 +107,12 @@ def _floor_notes(grid: Grid, floor: float) -> list[str]:
     games = tasks * writers * (writers - 1) // 2
     testable = repeated.sum(axis=0)
     causes = {
-        "a side has a single draft": games - int((testable * (testable - 1) // 2).sum()),
-        "neither side's drafts vary in score": int((flat * (flat - 1) // 2).sum()),
+        "a writer had a single draft": games - int((testable * (testable - 1) // 2).sum()),
+        "neither writer's drafts varied in score": int((flat * (flat - 1) // 2).sum()),
     }
     return [
-        f"The {floor:g}-point floor alone decided {count:,} of {games:,} games, because {cause}."
+        f"In {count:,} of {games:,} games {cause}, so luck could not be ruled out: "
+        f"any lead of over {floor:g} point{'s' * (floor != 1)} won."
         for cause, count in causes.items()
         if count
     ]

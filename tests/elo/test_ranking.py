@@ -71,7 +71,7 @@ def test_single_drafts_use_the_task_interval():
     standings = rank_writers(random_cells(4, 5, 1), DEFAULT)
     assert standings.primary_interval == "tasks"
     assert all((row.elo_low, row.elo_high) == (row.task_low, row.task_high) for row in standings.rows)
-    assert "floor alone decided 30 of 30 games" in standings.notes[0]
+    assert "In 30 of 30 games a writer had a single draft" in standings.notes[0]
 
 
 @pytest.mark.parametrize(("single_cells", "primary"), [(2, "drafts"), (3, "tasks")])
@@ -84,7 +84,7 @@ def test_a_writer_with_mostly_single_drafts_brings_the_task_interval(single_cell
 
 def test_rounding_is_not_variance():
     standings = board(2, ada=[70.1] * 3, bo=[0.1 + 0.2, 0.3, 0.3])
-    assert "2 of 2 games, because neither side's drafts vary" in standings.notes[0]
+    assert "2 of 2 games neither writer's drafts varied" in standings.notes[0]
     assert standings.primary_interval == "tasks"
 
 
