@@ -21,10 +21,10 @@ _COMPARED = 5
 _LONGEST_COMPARED = 200  # Words.
 
 # The model reads about this many words of a draft's claims and passages, so a long draft gets short excerpts.
-_WORDS_READ = 7000
-_EXCERPT_WORDS = (30, 100)
+_WORDS_READ = 6000
+_EXCERPT_WORDS = (25, 100)
 _SUPPORTED = 0.5
-_CONTRADICTED = 0.6
+_CONTRADICTED = 0.9  # The model often takes a figure of speech for a contradiction.
 
 _Verdict = Literal["supported", "contradicted", "unsupported"]
 
@@ -124,11 +124,8 @@ def _is_aside(sentence: Sentence) -> bool:
 
 def _by_meaning(found: Sequence[CheckedClaim], packet: Packet) -> list[CheckedClaim]:
     """A sentence that is a passage word for word needs no reading."""
-    unread = {
-        each.sentence.words: each.sentence
-        for each in found
-        if each.source and each.source.words != each.sentence.words
-    }
+    worded = [each.sentence for each in found if each.source and each.source.words != each.sentence.words]
+    unread = {sentence.words: sentence for sentence in worded}
     least, most = _EXCERPT_WORDS
     room = min(most, max(least, (_WORDS_READ - size_of(unread.values())) // max(1, len(unread))))
     pairs = tuple((packet.excerpt(one.terms, room), one.plain) for one in unread.values())

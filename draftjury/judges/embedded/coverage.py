@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import lru_cache
 
 from draftjury.judges.embedded.fluency import garbled, stub
 from draftjury.judges.embedded.material import RUN, Source
@@ -73,6 +74,7 @@ def thin(reading: Reading) -> Fault:
     return Fault(min(1.0, halvings / 5), advice, reading.at_end(), usual=0.15)
 
 
+@lru_cache(maxsize=1)  # Coherence asks too.
 def asides(reading: Reading) -> Fault:
     source = reading.task.research
     if not source.subjects:

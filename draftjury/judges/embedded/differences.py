@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -38,6 +38,12 @@ class Statement:
         self.places: dict[str, list[int]] = {}
         for place, mention in enumerate(self.mentions):
             self.places.setdefault(mention.key if mention.value is None else _FIGURE, []).append(place)
+
+    @cached_property
+    def contested(self) -> set[str]:
+        """The keys that it denies, and the opposites of all its keys."""
+        denied = {mention.key for mention in self.mentions if mention.denied}
+        return denied.union(*[opposites().get(key, ()) for key in self.places])
 
     def _read(self) -> Iterator[Mention]:
         pieces, figures = self.sentence.pieces, {figure.start: figure for figure in self.sentence.figures}
@@ -90,16 +96,20 @@ def _unit(sentence: Sentence, start: int, end: int, value: Decimal) -> str:
 
 def difference(sentence: Sentence, passages: Sequence[Statement]) -> tuple[str, Sentence] | None:
     """What differs, and from which of the passages."""
+    keys = set(map(_key, sentence.words))
+    contested = {key for passage in passages for key in passage.contested & keys}
+    compares = "than" in sentence.words
+    if not (contested or compares or sentence.figures or _NOT in keys):
+        return None
     own = Statement(sentence)
-    held = {key for passage in passages for key in passage.places}
-    denied = {one.key for passage in passages if passage.doubted for one in passage.mentions if one.denied}
     for place, ours in enumerate(own.mentions):
-        opposed = ours.key in denied or not held.isdisjoint(opposites().get(ours.key, ()))
-        if (opposed or ours.denied or ours.value is not None) and (rival := _rival(own, place, passages)):
+        if (ours.key in contested or ours.denied or ours.value is not None) and (
+            rival := _rival(own, place, passages)
+        ):
             passage, theirs = rival
             return f"{own.shown(ours)} where the packet has {passage.shown(theirs)}", passage.sentence
     for passage in passages[:2]:
-        if not own.doubted and (swapped := _swapped(own, passage)):
+        if not own.doubted and (compares or len(contested) > 1) and (swapped := _swapped(own, passage)):
             return f"{' and '.join(map(own.shown, swapped))} seem to be swapped", passage.sentence
     return None
 

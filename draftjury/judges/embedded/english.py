@@ -77,7 +77,7 @@ LEANING_OPENERS = _listed(
     yet"""
 )
 # A first word that speaks to the audience.
-COMMANDS = _listed("ask check click comment follow get imagine join leave let look meet picture please")
+COMMANDS = _listed("ask check click comment follow get go imagine join leave let look meet picture please")
 COMMANDS |= _listed("remember see share subscribe tell thank thanks think try watch welcome")
 
 # WordNet pairs each word with one other, and a draft may turn "rose" into "dropped".

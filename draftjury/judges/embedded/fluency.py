@@ -107,7 +107,7 @@ def broken(reading: Reading) -> Fault:
 def _is_slip(sentence: Sentence, at: int) -> bool:
     """Not with a letter or an acronym ("plan A is", "the US"), a compound ("a to-do list") or a quotation."""
     (start, _), (_, end) = sentence.places[at : at + 2]
-    around = f" {sentence.text} "[start : end + 2]
+    around = (sentence.text[start - 1 : start] or " ") + sentence.text[start : end + 1].ljust(end + 1 - start)
     is_name = re.search(r"[A-Z]{2}|\bA\b" if at else "[A-Z]{2}", around)
     return not is_name and re.fullmatch(r"[\s\"“(][\w'’]+(?:\s+[\w'’]+[^-/]|\.\s)", around) is not None
 

@@ -26,10 +26,8 @@ class Entailment(NamedTuple):
 
 def check_installed() -> None:
     if find_spec("sentence_transformers") is None:
-        raise InputError(
-            'Checking claims by meaning needs the "meaning" extra. '
-            'In draftjury\'s folder, run: pip install ".[meaning]"'
-        )
+        remedy = 'In draftjury\'s folder, run: pip install ".[meaning]"'
+        raise InputError(f'Checking claims by meaning needs the "meaning" extra. {remedy}')
 
 
 @lru_cache(maxsize=8)  # The judge and the scorecard ask the same.

@@ -53,7 +53,7 @@ class Sentence:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return list(_figures(self.pieces)) if any(map(_is_number, self.words)) else []
+        return list(_figures(self.pieces)) if {*map(_amount, self.words)} != {None} else []
 
     @cached_property
     def places(self) -> list[tuple[int, int]]:
@@ -68,8 +68,7 @@ class Sentence:
 def parse(text: str) -> list[Sentence]:
     found, folded = [], fold(text)
     for span in sentences(text):
-        written = _PIECE.findall(folded[span.start : span.end])
-        pieces = tuple([_SPELLINGS.get(piece, piece) for piece in written])
+        pieces = tuple([_SPELLINGS.get(one, one) for one in _PIECE.findall(folded[span.start : span.end])])
         if words := tuple(filterfalse(MARKS.__contains__, pieces)):
             terms = tuple(filter(None, map(term_of, words)))
             found.append(Sentence(span, text[span.start : span.end], pieces, words, terms))
@@ -132,15 +131,10 @@ def _amount(word: str) -> Decimal | None:
     return Decimal(NUMBER_WORDS[word]) if word in NUMBER_WORDS else None
 
 
-@lru_cache(maxsize=1 << 16)
-def _is_number(word: str) -> bool:
-    return _amount(word) is not None
-
-
 def _figures(pieces: Gram) -> Iterator[Figure]:
     end = 0
     for start, piece in enumerate(pieces):
-        if start >= end and _is_number(piece):
+        if start >= end and _amount(piece) is not None:
             end = start + 1
             while end < min(len(pieces), start + _LONGEST_FIGURE) and _continues(
                 pieces[start : end + 2], end - start

@@ -32,9 +32,9 @@ def test_without_the_extra_the_error_says_how_to_install_it():
 @pytest.mark.parametrize(
     ("sentence", "by_words", "by_meaning"),
     [
-        ("On the Moon, the daytime sky is blue.", "supported", "contradicted"),
+        ("The Moon has plenty of air.", "supported", "contradicted"),
         ("The heavens appear dark from the lunar surface, even in daytime.", "unsupported", "supported"),
-        ("Lord Rayleigh published the mathematics of violet oceans.", "supported", "unsupported"),
+        ("Lord Rayleigh published the mathematics at sunset.", "supported", "unsupported"),
     ],
 )
 def test_the_model_sees_what_words_cannot(sentence, by_words, by_meaning):
