@@ -79,7 +79,7 @@ def test_a_writer_with_mostly_single_drafts_brings_the_task_interval(single_cell
     cells = random_cells(4, 4, 3) | {("w00", f"t{task}"): [70] for task in range(single_cells)}
     standings = rank_writers(cells, DEFAULT)
     assert standings.primary_interval == primary
-    assert f"decided {3 * single_cells} of 24 games" in standings.notes[0]
+    assert f"In {3 * single_cells} of 24 games" in standings.notes[0]
 
 
 def test_rounding_is_not_variance():
