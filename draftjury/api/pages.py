@@ -22,17 +22,16 @@ from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import Standing
 from draftjury.errors import DraftjuryError, IncompleteError
 from draftjury.scoring.board import Board, WriterCard
-from draftjury.scoring.evidence import on_board, scorecard
+from draftjury.scoring.evidence import on_board, scorecards
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, read_board, with_model_words
 from draftjury.scoring.inputs import Assignment, Entry, assign_all
-from draftjury.scoring.scorecard import JudgeScore, MetricScore, Passage, Scorecard, passage
+from draftjury.scoring.scorecard import MetricScore, Passage, Scorecard, passage
 from draftjury.store import queries
 from draftjury.store.tables import BoardRow
 from draftjury.store.texts import text_or_none
 from draftjury.text.markup import blank_hidden
 from draftjury.versions.config import publish_settings
 
-_CARDS_AT_A_TIME = 50
 _STEPS_SHOWN = 3
 
 
@@ -182,40 +181,18 @@ class BoardReader:
         return self.records.board().stale if is_newest else ()
 
     def scorecards(self, drafts: Sequence[DraftId]) -> Iterator[tuple[DraftId, Scorecard]]:
-        """Of those drafts that have a score."""
-        for start in range(0, len(drafts), _CARDS_AT_A_TIME):
-            with self.records.reading() as database:
-                cards = [
-                    (
-                        draft,
-                        scorecard(
-                            database, self.stored.version_number, self._assignments[draft.task], scored
-                        ),
-                    )
-                    for draft in drafts[start : start + _CARDS_AT_A_TIME]
-                    if (scored := on_board(self.stored, self.entries[draft]))
-                ]
-            for draft, card in cards:
-                card = _without_reasons(card) if self.withholds_reasons(draft.task) else card
-                if not self.with_private:
-                    card = _with_text(card, blank_hidden(card.text) if self.settings.drafts else "")
-                yield draft, card
-
-
-def _without_reasons(card: Scorecard) -> Scorecard:
-    """Quotes stay, being the draft's own words. Marking copied passages would spell out the reference."""
-
-    def judge(given: JudgeScore) -> JudgeScore:
-        quotes = tuple(each.model_copy(update={"note": ""}) if each.note else each for each in given.quotes)
-        return given.model_copy(update={"explanation": "", "quotes": quotes})
-
-    def metric(scored: MetricScore) -> MetricScore:
-        return scored.model_copy(
-            update={"judges": {name: judge(each) for name, each in scored.judges.items()}}
-        )
-
-    metrics = {name: metric(each) for name, each in card.metrics.items()}
-    return card.model_copy(update={"metrics": metrics, "copied": ()})
+        """Of those that have a score, among up to a few hundred drafts."""
+        scored = {draft: found for draft in drafts if (found := on_board(self.stored, self.entries[draft]))}
+        work = [(self._assignments[draft.task], found) for draft, found in scored.items()]
+        withheld = set(filter(self.withholds_reasons, {draft.task for draft in scored}))
+        with self.records.reading() as database:
+            cards = scorecards(database, self.stored.version_number, work, withheld)
+        for draft, card in zip(scored, cards, strict=True):
+            # Marking copied passages would spell out the reference.
+            card = card.model_copy(update={"copied": ()}) if draft.task in withheld else card
+            if not self.with_private:
+                card = _with_text(card, blank_hidden(card.text) if self.settings.drafts else "")
+            yield draft, card
 
 
 def _with_text(card: Scorecard, text: str) -> Scorecard:

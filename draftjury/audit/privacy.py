@@ -15,7 +15,7 @@ from draftjury.datasets.model import natural_order
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, load_version, read_board
-from draftjury.scoring.inputs import StoredTask, assign_all, own_words
+from draftjury.scoring.inputs import StoredTask, assign_all, own_words, unexplained
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import AttemptRow, BoardRow, FailureRow, SnapshotRow, VersionRow
@@ -208,11 +208,6 @@ class PublicBundle:
         return public.changed(true_keys=self._true_keys[number] | known).model_dump_json()
 
 
-def _unexplained(stored: str) -> str:
-    """Quotes stay, being places in the draft."""
-    return _EXPLANATION.sub(r'\1""', stored)
-
-
 def _without_copied_spans(row: Json) -> Json:
     """They would spell out the reference."""
     measured = json.loads(row["content"])
@@ -223,8 +218,6 @@ def _without_copied_spans(row: Json) -> Json:
     }
 
 
-# JSON escapes the quotation marks inside a string, so a judge's own words cannot look like these fields.
-_EXPLANATION = re.compile(r'([{,]"(?:explanation|note)":)"(?:[^"\\]++|\\.)*+"')
 _CHOSEN_BY = {
     "boards": ("boards", "number"),
     "entries": ("boards", "board"),
@@ -239,8 +232,8 @@ _CHOSEN_BY = {
 }
 """Any other kind of record is withheld whole."""
 _REDACTIONS: dict[str, Callable[[Json], Json]] = {
-    "judgments": lambda row: {"answers": _unexplained(row["answers"])},
-    "verdicts": lambda row: {"content": _unexplained(row["content"])},
+    "judgments": lambda row: {"answers": unexplained(row["answers"])},
+    "verdicts": lambda row: {"content": unexplained(row["content"])},
     "measurements": _without_copied_spans,
     "reviewers": lambda row: {"name": "", "reason": None, "token_hash": row["token_hash"] and "withheld"},
 }

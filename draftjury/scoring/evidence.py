@@ -1,11 +1,11 @@
 """Marks and scorecards from the store, for drafts on a board and for drafts scored by themselves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import median
 
 from pydantic_core import from_json
 
-from draftjury.calibration.line import FrozenLine
+from draftjury.calibration.line import FrozenLine, Line
 from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
@@ -13,12 +13,21 @@ from draftjury.metrics.measurements import Measurements
 from draftjury.scoring.advice import advise
 from draftjury.scoring.combine import Marks, as_lines
 from draftjury.scoring.history import StoredBoard, load_version
-from draftjury.scoring.inputs import Assignment, DraftScore, Entry, Inputs, StoredTask, assign, load_answers
+from draftjury.scoring.inputs import (
+    Assignment,
+    DraftScore,
+    Entry,
+    Inputs,
+    StoredTask,
+    assign,
+    load_answers,
+    unexplained,
+)
 from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard, measured_marks
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
-from draftjury.store.texts import load_text, text_or_none
+from draftjury.store.texts import reading_ahead, text_or_none
 
 _DRAFTS_PER_QUERY = 500
 
@@ -52,25 +61,43 @@ def on_board(stored: StoredBoard, entry: Entry) -> ScoredDraft | None:
 def scorecard(
     database: Database, version: int | None, assignment: Assignment, draft: ScoredDraft
 ) -> Scorecard:
-    readings = assignment.reading_keys(draft.text, draft.judges)
-    judgments = {
-        row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", readings.values())
+    return scorecards(database, version, [(assignment, draft)])[0]
+
+
+def scorecards(
+    database: Database,
+    version: int | None,
+    drafts: Sequence[tuple[Assignment, ScoredDraft]],
+    unexplained_tasks: Collection[str] = (),
+) -> list[Scorecard]:
+    """For up to a few hundred drafts that share a calibration."""
+    readings = [assignment.reading_keys(draft.text, draft.judges) for assignment, draft in drafts]
+    jobs = [key for by_judge in readings for key in by_judge.values()]
+    answers = {row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", jobs)}
+    counts = [assignment.measurement_key(draft.text) for assignment, draft in drafts]
+    measured = {row.key: row.content for row in queries.rows_among(database, MeasurementRow, "key", counts)}
+    text_of = reading_ahead(database, [draft.text for _, draft in drafts])
+    lines = {
+        key: Line(**line.model_dump(include=set(Line.model_fields)))
+        for _, draft in drafts[:1]
+        for key, line in as_lines(draft.lines).items()
     }
-    measured = queries.newest(database, MeasurementRow, key=assignment.measurement_key(draft.text))
-    if measured is None or len(judgments) < len(readings):
-        raise IncompleteError(
-            f"Evidence for {draft.name} is missing from the database. Run `draftjury verify`."
+    cards = []
+    for (assignment, draft), by_judge, count in zip(drafts, readings, counts, strict=True):
+        if count not in measured or not all(key in answers for key in by_judge.values()):
+            raise IncompleteError(
+                f"Evidence for {draft.name} is missing from the database. Run `draftjury verify`."
+            )
+        shown = unexplained if draft.task.id in unexplained_tasks else str
+        given = {judge: load_answers(shown(answers[key])) for judge, key in by_judge.items()}
+        found, score = (
+            Measurements.model_validate_json(measured[count]),
+            DraftScore(draft.score, draft.metrics),
         )
-    return build_scorecard(
-        draft.name,
-        version,
-        assignment,
-        load_text(database, draft.text),
-        Measurements.model_validate_json(measured.content),
-        {judge: load_answers(judgments[key]) for judge, key in readings.items()},
-        as_lines(draft.lines),
-        DraftScore(draft.score, draft.metrics),
-    )
+        cards.append(
+            build_scorecard(draft.name, version, assignment, text_of(draft.text), found, given, lines, score)
+        )
+    return cards
 
 
 def single_scorecard(

@@ -24,6 +24,8 @@ from draftjury.versions import keys
 from draftjury.versions.version import Seat, Version
 
 _THEIR_WORDS = re.compile(r" \(.*\)", re.DOTALL)
+# JSON escapes the quotation marks inside a string, so a judge's own words cannot look like these fields.
+_EXPLANATION = re.compile(r'([{,]"(?:explanation|note)":)"(?:[^"\\]++|\\.)*+"')
 _INPUT_NAMES = {"brief": "brief", "research": "research packet", "reference": "reference"}
 
 
@@ -202,6 +204,11 @@ def dump_answers(answers: Answers) -> str:
 
 def load_answers(stored: str) -> Answers:
     return _adapter().validate_json(stored)
+
+
+def unexplained(stored: str) -> str:
+    """Stored answers without the judge's own words. Quotes stay, being places in the draft."""
+    return _EXPLANATION.sub(r'\1""', stored)
 
 
 def dump_scores(answers: Answers) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from draftjury.datasets.model import DraftId
 from draftjury.judges.protocol import Answers, Case, Judge
@@ -30,8 +30,8 @@ from draftjury.store.chain import append
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoreLedger
 from draftjury.store.tables import FailureRow, JudgmentRow, MeasurementRow
-from draftjury.store.texts import Texts, keep_inputs, load_text, texts_among
-from draftjury.store.twins import share_replies, twins
+from draftjury.store.texts import Texts, keep_inputs, load_text, reading_ahead
+from draftjury.store.twins import share_replies, twins, twins_of
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
 
@@ -47,7 +47,6 @@ def measure_new(
     entries: Sequence[Entry],
     on_measured: Callable[[int, int], None] | None = None,
 ) -> None:
-    text_of = lru_cache(maxsize=8)(partial(load_text, database))
     wanted = {
         assignments[entry.id.task].measurement_key(entry.text): entry
         for entry in entries
@@ -56,10 +55,11 @@ def measure_new(
     new = queries.absent(database, MeasurementRow, "key", wanted)
     steps = [new[start : start + _PER_STEP] for start in range(0, len(new), _PER_STEP)]
 
+    text_of = reading_ahead(database, [str(wanted[key].text) for key in new])
+
     def cases(step: Sequence[str]) -> list[Case]:
-        drafts = [wanted[key] for key in step]
-        texts = texts_among(database, [str(each.text) for each in drafts])
-        return [case_for(assignments[each.id.task], texts[str(each.text)], text_of) for each in drafts]
+        drafts = (wanted[key] for key in step)
+        return [case_for(assignments[each.id.task], text_of(str(each.text)), text_of) for each in drafts]
 
     for done, (step, found) in enumerate(
         zip(steps, shared_map(_measured, map(cases, steps), drafts=len(new)), strict=True)
@@ -136,17 +136,17 @@ def unjudged(entries: Sequence[Entry], marks: Mapping[DraftId, Marks], seat: Sea
 def judging_lane(
     database: Database, seat: Seat, judge: Judge, entries: Sequence[Entry], marks: Mapping[DraftId, Marks]
 ) -> Lane[Answers]:
-    text_of: Callable[[str], str] = lru_cache(maxsize=64)(partial(load_text, database))
+    owed = unjudged(entries, marks, seat)
+    text_of = reading_ahead(database, [str(entry.text) for entry in owed])
 
     def calls(assignment: Assignment, text: str) -> Sequence[Call[Answers]]:
         return judge.calls(case_for(assignment, text_of(text), text_of))
 
     def same_words(assignment: Assignment, text: str) -> list[str]:
         """Looked up afresh, since another command may have stored a twin meanwhile."""
-        found = twins(database, [text])[text] if seat.is_model else ()
+        found = twins_of(database, text) if seat.is_model else ()
         return [assignment.paid_key(seat, each) for each in found]
 
-    owed = unjudged(entries, marks, seat)
     alike = twins(database, [str(entry.text) for entry in owed] if seat.is_model else ())
     # Drafts with the same words share one job, and so one payment.
     jobs: dict[str, Job[Answers]] = {}

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from sqlalchemy import bindparam, select, text
@@ -25,6 +26,7 @@ _BODY = select(TEXTS.c.body).where(TEXTS.c.hash == bindparam("hash"))
 _DOCUMENTS = table_of(DocumentRow)
 _DOCUMENT = select(TEXTS.c.body).join(_DOCUMENTS, _DOCUMENTS.c.text == TEXTS.c.hash)
 _REMEMBER = text("INSERT INTO documents (key, text) VALUES (:key, :text) ON CONFLICT DO NOTHING")
+_READ_AHEAD = 100
 _WORTH_SHARING = 256
 _PIECES = "$draftjury:pieces"
 _JSON = "$draftjury:json"
@@ -100,6 +102,14 @@ def load_text(database: Database, name: str) -> str:
             "A public bundle withholds some drafts; otherwise restore a copy of the database."
         )
     return body
+
+
+def reading_ahead(database: Database, names: Sequence[str]) -> Callable[[str], str]:
+    """Like `load_text`, but many to a query for those that are wanted in about this order."""
+    starts = {name: place - place % _READ_AHEAD for place, name in enumerate(names)}
+    step = lru_cache(maxsize=8)(lambda start: texts_among(database, names[start : start + _READ_AHEAD]))
+    alone = lru_cache(maxsize=64)(partial(load_text, database))
+    return lambda name: (name in starts and step(starts[name]).get(name)) or alone(name)
 
 
 def pack_request(request: Json, subject: str, texts: Texts) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from sqlalchemy import select, text
+from sqlalchemy import bindparam, select, text
 
 from draftjury.hashing import hash_text
 from draftjury.store import queries
@@ -16,6 +16,10 @@ from draftjury.versions import keys
 
 _WORDS = table_of(WordsRow)
 _INDEX = text("INSERT INTO words (text, key) VALUES (:text, :key) ON CONFLICT DO NOTHING")
+_OTHER = _WORDS.alias()
+_TWINS = (
+    select(_OTHER.c.text).join(_WORDS, _WORDS.c.key == _OTHER.c.key).where(_WORDS.c.text == bindparam("text"))
+)
 _TEXTS_PER_QUERY = 200
 
 
@@ -35,19 +39,17 @@ def first_spelling(database: Database, body: str) -> str:
 
 def twins(database: Database, names: Collection[str]) -> dict[str, list[str]]:
     """For each stored text, all that have its words, itself included, in order of their hashes."""
-    found, ordered = dict[str, list[str]](), sorted(set(names))
+    ordered = sorted(set(names))
     for start in range(0, len(ordered), _TEXTS_PER_QUERY):
         some = ordered[start : start + _TEXTS_PER_QUERY]
-        own = select(_WORDS.c.text, _WORDS.c.key).where(_WORDS.c.text.in_(some))
-        known = set(database.connection.scalars(own))
+        known = set(database.connection.scalars(select(_WORDS.c.text).where(_WORDS.c.text.in_(some))))
         index_wordings(database, texts_among(database, [name for name in some if name not in known]))
-        key_of, alike = {row.text: row.key for row in database.connection.execute(own)}, defaultdict(list)
-        for name, key in database.connection.execute(
-            _WORDS.select().where(_WORDS.c.key.in_(key_of.values()))
-        ):
-            alike[key].append(name)
-        found |= {name: sorted(alike[key]) for name, key in key_of.items()}
-    return found
+    return {name: found for name in ordered if (found := twins_of(database, name))}
+
+
+def twins_of(database: Database, name: str) -> list[str]:
+    """The same for one text that is indexed already."""
+    return sorted(database.connection.scalars(_TWINS, {"text": name}))
 
 
 def share_replies(database: Database, alike: Mapping[str, Sequence[str]]) -> None:

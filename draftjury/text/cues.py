@@ -71,13 +71,3 @@ SURE_AUDIO, AUDIO, VISUAL = (
     _words("audio_columns", "speakers"),
     _words("visual_columns"),
 )
-
-_SCENE = r"(?:\d+[A-Z]?\.? +)?(?:(?:INT|EXT|EST|INT\.?/EXT|I/E)[. ] ?[A-Z0-9]|(?i:int|ext)\. \w).*"
-SCENE_LINE = re.compile(
-    rf"{_SCENE}|(?:FADE (?:IN|OUT|TO \w+)|CUT TO BLACK|END OF (?:SCRIPT|VIDEO|SCENE))[.:]?|[A-Z -]+ TO:"
-)
-_SCENES = re.compile(rf"\n[ \t#*_]*+(?:{_SCENE}|FADE IN|\.[A-Z][A-Z ]|<!-- layout: screenplay)")
-
-
-def has_scenes(text: str) -> bool:
-    return _SCENES.search("\n" + text) is not None

@@ -9,6 +9,7 @@ from statistics import fmean
 from draftjury.text import cues
 from draftjury.text.lines import NAME, SENTENCE_ENDS, SPEAKER, classify, is_name, labelled
 from draftjury.text.markup import (
+    SCENE_LINE,
     Blocks,
     Spans,
     blank,
@@ -129,7 +130,7 @@ def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
             paragraphs.append({})
         if title:
             paragraphs[-1][at] = title
-            is_open = not cues.SCENE_LINE.fullmatch(title)
+            is_open = not SCENE_LINE.fullmatch(title)
         else:
             # Two spaces keep a speech open, and so does a line that holds only a note.
             is_open = is_open and (bool(own.strip()) or (own == "  " and len(paragraphs[-1]) > 1))
@@ -148,7 +149,7 @@ def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
     dialogue, runs_on = set[int](), False
     for name, each in zip(names, paragraphs, strict=True):
         is_called, last = name in (apart if is_spaced else ()) or (name and len(each) > 1), each[max(each)]
-        is_said = is_called or (runs_on and not cues.SCENE_LINE.fullmatch(last))
+        is_said = is_called or (runs_on and not SCENE_LINE.fullmatch(last))
         dialogue.update(list(each)[bool(is_called) :] if is_said else ())
         runs_on = bool(is_spaced and is_said and not last.endswith((*SENTENCE_ENDS, "-")))
     speech = "\n".join(line if at in dialogue else blank(line) for at, line in enumerate(lines))
@@ -159,7 +160,7 @@ def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
 def _character(line: str, title: str) -> str:
     """The name, if the line could call a character."""
     name = call["name"] if (call := _CHARACTER.fullmatch(title)) else ""
-    is_other = line[0] in "!.>#=~" or cues.SCENE_LINE.fullmatch(title) or cues.SURE_CUE.fullmatch(name)
+    is_other = line[0] in "!.>#=~" or SCENE_LINE.fullmatch(title) or cues.SURE_CUE.fullmatch(name)
     return name if line[0] == "@" or (name.isupper() and not is_other) else ""
 
 

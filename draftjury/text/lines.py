@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from draftjury.text import cues
-from draftjury.text.markup import Blocks, blank_start, line_starts, plain
+from draftjury.text.markup import SCENE_LINE, Blocks, blank_start, line_starts, plain
 from draftjury.text.words import count_words
 
 # The level of a heading that is only bold or in capitals, below all six of Markdown's.
@@ -198,7 +198,7 @@ def _title(text: str, title: str, kind: LineKind, level: int = PLAIN_LEVEL) -> S
 def _short_line(line: ScriptLine, title: str, is_bold: bool) -> ScriptLine:
     """A short line may be a scene line, a speaker's name or a heading without its `#`."""
     text, name = line.text, title.rstrip(":")
-    if cues.SCENE_LINE.fullmatch(title):
+    if SCENE_LINE.fullmatch(title):
         return ScriptLine(text, CUE)
     if not title or title.endswith(SENTENCE_ENDS):
         # As in "B-ROLL OF THE OVEN.", which has no colon.

@@ -6,8 +6,6 @@ from functools import cache, lru_cache
 from itertools import accumulate, chain, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
-from draftjury.text import cues
-
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
@@ -36,6 +34,11 @@ _COMMENTS = {
     "\n[a]": r"^(\[a\])[^\s:].*|(?<=[^\s\]])(\[[a-z]{1,2}\])++(?![\w(])",
 }
 _FOUNTAIN_COMMENTS = {"/*": r"/\*.*?(?:(\*/)|\Z)", "[[": r"(?<!!)\[\[(?:[^\n]|\n(?!\n))*?(?:(\]\])|\n\n|\Z)"}
+_SCENE = r"(?:\d+[A-Z]?\.? +)?(?:(?:INT|EXT|EST|INT\.?/EXT|I/E)[. ] ?[A-Z0-9]|(?i:int|ext)\. \w).*"
+SCENE_LINE = re.compile(
+    rf"{_SCENE}|(?:FADE (?:IN|OUT|TO \w+)|CUT TO BLACK|END OF (?:SCRIPT|VIDEO|SCENE))[.:]?|[A-Z -]+ TO:"
+)
+_SCENES = re.compile(rf"\n[ \t#*_]*+(?:{_SCENE}|FADE IN|\.[A-Z][A-Z ]|<!-- layout: screenplay)")
 _TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?:\n.++)*+")
 _SHOWN_AS_CODE = re.compile(r"(?s)```(?!markdown|md|te?xt)\w++\n.*?(?:```|\Z)|(?<!`)`[^`\n]++`")
 _MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
@@ -83,6 +86,10 @@ _EMPHASIS = re.compile(
 _UNDECORATED = re.compile(r"[^\W_]|[(\[\"“'‘]")
 
 
+def has_scenes(text: str) -> bool:
+    return _SCENES.search("\n" + text) is not None
+
+
 def blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n")) if "\n" in text else " " * len(text)
 
@@ -125,7 +132,7 @@ def hidden_spans(text: str, *, is_screenplay: bool = False) -> Spans:
     spans = [(0, start)] if start else []
     spans += [data.span() for data in _PICTURE_DATA.finditer(text)] if "/" in text else []
     kinds = _marked(_COMMENTS, text)
-    if (notes := _marked(_FOUNTAIN_COMMENTS, text)) and (is_screenplay or cues.has_scenes(text)):
+    if (notes := _marked(_FOUNTAIN_COMMENTS, text)) and (is_screenplay or has_scenes(text)):
         kinds += notes
     if kinds:
         sought, spoken = blank_matches(_SHOWN_AS_CODE, text), {at - len("<!--") for at, _ in marp_notes(text)}
@@ -140,7 +147,7 @@ def hidden_spans(text: str, *, is_screenplay: bool = False) -> Spans:
 
 
 def _title_page(text: str, start: int) -> re.Match[str] | None:
-    return page if (page := _TITLE_PAGE.match(text, start)) and cues.has_scenes(text) else None
+    return page if (page := _TITLE_PAGE.match(text, start)) and has_scenes(text) else None
 
 
 def _marked(patterns: dict[str, str], text: str) -> list[str]:

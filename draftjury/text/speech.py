@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from draftjury.errors import InputError
-from draftjury.text import cues, layouts, markup
+from draftjury.text import layouts, markup
+from draftjury.text.markup import has_scenes
 from draftjury.text.scripts import script_speech
 from draftjury.text.words import count_words
 
@@ -69,7 +70,7 @@ def _laid_out(text: str, seen: str, shown: str, blocks: markup.Blocks, layout: s
     notes = markup.marp_notes(text)
     if layout in (None, "slides") and (said := layouts.slides(shown, notes, is_stated=is_stated)):
         return "slides", script_speech(said, blocks)[0]
-    is_play = layout == "screenplay" or (not layout and cues.has_scenes(seen))
+    is_play = layout == "screenplay" or (not layout and has_scenes(seen))
     if is_play and (said := layouts.screenplay(markup.without_inline(seen), text, is_stated=is_stated)):
         return "screenplay", said
     speech, is_script = script_speech(shown, blocks, {"script": True, "article": False}.get(layout or ""))

@@ -15,7 +15,6 @@ from draftjury.api.arena import arena_voters
 from draftjury.api.pages import board_number
 from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
-from draftjury.datasets.model import DraftId
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
 from draftjury.processes import shared_map
@@ -79,11 +78,10 @@ def write_report(
         raise IncompleteError(NO_BOARD)
     try:
         site = _site(order := _Order(records, number, arenas, with_private))
-        drafts = list(site.drafts.values())
-        shares = (drafts[start : start + _AT_A_TIME] for start in range(0, len(drafts), _AT_A_TIME))
-        work = partial(_share, order)
-        draft_pages = chain.from_iterable(shared_map(work, shares, drafts=len(drafts), processes=processes))
-        pages = chain(((name, page.encode()) for name, page in site.overviews()), draft_pages)
+        paths, work = site.paths, partial(_share, order)
+        shares = (paths[start : start + _AT_A_TIME] for start in range(0, len(paths), _AT_A_TIME))
+        shared = chain.from_iterable(shared_map(work, shares, drafts=len(paths), processes=processes))
+        pages = chain(shared, ((name, page.encode()) for name, page in site.game_pages()))
         files = write_folder(
             folder, chain(_assets(), _leaderboard(records, number, version is None and board is None), pages)
         )
@@ -95,8 +93,8 @@ def write_report(
     return Report(first_page=first_page, folder=folder, files=files, board=number, with_private=with_private)
 
 
-def _share(order: _Order, drafts: list[DraftId]) -> list[tuple[str, bytes]]:
-    return [(path, page.encode()) for path, page in _site(order).draft_pages(drafts)]
+def _share(order: _Order, paths: list[str]) -> list[tuple[str, bytes]]:
+    return [(path, page.encode()) for path, page in _site(order).pages(paths)]
 
 
 @lru_cache(maxsize=1)
@@ -153,6 +151,8 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
         for parent in {Path(path).parent for path in new}:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for place, path in enumerate(new):
+            # Replacing a file makes some file systems wait for the disk.
+            (folder / path).unlink(missing_ok=True)
             Path(staging, str(place)).replace(folder / path)
     for path in old.difference(new):
         with suppress(FileNotFoundError):

@@ -99,11 +99,20 @@ class Site:
             if path.startswith(f"{voters}/"):
                 return self._arena(voters).page(path)
         drafts = [self.drafts[path]] if path.startswith("drafts/") and path in self.drafts else []
-        return dict(self.draft_pages(drafts)).get(path)
+        return dict(self._draft_pages(drafts)).get(path)
 
-    def overviews(self) -> Iterator[tuple[str, str]]:
-        """Every page but the drafts'."""
-        yield from ((path, make("../" * path.count("/"))) for path, make in self._pages.items())
+    @property
+    def paths(self) -> list[str]:
+        """Of every page but an arena's games."""
+        return [*self._pages, *self.drafts]
+
+    def pages(self, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+        yield from (
+            (path, self._pages[path]("../" * path.count("/"))) for path in paths if path in self._pages
+        )
+        yield from self._draft_pages([self.drafts[path] for path in paths if path not in self._pages])
+
+    def game_pages(self) -> Iterator[tuple[str, str]]:
         for voters in self._arenas:
             yield from self._arena(voters).pages()
 
@@ -159,7 +168,7 @@ class Site:
     def _task(self, reader: BoardReader, name: str, root: str) -> str:
         return self._render("task.html", root, name=name, texts=reader.task_texts(name))
 
-    def draft_pages(self, drafts: Sequence[DraftId]) -> Iterator[tuple[str, str]]:
+    def _draft_pages(self, drafts: Sequence[DraftId]) -> Iterator[tuple[str, str]]:
         for draft, card in self._reader.scorecards(drafts) if self._reader else ():
             yield draft_path(draft), self._render("draft.html", "../", draft=draft, card=card)
 
