@@ -13,7 +13,7 @@ from draftjury.arena.judging import plan_arena
 from draftjury.arena.lineup import line_up
 from draftjury.arena.snapshots import is_published, publish_snapshot, read_snapshot, snapshot_row
 from draftjury.arena.verdicts import judged_board, judging_spend
-from draftjury.audit.exports import text_rows
+from draftjury.audit.exports import as_published, text_rows
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
 from draftjury.runner.jobs import Estimate, Lane, RunReport
@@ -43,7 +43,7 @@ from draftjury.scoring.work import complete
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, GeneratedRow, JudgmentRow, SnapshotRow, VerdictRow, VersionRow
-from draftjury.versions.config import CONFIG_FILE, is_filled
+from draftjury.versions.config import CONFIG_FILE, PublishSettings, is_filled
 from draftjury.versions.setup import Setup
 
 
@@ -231,9 +231,10 @@ def has_drafts(setup: Setup) -> bool:
     return bool(setup.config.writers) or is_filled(setup.data_path("drafts", setup.config.data.drafts))
 
 
-def current_drafts(folder: Path, location: Path | str) -> Iterator[Json]:
+def current_drafts(folder: Path, location: Path | str, shown: PublishSettings) -> Iterator[Json]:
     with opened(folder, location) as (database, setup):
-        yield from text_rows(database, gather(database, setup).entries)
+        cohort = gather(database, setup)
+        yield from as_published(text_rows(database, cohort.entries), cohort.inputs, shown)
 
 
 def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> PendingChanges:

@@ -12,10 +12,11 @@ from typing import Any
 from draftjury.api.arena import arena_state
 from draftjury.api.checks import check_board
 from draftjury.api.records import Records, VersionSummary
+from draftjury.arena.counting import NoVoteCountsError
 from draftjury.arena.snapshots import ArenaState, Snapshot, Voters
 from draftjury.arena.trace import ArenaTrace, arena_tasks, trace
 from draftjury.audit.movement import Move, moves
-from draftjury.audit.privacy import TaskNames, has_private_context, model_words, public_version
+from draftjury.audit.privacy import TaskNames, has_private_context, model_words, public_change, public_version
 from draftjury.audit.trace import BoardGames
 from draftjury.checks.report import CheckReport
 from draftjury.datasets.model import DraftId
@@ -30,9 +31,10 @@ from draftjury.store import queries
 from draftjury.store.tables import BoardRow
 from draftjury.store.texts import text_or_none
 from draftjury.text.markup import blank_hidden
-from draftjury.versions.config import publish_settings
+from draftjury.versions.config import PublishSettings
 
 _STEPS_SHOWN = 3
+_NO_REASON = "The reason is not published, since it may name a task."
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class BoardReader:
             if with_private:
                 self._true = replace(self._true, board=with_model_words(database, self._true))
             self._words = {} if with_private or not self._true.board.failed else model_words(database)
-        self.settings = publish_settings(None if with_private else records.folder)
+        self.settings = records.shown(with_private=with_private)
         self._names = names = TaskNames.of(self._true.inputs.tasks, self.settings)
         self.stored = replace(
             self._true, board=names.within(self._true.board), inputs=names.within(self._true.inputs)
@@ -207,7 +209,7 @@ def _with_text(card: Scorecard, text: str) -> Scorecard:
         }
         return scored.model_copy(update={"judges": judges})
 
-    if text == card.text:
+    if text and text == card.text:
         return card
     metrics = {name: requoted(each) for name, each in card.metrics.items()}
     shown = {"slop": cut(card.slop), "copied": cut(card.copied), "format": card.format if text else ()}
@@ -224,7 +226,7 @@ def _without_model_words(reason: str, words: Mapping[str, str]) -> str:
 class ArenaReader:
     def __init__(self, records: Records, voters: Voters, *, with_private: bool) -> None:
         self._records, self.voters, self.with_private = records, voters, with_private
-        self._settings = publish_settings(None if with_private else records.folder)
+        self._settings = records.shown(with_private=with_private)
         self._state: ArenaState | None = None
         self.board: Snapshot | None = None
         self.notice: str | None = None
@@ -232,7 +234,8 @@ class ArenaReader:
         try:
             self._state = arena_state(records, voters)
         except DraftjuryError as error:
-            self.notice = str(error) if with_private else "They cannot be counted as the project now stands."
+            is_safe = with_private or isinstance(error, NoVoteCountsError)
+            self.notice = str(error) if is_safe else "They cannot be counted as the project now stands."
             with suppress(IncompleteError):
                 self._state = arena_state(Records(records.location, records.is_bundle), voters)
         if self._state:
@@ -241,7 +244,13 @@ class ArenaReader:
                 tasks = {} if self._settings.task_names else arena_tasks(database, self._state)
             self._names, board = TaskNames.of(tasks, self._settings), self._state.board
             unranked = (
-                each.model_copy(update={"reason": _without_model_words(each.reason, words)})
+                each.model_copy(
+                    update={
+                        "reason": _without_model_words(each.reason, words)
+                        if self._settings.task_names
+                        else _NO_REASON
+                    }
+                )
                 for each in board.unranked
             )
             self.board = self._names.within(board.model_copy(update={"unranked": tuple(unranked)}))
@@ -268,7 +277,7 @@ class Era:
     """By what they span: from the last board before this version to its own last, and from board to board."""
 
 
-def read_history(records: Records, last_board: int) -> list[Era]:
+def read_history(records: Records, last_board: int, shown: PublishSettings) -> list[Era]:
     """Oldest first."""
     eras = []
     before: StoredBoard | None = None
@@ -286,6 +295,9 @@ def read_history(records: Records, last_board: int) -> list[Era]:
                 )
                 for old, new in [*spans, *list(pairwise(boards))[: -_STEPS_SHOWN - 1 : -1]]
             }
-            eras.append(Era(version, tuple(each.board for each in boards), moved))
+            told = tuple(public_change(each, shown) for each in version.changes)
+            eras.append(
+                Era(version.model_copy(update={"changes": told}), tuple(each.board for each in boards), moved)
+            )
             before = boards[-1] if boards else before
     return eras

@@ -258,20 +258,13 @@ class Project(Records):
         with_private: bool = False,
     ) -> Iterator[Json]:
         """Unless a board is named, the drafts are those that the project has now, judged or not."""
-        if (what, version, board, pieces) != ("drafts", None, None, False) or self._has_only_pieces():
-            return super().rows(what, version=version, board=board, pieces=pieces, with_private=with_private)
-        from draftjury.api import jobs
+        if (what, version, board, pieces) == ("drafts", None, None, False):
+            from draftjury.api import jobs
+            from draftjury.versions.setup import read_setup
 
-        return jobs.current_drafts(self.folder, self.location)
-
-    def _has_only_pieces(self) -> bool:
-        from draftjury.versions.setup import read_setup
-
-        setup = read_setup(self.folder)
-        drafts = setup.data_path("drafts", setup.config.data.drafts)
-        return not (setup.config.writers or drafts.is_file() or any(drafts.glob("*/*"))) and bool(
-            self.pieces()
-        )
+            if jobs.has_drafts(read_setup(self.folder)):
+                return jobs.current_drafts(self.folder, self.location, self.shown(with_private=with_private))
+        return super().rows(what, version=version, board=board, pieces=pieces, with_private=with_private)
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
         """People's newest votes are published first, where they make a board, so that the bundle has it."""

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from draftjury.audit.exports import (
     Exportable,
     Leaderboard,
+    as_published,
     draft_rows,
     evidence_rows,
     judgment_rows,
@@ -44,7 +45,7 @@ from draftjury.store.database import Database, connect
 from draftjury.store.integrity import copy_store, count_withheld, first_damaged_text, is_empty, write_redacted
 from draftjury.store.tables import BoardRow, VersionRow
 from draftjury.versions.changes import Change, changes
-from draftjury.versions.config import PublishSettings, publish_settings
+from draftjury.versions.config import PublishSettings, enclosing_project, publish_settings
 
 if TYPE_CHECKING:
     from draftjury.audit.verify import Verification
@@ -79,6 +80,10 @@ class Records:
             database.snapshot(),
         ):
             yield database
+
+    def shown(self, *, with_private: bool = False) -> PublishSettings:
+        """What the public may see. A private bundle follows the project in which it is opened."""
+        return publish_settings(None if with_private else self.folder or enclosing_project())
 
     def board(self, *, version: int | None = None, board: int | None = None) -> Board:
         """A published board."""
@@ -186,23 +191,23 @@ class Records:
         """A board's scores, judgments, evidence or drafts, one flat row at a time.
 
         With `pieces`, or where there is no board, they are the revisions of pieces.
-        Explanations that could repeat a private text are left out, unless `with_private` is set.
+        Unless `with_private` is set, they lack what [publish] hides, and explanations that could repeat it.
         """
+        shown = self.shown(with_private=with_private)
         with self.reading() as database:
-            stored = _exportable(database, version, board, pieces=pieces)
+            source = _exportable(database, version, board, pieces=pieces)
             if what == "evidence":
-                is_private = partial(
-                    has_private_context, stored.version, settings=publish_settings(self.folder)
-                )
-                yield from evidence_rows(database, stored, lambda task: with_private or not is_private(task))
+                is_private = partial(has_private_context, source.version, settings=shown)
+                rows = evidence_rows(database, source, lambda task: with_private or not is_private(task))
             else:
-                yield from _ROWS[what](database, stored)
+                rows = _ROWS[what](database, source)
+            yield from as_published(rows, source.inputs, shown)
 
     def leaderboard(self, *, version: int | None = None, board: int | None = None) -> Leaderboard:
         """A board with only what is safe to publish."""
         with self.reading() as database:
             stored = self._stored(database, version, board)
-            names = TaskNames.of(stored.inputs.tasks, publish_settings(self.folder))
+            names = TaskNames.of(stored.inputs.tasks, self.shown())
             return names.within(leaderboard(database, stored, board_report(database, stored).verdict))
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:
@@ -213,7 +218,7 @@ class Records:
             if with_private:
                 copy_store(database, bundle)
             else:
-                chosen = _public_bundle(database, publish_settings(self.folder))
+                chosen = _public_bundle(database, self.shown())
                 write_redacted(database, bundle, chosen.redact, chosen.texts())
 
     @contextmanager

@@ -1,12 +1,13 @@
 """What leaves a project as a table, or as its public leaderboard. Only the fields named here are exported."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from draftjury.audit.privacy import canary
+from draftjury.audit.privacy import TaskNames, canary
 from draftjury.checks.report import BoardVerdict, Checks
 from draftjury.datasets.model import DraftId
+from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.scoring.board import Spend
 from draftjury.scoring.combine import Lines, Marks, as_lines, blend, calibrated
@@ -17,6 +18,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
 from draftjury.store.texts import texts_among
+from draftjury.versions.config import PublishSettings
 from draftjury.versions.version import Version
 
 if TYPE_CHECKING:
@@ -136,6 +138,15 @@ def evidence_rows(
                             "note": quote.note if is_explained else None,
                             "explanation": answer.explanation if is_explained else None,
                         }
+
+
+def as_published(rows: Iterable[Json], inputs: Inputs, shown: PublishSettings) -> Iterator[Json]:
+    names = TaskNames.of(inputs.tasks, shown)
+    for row in rows:
+        if not shown.drafts and "text" in row:
+            raise InputError("[publish] keeps the drafts private. To export them, add --with-private.")
+        unquoted = {"quote": None} if not shown.drafts and "quote" in row else {}
+        yield row | {"task": names[row["task"]], **unquoted}
 
 
 def _in_steps(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:

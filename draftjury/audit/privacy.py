@@ -20,6 +20,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import AttemptRow, BoardRow, FailureRow, SnapshotRow, VersionRow
 from draftjury.store.texts import texts_among
+from draftjury.versions.changes import Change
 from draftjury.versions.config import PublishSettings
 from draftjury.versions.version import Seat, Version
 
@@ -27,6 +28,7 @@ Shown = TypeVar("Shown", bound=BaseModel)
 WITHHELD_WORDING = "Not published."
 _PUBLIC_SETTINGS = ("name", "provider", "model", "kind", "lab", "effort", "meaning")
 _PROSE = {"note", "notes", "reason", "sentence", "label", "title", "finding", "stale", "worst", "next_step"}
+_QUOTING_LAYERS = ("format", "generation")
 _TEXTS_PER_QUERY = 200
 
 
@@ -80,6 +82,13 @@ def public_version(version: Version, settings: PublishSettings) -> Version:
         rubric=rubric.model_copy(update={"metrics": plain}),
         generation=generation,
     )
+
+
+def public_change(change: Change, settings: PublishSettings) -> Change:
+    """Short settings are quoted in a change, such as a banned phrase or the writers' prompt."""
+    if (settings.rubric and settings.briefs) or change.layer not in _QUOTING_LAYERS:
+        return change
+    return change.model_copy(update={"what": f"The {change.layer} settings change."})
 
 
 @dataclass(frozen=True)

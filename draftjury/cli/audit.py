@@ -98,8 +98,9 @@ def _add_table(
             Format | None, Option("--format", help=f"By default {usual}, or as the file is named.")
         ] = None,
         as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
+        pieces: Annotated[bool, Option("--pieces", help="Revisions of pieces, in place of a board.")] = False,
         with_private: Annotated[
-            bool, Option("--with-private", hidden=what != "evidence", help="Include every explanation.")
+            bool, Option("--with-private", help="Include what [publish] hides, and every explanation.")
         ] = False,
         version: VersionOption = None,
         number: BoardNumber = None,
@@ -109,7 +110,7 @@ def _add_table(
         from draftjury.datasets.rows import write_csv, write_jsonl, write_rows
 
         records, chosen = options.records(project, bundle), "jsonl" if as_json else form
-        rows = records.rows(what, version=version, board=number, with_private=with_private)
+        rows = records.rows(what, version=version, board=number, pieces=pieces, with_private=with_private)
         if output:
             with records.replacing(output) as partial:
                 write_rows(rows, partial, chosen or (None if output.suffix else usual))

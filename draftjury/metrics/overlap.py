@@ -58,7 +58,7 @@ def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
 
 def runs(text: str) -> Iterator[WordRun]:
     """Each run of words that is as long as those that count as copying."""
-    return _runs(tokenise(text).words, RUN_WORDS)
+    return _runs(TOKEN.findall(fold(text)), RUN_WORDS)
 
 
 @lru_cache(maxsize=256)

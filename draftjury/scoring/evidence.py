@@ -27,9 +27,10 @@ from draftjury.scoring.scorecard import Place, Scorecard, build_scorecard, measu
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, EntryRow, JudgmentRow, MeasurementRow, ScoreRow
-from draftjury.store.texts import reading_ahead, text_or_none
+from draftjury.store.texts import text_or_none, texts_among
 
 _DRAFTS_PER_QUERY = 500
+_WITHHELD = "The draft's text is not here, so its quotes are blank. A public bundle withholds some drafts."
 
 
 class ScoredDraft(Frozen):
@@ -76,7 +77,7 @@ def scorecards(
     answers = {row.job: row.answers for row in queries.rows_among(database, JudgmentRow, "job", jobs)}
     counts = [assignment.measurement_key(draft.text) for assignment, draft in drafts]
     measured = {row.key: row.content for row in queries.rows_among(database, MeasurementRow, "key", counts)}
-    text_of = reading_ahead(database, [draft.text for _, draft in drafts])
+    texts = texts_among(database, [draft.text for _, draft in drafts])
     lines = {
         key: Line(**line.model_dump(include=set(Line.model_fields)))
         for _, draft in drafts[:1]
@@ -94,8 +95,10 @@ def scorecards(
             Measurements.model_validate_json(measured[count]),
             DraftScore(draft.score, draft.metrics),
         )
+        text = texts.get(draft.text, "")
+        card = build_scorecard(draft.name, version, assignment, text, found, given, lines, score)
         cards.append(
-            build_scorecard(draft.name, version, assignment, text_of(draft.text), found, given, lines, score)
+            card if text else card.model_copy(update={"format": (), "notes": (*card.notes, _WITHHELD)})
         )
     return cards
 

@@ -100,8 +100,9 @@ def board_key(board: "Board") -> Iterator[str]:
     if any(row.copied_share for row in board.rows):
         yield "Copied is the share of a writer's spoken words that also stand in the reference."
     if board.draw_rate is not None:
-        seed = f"Another seed moves a rating by about {board.seed_error:.1f}."
-        yield f"{board.draw_rate:.0%} of games are draws. {seed}"
+        yield f"{board.draw_rate:.0%} of games are draws."
+    if board.seed_error and board.seed_error >= 0.5:
+        yield f"Another shuffle of the games would move a rating by about {board.seed_error:.1f}."
 
 
 def unranked_table(reasons: Mapping[str, str]) -> Table:

@@ -16,6 +16,9 @@ _FAILURES_SHOWN = 5
 
 
 def estimate_view(estimate: "Estimate") -> View:
+    if not estimate.lanes:
+        yield paragraph("There is no call to make.")
+        return
     yield table(
         "Estimate",
         estimate.lanes,
@@ -32,6 +35,8 @@ def estimate_view(estimate: "Estimate") -> View:
         f"{counted(estimate.calls, 'call')}; likely cost {dollars(estimate.cost)}, "
         f"and at most {dollars(estimate.max_cost)} before any retry."
     )
+    if any(lane.name.endswith(", writing") for lane in estimate.lanes):
+        yield paragraph("This includes drafts that are not written yet. Run `draftjury generate` first.")
     for lane in estimate.lanes:
         if lane.cost is None:
             yield paragraph(f'The price of "{lane.name}" is unknown. Give it as `price` in draftjury.toml.')

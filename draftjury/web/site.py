@@ -156,7 +156,7 @@ class Site:
         return self._render("board.html", root, tab=tab, stale=reader.stale())
 
     def _history(self, reader: BoardReader, root: str, tab: str) -> str:
-        history = read_history(self._records, reader.stored.number)
+        history = read_history(self._records, reader.stored.number, reader.settings)
         return self._render("history.html", root, tab=tab, history=history)
 
     def _writer(self, reader: BoardReader, name: str, root: str) -> str:

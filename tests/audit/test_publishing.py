@@ -105,6 +105,23 @@ def test_a_benchmark_can_be_published_without_giving_it_away(desk, tmp_path):
         word for word in (WORDING, "moon pulls", "miracle") if word.encode() in bundle.location.read_bytes()
     ]
     assert bundle.verify(leaderboard=tmp_path / "r/leaderboard.json").problem is None
+    assert bundle.trace("bo", "tide", 1).scorecard.text == ""
+    assert len(report_of(bundle, tmp_path / "from-bundle")) > 10
+
+
+def test_exports_history_and_a_private_bundles_report_follow_publish(desk, tmp_path, monkeypatch):
+    hidden = f'{HIDDEN}task_names = false\n[format]\nbanned_text = ["launchword"]'
+    kit.configure(desk, arena="judges = 1", tail=hidden)
+    desk.project.bump("Ban a word")
+    desk.project.run()
+    monkeypatch.chdir(desk.folder)
+    tables = [list(desk.project.rows(what)) for what in ("scores", "judgments", "evidence")]
+    report = report_of(bundled(desk, tmp_path, with_private=True), tmp_path / "r")
+    everything = " ".join([json.dumps(tables), *report.values()]).replace("tides", "")
+    assert [word for word in ("moon pulls", "tide", "launchword", WORDING) if word in everything] == []
+    with pytest.raises(draftjury.InputError, match="--with-private"):
+        list(desk.project.rows("drafts"))
+    assert {row["task"] for row in desk.project.rows("drafts", with_private=True)} == {"tide", "wave"}
 
 
 def test_a_changed_leaderboard_is_caught(desk, tmp_path, cli):
@@ -194,3 +211,17 @@ def test_a_table_is_found_by_its_name_unless_it_is_an_export(empty_desk, cli):
     shutil.rmtree(desk.folder / "drafts")
     assert desk.project.run().board.rows == board.rows
     cli("export", "drafts", "-o", desk.folder / "drafts.csv", "--project", desk.folder, code=2)
+
+
+def test_pieces_are_exported_where_there_is_no_board(empty_desk, cli):
+    desk = empty_desk.fill()
+    shutil.rmtree(desk.folder / "drafts")
+    first, second = (desk.project.score(text(each), task="tide", piece="moon") for each in (50, 70))
+    scores = [(row["writer"], row["draft"], row["score"]) for row in desk.project.rows("scores")]
+    assert scores == [("moon", "1", first.score), ("moon", "2", second.score)]
+    assert [row["text"] for row in desk.project.rows("drafts")] == [text(50), text(70)]
+    assert {row["draft"] for row in desk.project.rows("judgments")} == {"1", "2"}
+    assert all(row["quote"] in text(50) + text(70) for row in desk.project.rows("evidence"))
+    desk.fill().project.run()
+    assert "moon" not in {row["writer"] for row in desk.project.rows("scores")}
+    assert [row["score"] for row in desk.project.rows("scores", pieces=True)] == [first.score, second.score]
