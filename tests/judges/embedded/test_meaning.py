@@ -34,7 +34,7 @@ def test_without_the_extra_the_error_says_how_to_install_it():
     [
         ("The Moon has plenty of air.", "supported", "contradicted"),
         ("The heavens appear dark from the lunar surface, even in daytime.", "unsupported", "supported"),
-        ("Lord Rayleigh published the mathematics at sunset.", "supported", "unsupported"),
+        ("Lord Rayleigh liked the color violet.", "supported", "unsupported"),
     ],
 )
 def test_the_model_sees_what_words_cannot(sentence, by_words, by_meaning):
