@@ -66,12 +66,12 @@ def _gaps(reading: Reading, source: Source) -> Fault:
 
 
 def thin(reading: Reading) -> Fault:
-    """Counts halvings of the expected substance: one costs little, and five leave nothing."""
+    """Counts halvings of the expected substance: the first costs most, and five leave nothing."""
     halvings = max(0.0, math.log2(reading.task.expected_terms / (len(reading.terms) + 1)))
     advice = "It says little: develop its points with specifics."
     if not reading.task.length_known:
         advice += " If it is meant to be short, give its length in the brief."
-    return Fault(min(1.0, halvings / 5), advice, reading.at_end(), usual=0.15)
+    return Fault(min(1.0, halvings / 5) ** 0.65, advice, reading.at_end(), usual=0.28)
 
 
 @lru_cache(maxsize=1)  # Coherence asks too.

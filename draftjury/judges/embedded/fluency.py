@@ -66,10 +66,8 @@ def _wording(reading: Reading) -> Fault:
     known, given = reading.norms.phrases.get, _given(reading.task)
     text = [one for one in reading.body if not reading.task.is_allowed(one)]
     weights = [[_NEUTRAL if each in given else known(each, 0.0) for each in phrases_of(one)] for one in text]
-    words = size_of(text)
-    # A few words say little, so the words that they lack count as sound.
-    lacking = max(0, _FEWEST_WORDS - words)
-    rate = (100 * math.fsum(map(sum, weights)) + _SOUND * lacking) / (words + lacking)
+    # A few words say little, so they cannot move the rate far from 0.
+    rate = 100 * math.fsum(map(sum, weights)) / max(_FEWEST_WORDS, size_of(text))
     rate += reading.lifted * (_SOUND - rate)  # The packet's wording is not the writer's.
     size = (1 - math.tanh((rate - _MIDDLING) / _SPREAD / 2)) / 2
     if size <= _USUAL_WORDING:
