@@ -13,7 +13,7 @@ from draftjury.arena.judging import plan_arena
 from draftjury.arena.lineup import line_up
 from draftjury.arena.snapshots import is_published, publish_snapshot, read_snapshot, snapshot_row
 from draftjury.arena.verdicts import judged_board, judging_spend
-from draftjury.audit.exports import as_published, text_rows
+from draftjury.audit.exports import Exportable, as_published, draft_rows
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
 from draftjury.runner.jobs import Estimate, Lane, RunReport
@@ -34,9 +34,9 @@ from draftjury.scoring.history import (
     writers_spend,
 )
 from draftjury.scoring.inputs import Inputs, data_hash, format_passes
-from draftjury.scoring.judging import judge_drafts, plan_judging, with_stand_ins, with_unwritten
+from draftjury.scoring.judging import copies, judge_drafts, plan_judging, with_stand_ins, with_unwritten
 from draftjury.scoring.results import compute
-from draftjury.scoring.sources import check_store_is_there, note_published, source_files
+from draftjury.scoring.sources import note_published, source_files
 from draftjury.scoring.tasks import project_tasks
 from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import complete
@@ -80,7 +80,6 @@ EVERYTHING = Selection()
 
 def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
     with opened(folder, location) as (database, setup), database.sole_run():
-        check_store_is_there(database, setup)
         live, files, last = setup.version, source_files(folder), queries.newest(database, BoardRow)
         number = version_number(database, live)
         ranked = [row.writer for row in read_board(database, last).board.rows] if last else []
@@ -102,7 +101,6 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
 def run_pairs(folder: Path, location: Path | str, spending: Spending) -> tuple[bool, RunReport, str | None]:
     """Whether a new board was published, what the calls came to, and the note of any upgrade."""
     with opened(folder, location) as (database, setup), database.sole_run():
-        check_store_is_there(database, setup)
         live, files, last = (
             setup.version,
             source_files(folder),
@@ -141,7 +139,6 @@ def publish_count(folder: Path, location: Path | str) -> None:
 
 def preview(folder: Path, location: Path | str, only: Selection, spending: Spending) -> Preview:
     with opened(folder, location) as (database, setup), database.sole_run():
-        check_store_is_there(database, setup)
         live = setup.version
         version_number(database, live)
         cohort, lines = only.of(gather(database, setup)), as_lines(frozen_lines(database, live))
@@ -203,7 +200,6 @@ def generate(
     folder: Path, location: Path | str, spending: Spending, only: Selection = EVERYTHING
 ) -> RunReport:
     with opened(folder, location) as (database, setup), database.sole_run():
-        check_store_is_there(database, setup)
         lanes, table = _owed_drafts(database, setup, only), GeneratedRow if only == EVERYTHING else None
         return spending.settling(database, setup, table, lambda: lanes).run(lanes)
 
@@ -231,10 +227,14 @@ def has_drafts(setup: Setup) -> bool:
     return bool(setup.config.writers) or is_filled(setup.data_path("drafts", setup.config.data.drafts))
 
 
-def current_drafts(folder: Path, location: Path | str, shown: PublishSettings) -> Iterator[Json]:
+def current_drafts(
+    folder: Path, location: Path | str, shown: PublishSettings, *, with_private: bool
+) -> Iterator[Json]:
     with opened(folder, location) as (database, setup):
         cohort = gather(database, setup)
-        yield from as_published(text_rows(database, cohort.entries), cohort.inputs, shown)
+        has_copies = bool(copies(database, setup, cohort))
+        source = Exportable(setup.version, cohort.inputs, cohort.entries, {}, has_copies)
+        yield from as_published(draft_rows(database, source, with_private=with_private), cohort.inputs, shown)
 
 
 def pending_changes(folder: Path, location: Path | str, *, batch: bool) -> PendingChanges:

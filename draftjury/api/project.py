@@ -263,7 +263,8 @@ class Project(Records):
             from draftjury.versions.setup import read_setup
 
             if jobs.has_drafts(read_setup(self.folder)):
-                return jobs.current_drafts(self.folder, self.location, self.shown(with_private=with_private))
+                shown = self.shown(with_private=with_private)
+                return jobs.current_drafts(self.folder, self.location, shown, with_private=with_private)
         return super().rows(what, version=version, board=board, pieces=pieces, with_private=with_private)
 
     def export_bundle(self, path: Path | str, *, with_private: bool = False) -> None:

@@ -52,7 +52,6 @@ if TYPE_CHECKING:
 
 ExportName = Literal["scores", "judgments", "evidence", "drafts"]
 _NOT_EXPORTS = (*DOCUMENT_SUFFIXES, ".toml")
-_ROWS = {"scores": score_rows, "judgments": judgment_rows, "drafts": draft_rows}
 
 
 @dataclass(frozen=True)
@@ -199,8 +198,10 @@ class Records:
             if what == "evidence":
                 is_private = partial(has_private_context, source.version, settings=shown)
                 rows = evidence_rows(database, source, lambda task: with_private or not is_private(task))
+            elif what == "drafts":
+                rows = draft_rows(database, source, with_private=with_private)
             else:
-                rows = _ROWS[what](database, source)
+                rows = {"scores": score_rows, "judgments": judgment_rows}[what](database, source)
             yield from as_published(rows, source.inputs, shown)
 
     def leaderboard(self, *, version: int | None = None, board: int | None = None) -> Leaderboard:

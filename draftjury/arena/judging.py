@@ -200,7 +200,7 @@ def _with_pair_judges(
 def _drawn(
     database: Database, pairings: Pairings, options: Mapping[str, Mapping[str, Sequence[Ask]]], count: int
 ) -> dict[str, tuple[str, ...]]:
-    asked = [ask.key for by_judge in options.values() for asks in by_judge.values() for ask in asks]
+    asked = [ask for by_judge in options.values() for asks in by_judge.values() for ask in asks]
     sent = _first_sent(database, pairings, asked)
     vacancies = [
         Vacancy(
@@ -212,16 +212,19 @@ def _drawn(
 
 
 def _first_sent(
-    database: Database, pairings: Pairings, asked: Collection[str]
+    database: Database, pairings: Pairings, asked: Sequence[Ask]
 ) -> Callable[[Sequence[Ask]], list[int]]:
     """Gives the place in the chain at which each of some calls was first tried, for those that were."""
+    alike = twins(database, [each.text for ask in asked for each in (ask.first, ask.second) if each])
+    shared = {ask.key: pairings.paid_keys_among(ask, alike) for ask in asked}
+    jobs = {key for listed in shared.values() for key in listed}
     first = dict.fromkeys(batched_jobs(database, pairings.version.panel), _AFTER_EVERY_RECORD)
-    attempts = queries.rows_among(database, AttemptRow, "job", asked)
-    failures = queries.rows_among(database, FailureRow, "job", asked)
+    attempts = queries.rows_among(database, AttemptRow, "job", jobs)
+    failures = queries.rows_among(database, FailureRow, "job", jobs)
     for rows in (attempts, failures):
         for row in rows:
             first[row.job] = min(row.seq, first.get(row.job, row.seq))
-    return lambda asks: [first[ask.key] for ask in asks if ask.key in first]
+    return lambda asks: [first[key] for ask in asks for key in shared[ask.key] if key in first]
 
 
 def _check_panel(setup: Setup, pairings: Pairings, panel: Sequence[str]) -> None:

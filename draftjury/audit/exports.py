@@ -1,7 +1,7 @@
 """What leaves a project as a table, or as its public leaderboard. Only the fields named here are exported."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from draftjury.audit.privacy import TaskNames, canary
@@ -10,7 +10,7 @@ from draftjury.datasets.model import DraftId
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.scoring.board import Spend
-from draftjury.scoring.combine import Lines, Marks, as_lines, blend, calibrated
+from draftjury.scoring.combine import MOST_COPIED, Lines, Marks, as_lines, blend, calibrated
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, spend_by
 from draftjury.scoring.inputs import Entry, Inputs, StoredTask, assign_all, load_answers
@@ -175,19 +175,19 @@ def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
             }
 
 
-def draft_rows(database: Database, source: Exportable) -> Iterator[Json]:
-    return text_rows(database, source.entries)
-
-
-def text_rows(database: Database, entries: Sequence[Entry]) -> Iterator[Json]:
+def draft_rows(database: Database, source: Exportable, *, with_private: bool) -> Iterator[Json]:
+    """A draft that is mostly the reference is as private as the reference."""
+    from draftjury.metrics.overlap import WITHHELD
     from draftjury.text.markup import without_hidden
 
     mark = canary(database)
-    for step in _in_steps(entries):
+    for step in _in_steps(source.entries):
         texts = texts_among(database, [each.text for each in step if each.text])
-        for entry in step:
-            if entry.text in texts:
-                yield {**entry.id._asdict(), "text": without_hidden(texts[entry.text]), "canary": mark}
+        marks = {} if with_private else source.marks(database, [replace(each, failure=None) for each in step])
+        for entry in (each for each in step if each.text in texts):
+            is_copy = entry.id in marks and marks[entry.id].copied > MOST_COPIED
+            text = WITHHELD if is_copy else without_hidden(texts[str(entry.text)])
+            yield {**entry.id._asdict(), "text": text, "canary": mark}
 
 
 class PublicJudge(Frozen):

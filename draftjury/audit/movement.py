@@ -65,11 +65,16 @@ def _stages(
     before, after = (
         {entry.id: entry for entry in entries if entry.scored} for entries in (old_entries, new_entries)
     )
+    was_asked, is_asked = (
+        {name: task.model_dump(exclude={"format", "category"}) for name, task in each.inputs.tasks.items()}
+        for each in (old, new)
+    )
+    alike = {name for name, task in was_asked.items() if is_asked.get(name) == task}
     shared = {
         draft: (was.scored, now.scored)
         for draft, was in before.items()
         if (now := after.get(draft)) and was.scored and now.scored and was.text == now.text
-        if old.inputs.tasks[draft.task] == new.inputs.tasks[draft.task]
+        if draft.task in alike
     }
     # A metric that only one version has belongs to the change of wording, not to the change of weights.
     weights = {metric.name: metric.weight for each in (old, new) for metric in each.version.rubric.metrics}

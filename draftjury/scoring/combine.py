@@ -16,6 +16,7 @@ from draftjury.versions import keys
 from draftjury.versions.version import Version
 
 Lines = Mapping[tuple[str, str], Line]
+MOST_COPIED = 0.5
 """The calibration, by judge and metric. A judge without a line keeps its raw score."""
 
 

@@ -11,7 +11,7 @@ from draftjury.processes import shared_map
 from draftjury.providers.calls import Call
 from draftjury.runner.jobs import Job, Lane, LaneProgress, OnProgress, RunReport
 from draftjury.scoring.cohort import Cohort
-from draftjury.scoring.combine import Marks
+from draftjury.scoring.combine import MOST_COPIED, Marks
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.inputs import (
     Assignment,
@@ -36,7 +36,6 @@ from draftjury.versions.setup import Setup
 from draftjury.versions.version import Seat
 
 RETIRED_UNJUDGED = "It was not judged under this version, as its writer is retired."
-MOST_COPIED = 0.5
 _PER_STEP = 200
 _USUAL_WORDS = 1000
 

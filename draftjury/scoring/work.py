@@ -11,6 +11,7 @@ from draftjury.providers.registry import chat_route
 from draftjury.providers.settings import RouteSettings
 from draftjury.runner.jobs import BatchState, Lane, LaneReport, OnProgress, RunReport, total, uncounted_cost
 from draftjury.runner.run import Leftover, run_lanes, settle_batches
+from draftjury.scoring.sources import check_store_is_there
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoredBatch, jobless_ledger, stored_batches
@@ -48,6 +49,7 @@ class Spending:
         """
         if self.settled is not None:
             return self
+        check_store_is_there(database, setup)
         leftovers = list(_leftovers(database, setup, table, lanes))
         unwanted = [each for each in leftovers if each.unwanted]
         return replace(self, settled=settle_batches(leftovers, self.cancel), unwanted=unwanted)

@@ -158,7 +158,7 @@ def write_redacted(
             previous = link
         for name, body in texts:
             add(TEXTS, {"hash": name, "body": body})
-            if (seal := hash_text(body or "")) != name:
+            if (seal := hash_text(body or "")) != name or body is None:
                 add(redactions, {"name": name, "seal": seal})
         for table, left in waiting.items():
             _insert(bundle, table, left)

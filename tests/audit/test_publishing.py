@@ -225,3 +225,32 @@ def test_pieces_are_exported_where_there_is_no_board(empty_desk, cli):
     desk.fill().project.run()
     assert "moon" not in {row["writer"] for row in desk.project.rows("scores")}
     assert [row["score"] for row in desk.project.rows("scores", pieces=True)] == [first.score, second.score]
+
+
+def test_an_empty_draft_verifies_and_a_copy_of_the_reference_stays_private(empty_desk, tmp_path):
+    desk = empty_desk.fill()
+    reference = " ".join(f"Secret sentence number {n} of the house is never shown." for n in range(9))
+    desk.put("tasks/tide/reference.md", reference)
+    desk.put("drafts/tide/bo/1.md", "")
+    desk.put("drafts/tide/bo/2.md", reference)
+    assert "Secret" not in json.dumps(list(desk.project.rows("drafts")))
+    desk.project.run()
+    assert "Secret" not in json.dumps(list(desk.project.rows("drafts", board=1)))
+    assert reference in [row["text"] for row in desk.project.rows("drafts", with_private=True)]
+    assert bundled(desk, tmp_path).verify().problem is None
+
+
+def test_a_new_comment_seats_no_new_judge_in_an_arena(empty_desk):
+    desk = kit.fill(empty_desk, arena="judges = 2")
+    draftjury.run_arena(desk.project)
+    for draft in desk.folder.glob("drafts/*/*/*.md"):
+        draft.write_text(f"{draft.read_text()}\n<!-- read on Monday -->\n")
+    assert desk.calls_of(lambda: draftjury.run_arena(desk.project)) == []
+
+
+def test_a_clone_without_its_store_scores_nothing(empty_desk):
+    desk = empty_desk.fill()
+    desk.project.run()
+    (desk.folder / "draftjury.db").unlink()
+    with pytest.raises(draftjury.IncompleteError, match="draftjury restore"):
+        desk.project.score(text(70), task="tide")
