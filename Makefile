@@ -46,11 +46,12 @@ benchmarks-setup:
 	$(PYTHON) -m venv .venv-benchmarks
 	.venv-benchmarks/bin/python $(INSTALL) --editable '.[dev,benchmarks]'
 
+# The newest soupsieve needs Python 3.11.5, which Debian 12 lacks, so pip chooses that one.
 pins:
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python $(INSTALL) --editable '.[dev]'
 	sed -i '2,$$d' constraints.txt
-	$(BIN)/python -m pip freeze --exclude-editable >> constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable --exclude soupsieve >> constraints.txt
 
 .venv/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
