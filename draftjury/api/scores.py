@@ -20,7 +20,7 @@ from draftjury.editing.pieces import (
     find_revision,
     keep,
     original_file,
-    piece_name,
+    piece_for,
     revision_card,
     revision_with_score,
     why_not_compared,
@@ -159,14 +159,15 @@ def in_project(
     is_comparison: bool = False,
 ) -> list[Scorecard | Unscored]:
     """With `needs_all`, an unreadable file stops all payment. A comparison may start at a past revision."""
-    piece = None if order.piece is None else clean_name(order.piece, "piece's name", "The score")
+    piece = clean_name(order.piece, "piece's name", "The score") if (order.piece or "").strip() else None
     with opened(folder, location) as (database, setup):
         read = order.read(setup)
         if needs_all and (unread := [each for each in read if isinstance(each, Unscored)]):
             raise unread[0].error
 
         def kept(place: int, each: Reviewed) -> Scorecard:
-            name, is_past = piece or piece_name(each.draft.name, each.draft.text), is_comparison and not place
+            name = piece or piece_for(database, each.scored, each.draft.text)
+            is_past = is_comparison and not place
             revision = keep(
                 database, setup.version, each.scored, name, each.details, each.draft.original, is_past=is_past
             )

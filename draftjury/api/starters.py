@@ -2,12 +2,13 @@
 
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from draftjury.api.project import Project, open_project
 from draftjury.datasets.documents import read_document
+from draftjury.datasets.files import decode, read_toml
 from draftjury.datasets.model import Task
 from draftjury.errors import InputError, unknown_name
 from draftjury.metrics.rubric import preset_names
@@ -99,17 +100,10 @@ def init(
             f"{path.resolve()} is a project already. Edit its {CONFIG_FILE}, or choose another folder."
         )
     env = environment(path)
-    panel = _PANELS.get(preset, _PANEL)
     found = None if catalogue is None else read_catalogue(Path(catalogue), read_document)
     if example:
         _copy(EXAMPLES / preset if (EXAMPLES / preset).is_dir() else EXAMPLE, path)
-    seated = [judge for judge in panel if judge.key in env] or panel
-    tables = [_table(judge.settings) if judge in seated else _benched(judge) for judge in panel] or [
-        _table(_EMBEDDED)
-    ]
-    comparing = sum(judge in _LANGUAGE_MODELS for judge in seated)
-    if 0 < comparing < ArenaRules().judges:
-        tables.append(f"[arena]\njudges = {comparing}  # for each pair; raise it as you seat more\n")
+    seated, tables = _panel_of(preset, env)
     if catalogue is not None and found:
         kept = json.dumps(_adopt(Path(catalogue), found.scripts, path), ensure_ascii=False)
         tables.append(f"[house]\ncatalogue = {kept}  # your published scripts; add each new one there\n")
@@ -125,6 +119,37 @@ def init(
     with opened(path, made.project.location) as (_, setup):
         with_project_rules(setup, Task(id="house", brief=""), house_of(setup))  # Writes the house's files.
     return replace(made, scripts=tuple(found.scripts), skipped=found.skipped)
+
+
+def _panel_of(preset: str, env: Mapping[str, str]) -> tuple[Sequence[_Starter], list[str]]:
+    """The judges that are seated, and the config's tables for them."""
+    panel = _PANELS.get(preset, _PANEL)
+    seated = [judge for judge in panel if judge.key in env] or panel
+    tables = [_table(judge.settings) if judge in seated else _benched(judge) for judge in panel] or [
+        _table(_EMBEDDED)
+    ]
+    comparing = sum(judge in _LANGUAGE_MODELS for judge in seated)
+    if 0 < comparing < ArenaRules().judges:
+        tables.append(f"[arena]\njudges = {comparing}  # for each pair; raise it as you seat more\n")
+    return seated, tables
+
+
+def has_first_panel(folder: Path) -> bool:
+    """Whether it still has the rubric and the one judge that `init` gives by default."""
+    config = read_toml(folder / CONFIG_FILE)
+    return config.get("rubric") == "offline" and config.get("judges") == [_EMBEDDED] and "arena" not in config
+
+
+def seat_language_models(folder: Path, preset: str) -> None:
+    """In place of the first panel. The rest of the config stays as it was written."""
+    import tomlkit
+
+    path = folder / CONFIG_FILE
+    config = tomlkit.parse(decode(path.read_bytes()))
+    config["rubric"] = preset
+    del config["judges"]
+    tables = _panel_of(preset, environment(folder))[1]
+    path.write_text("\n".join([config.as_string(), *tables]), encoding="utf-8", newline="")
 
 
 def unpaid_house(project: Project) -> Estimate | None:

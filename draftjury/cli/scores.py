@@ -42,6 +42,9 @@ PieceOption = Annotated[
 ]
 Meaning = Annotated[bool, Option("--meaning", help="Check claims with a local entailment model.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write it as one web page.")]
+WithPrivate = Annotated[
+    bool, Option("--with-private", help="Let the files that it writes quote the packet and the reference.")
+]
 AnyFolder = Annotated[Path | None, Option(metavar="DIR", help="The project's folder.")]
 
 _HOUSE = "house"
@@ -68,9 +71,7 @@ def score(
     docx: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the draft with the findings as Word comments.")
     ] = None,
-    with_private: Annotated[
-        bool, Option("--with-private", help="Let --docx and --html quote the packet and the reference.")
-    ] = False,
+    with_private: WithPrivate = False,
     fail_under: Annotated[
         str | None,
         Option(metavar="SCORE|house", help="Exit 1 if a draft scores less, or breaks a rule or a gate."),
@@ -135,6 +136,7 @@ def compare(
     layout: LayoutOption = None,
     meaning: Meaning = False,
     html: Html = None,
+    with_private: WithPrivate = False,
     dry_run: DryRun = False,
     budget: BudgetOption = None,
     project: AnyFolder = None,
@@ -161,7 +163,7 @@ def compare(
     if html:
         from draftjury.web.rendering import comparison_page
 
-        _write(html, comparison_page(comparison).encode())
+        _write(html, comparison_page(comparison, with_private=with_private).encode())
 
 
 @commands.command()
@@ -290,19 +292,13 @@ def _write_outputs(
     if html:
         from draftjury.web.rendering import scorecard_page
 
-        _write(html, scorecard_page(card if with_private else _without_packet(card)).encode())
+        _write(html, scorecard_page(card, with_private=with_private).encode())
     if docx:
         from draftjury.editing.word import commented
 
         _write(
             docx, commented(card, file.read_bytes() if file.is_file() else None, with_private=with_private)
         )
-
-
-def _without_packet(card: "Scorecard") -> "Scorecard":
-    """For a page that may be sent on."""
-    claims = tuple(claim.model_copy(update={"source": None, "note": ""}) for claim in card.claims)
-    return card.model_copy(update={"claims": claims})
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -96,8 +96,8 @@ def editing_route(setup: Setup) -> ChatRoute:
     if setup.config.writers:
         return chat_route(setup.config.writers[0], setup.env)
     raise InputError(
-        f"Edits are written by a language model, and there is none. Add one to a project's {CONFIG_FILE}, as "
-        "an evidence judge or under [[writers]]; `draftjury init --preset video-script` seats some."
+        "Edits are written by a language model, and there is none. Switch to language models under House in "
+        f"`draftjury serve`, or add one to a project's {CONFIG_FILE}, as a judge or under [[writers]]."
     )
 
 

@@ -27,6 +27,7 @@ from draftjury.wording import counted, dollars
 
 FEWEST_SCRIPTS = 5
 MOST_SCRIPTS = 40
+_MOST_NAMED = 5
 TYPED_SIT_OUT = (
     "The typed judges sit this out, as they do for drafts, until a board of 30 drafts calibrates them. "
     "Published scripts show only the top of the scale, so they calibrate nothing."
@@ -111,7 +112,12 @@ def score_catalogue(submission: Submission, house: House, spending: Spending) ->
     plan = partial(submission.plan, spending.on_progress)
     steps = Steps(spending.settling(submission.database, submission.setup))
     if shortfall := steps.take(plan, goal="give the house range", noun="judgment"):
-        raise shortfall
+        # The ledger's labels are public, so they name no file.
+        results = enumerate(submission.results(plan(), shortfall), 1)
+        names = [
+            f"Published script {at} is {each.name}." for at, each in results if isinstance(each, Unscored)
+        ]
+        raise IncompleteError("\n".join([str(shortfall), *names[:_MOST_NAMED]]))
     return _range_of(house, submission, submission.results(plan(), None))
 
 
@@ -120,8 +126,8 @@ def free_range(submission: Submission, house: House, spending: Spending) -> Hous
     if paid := [lane for lane in submission.plan().lanes if lane.jobs and not lane.route.local]:
         owed = estimate_lanes(paid, batch=False)
         raise IncompleteError(
-            "The house range is not scored for this catalogue and these judges. `draftjury house` does that, "
-            f"in {counted(owed.calls, 'call')}; likely cost {dollars(owed.cost)}."
+            "The house range is not scored for this catalogue and these judges. `draftjury house`, or House "
+            f"in the app, does that in {counted(owed.calls, 'call')}; likely cost {dollars(owed.cost)}."
         )
     return score_catalogue(submission, house, spending)
 

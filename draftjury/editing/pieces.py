@@ -17,6 +17,7 @@ from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Frozen
 from draftjury.hashing import hash_text
 from draftjury.judges.protocol import Claim
+from draftjury.metrics.overlap import runs
 from draftjury.scoring.advice import Finding, findings
 from draftjury.scoring.combine import Lines, Marks, as_lines
 from draftjury.scoring.comparison import ScoreChange, compare_cards, has_same_words
@@ -36,6 +37,8 @@ NO_PIECES = "There are no pieces yet. `draftjury score FILE` starts one."
 _NAME_WORDS, _NAME_LETTERS = 6, 60
 # A flagged passage that is this like the old one, out of 100, has the same fault in other words.
 _ALIKE = 60
+# Two texts that share less of their long runs of words than this are two scripts.
+_SAME_PIECE = 0.2
 
 
 class Extras(Frozen):
@@ -119,6 +122,24 @@ def piece_name(file: str, text: str) -> str:
             or file
         )
     return normalize("NFC", PureWindowsPath(file).stem or file)
+
+
+def piece_for(database: Database, draft: ScoredDraft, text: str) -> str:
+    """Where every episode's folder has a script.docx, the later ones are named by their folders too."""
+    name, path = piece_name(draft.name, text), PureWindowsPath(draft.name)
+    for folder in (each.name for each in path.parents if each.name.strip(".")):
+        known = kept_revisions(database, name).get(name)
+        if not known or _revises(database, single_score(database, known[-1].number)[2], draft, text):
+            break
+        name = normalize("NFC", f"{folder}/{name}")
+    return name
+
+
+def _revises(database: Database, old: ScoredDraft, new: ScoredDraft, text: str) -> bool:
+    if old.name == new.name or (new.task.brief and old.task.brief == new.task.brief):
+        return True
+    before, after = set(runs(load_text(database, old.text))), set(runs(text))
+    return len(before & after) >= _SAME_PIECE * min(len(before), len(after))
 
 
 def kept_revisions(database: Database, only: str | None = None) -> dict[str, list[KeptRevision]]:

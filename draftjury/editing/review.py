@@ -179,6 +179,8 @@ class Review:
         elif self.meaning and not self._judges_meaning:
             notes.append(_MEANING_ALONE)
         has_house_voice = self._house is not None and self.task.reference is None
+        if has_house_voice:
+            notes.append("Here, the reference is the house's voice: excerpts of what you have published.")
         details = RevisionDetails(extras=extras, has_house_voice=has_house_voice)
         return Reviewed(self.drafts[place], scored, card, details).plus(notes)
 

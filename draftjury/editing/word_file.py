@@ -14,6 +14,7 @@ from unicodedata import normalize
 import docx
 import regex
 from docx.document import Document
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
@@ -39,6 +40,7 @@ _LETTERS = rf"[^\W_{IDEOGRAPHS}]++"
 _TOKEN = regex.compile(rf"{_LETTERS}(?:\*++{_LETTERS})*+|[^\s*_#|\\~`\u00ad]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "\u2011"}
+_COMMENT_MARKS = "//w:commentRangeStart | //w:commentRangeEnd | //w:commentReference"
 # Deleted, hidden and struck-out words were not read, and Word allows no comment in a text box.
 _LIVE_RUNS = (
     ".//w:r[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::w:txbxContent)]"
@@ -106,7 +108,17 @@ def _opened(original: bytes) -> Document | None:
         return None
     with converting("The draft", "a Word file"):
         is_word = any(name.startswith("word/") for name in open_archive(original, "The draft").namelist())
-        return docx.Document(io.BytesIO(original)) if is_word else None
+        return _without_our_comments(docx.Document(io.BytesIO(original))) if is_word else None
+
+
+def _without_our_comments(document: Document) -> Document:
+    """A file that comes back from the writer may still hold an old score's, which may be private ones."""
+    ours = {str(each.comment_id) for each in document.comments if each.author == AUTHOR}
+    comments: Element = document.part.part_related_by(RELATIONSHIP_TYPE.COMMENTS)
+    for element in [*comments.element, *document.element.xpath(_COMMENT_MARKS)]:
+        if element.get(qn("w:id")) in ours:
+            element.getparent().remove(element)
+    return document
 
 
 def _typeset(text: str) -> Document:

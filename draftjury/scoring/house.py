@@ -5,11 +5,10 @@ asked, which would be paid for again.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from mimetypes import guess_type
 from pathlib import Path
 from statistics import median
@@ -19,10 +18,10 @@ from draftjury.datasets.files import decode, entries, read_toml
 from draftjury.datasets.model import Phrases
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, validated
-from draftjury.metrics.measure import measure
 from draftjury.metrics.overlap import runs
+from draftjury.scoring.recurring import enough_uses, learn_phrases
 from draftjury.text.speech import spoken
-from draftjury.text.words import count_words, fold, sentences, words
+from draftjury.text.words import count_words, fold, sentences
 from draftjury.versions.setup import Setup
 
 PHRASES_FILE = "house.toml"
@@ -34,18 +33,10 @@ NO_HOUSE = (
 
 _NOT_SCRIPTS = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
 _MEDIA = ("image/", "audio/", "video/", "font/")
-_POSSESSIVE = re.compile(r"['’]s\Z")
 _EXCERPTS = 5
 _STUB = 0.2
 _OPENING_WORDS, _CLOSING_WORDS = 450, 100
 
-# A phrase recurs if it is in this share of the scripts, and in at least this many.
-_RECURRING_SHARE, _FEWEST_USES = 0.25, 3
-# Shorter runs, such as "if you want to", recur in anybody's writing.
-_RUN_WORDS = 5
-_HABIT = 0.6
-_EDGE = 0.15
-_MOST_LEARNED = 40
 _BLANK = """\
 # The first four lists were learned from the catalogue. Correct them freely.
 # What is in them, or in `allowed`, never counts as slop, as copying or as unsupported.
@@ -157,13 +148,14 @@ class House:
     @cached_property
     def boilerplate(self) -> set[int]:
         uses = Counter(run for found in self.runs.values() for run in found)
-        return {run for run, count in uses.items() if count >= _enough(len(self.runs))}
+        return {run for run, count in uses.items() if count >= enough_uses(len(self.runs))}
 
     @cached_property
     def phrases(self) -> HousePhrases:
         path = self.folder / PHRASES_FILE
         if not path.exists():
-            write_phrases(self.folder, learn_phrases(list(self._speeches.values())))
+            learned = learn_phrases(list(self._speeches.values()))
+            write_phrases(self.folder, HousePhrases.model_validate(learned))
         return validated(HousePhrases, read_toml(path), str(path))
 
     @cached_property
@@ -223,97 +215,3 @@ def write_phrases(folder: Path, phrases: HousePhrases) -> None:
         if list(listed) != document.get(key, []):
             document[key] = tomlkit.item(list(listed)).multiline(bool(listed))
     path.write_text(document.as_string(), encoding="utf-8", newline="")
-
-
-@dataclass(frozen=True)
-class _Sentence:
-    script: int
-    place: float
-    """How far into its script it starts, from 0 to 1."""
-    spelled: list[str]
-    folded: tuple[str, ...]
-
-    @property
-    def runs(self) -> list[tuple[str, ...]]:
-        """A short sentence, such as "Stay curious", is a run by itself."""
-        starts = range(max(1, len(self.folded) - _RUN_WORDS + 1))
-        return [self.folded[start : start + _RUN_WORDS] for start in starts]
-
-
-def _enough(scripts: int) -> float:
-    return max(_FEWEST_USES, _RECURRING_SHARE * scripts)
-
-
-def learn_phrases(speeches: Sequence[str]) -> HousePhrases:
-    said = [sentence for script, speech in enumerate(speeches) for sentence in _sentences(script, speech)]
-    enough = _enough(len(speeches))
-    kinds = defaultdict(list)
-    for phrase, place in _recurring_phrases(said, enough):
-        kinds["intro" if place < _EDGE else "sign_off" if place > 1 - _EDGE else "catchphrases"].append(
-            phrase
-        )
-    kinds["catchphrases"] += _habitual_stock_phrases(
-        speeches, [each for found in kinds.values() for each in found]
-    )
-    return HousePhrases.model_validate({"names": _recurring_names(said, enough), **kinds})
-
-
-def _sentences(script: int, speech: str) -> Iterator[_Sentence]:
-    spans = sentences(speech)
-    for place, (start, end) in enumerate(spans):
-        sentence = speech[start:end]
-        if spelled := [sentence[first:last] for first, last in words(sentence)]:
-            yield _Sentence(script, place / max(1, len(spans) - 1), spelled, tuple(map(fold, spelled)))
-
-
-def _recurring_phrases(said: Sequence[_Sentence], enough: float) -> list[tuple[str, float]]:
-    """Each with its usual place in a script. Overlapping runs that recur are joined into one phrase."""
-    uses = Counter(run for _, run in {(each.script, run) for each in said for run in each.runs})
-    places: dict[str, list[float]] = defaultdict(list)
-    spelling: dict[str, str] = {}
-    for each in said:
-        recurs = [len(run) > 1 and uses[run] >= enough for run in each.runs]
-        for does_recur, group in groupby(range(len(recurs)), key=recurs.__getitem__):
-            if does_recur:
-                starts = list(group)
-                phrase = " ".join(each.spelled[starts[0] : starts[-1] + _RUN_WORDS])
-                places[fold(phrase)].append(each.place)
-                spelling.setdefault(fold(phrase), phrase)
-    usual = sorted(places, key=lambda phrase: -len(places[phrase]))[:_MOST_LEARNED]
-    # A part of a longer phrase is worth listing only if it often stands without the rest.
-    return [
-        (spelling[phrase], median(places[phrase]))
-        for phrase in usual
-        if len(places[phrase]) >= enough or not any(phrase in other != phrase for other in usual)
-    ]
-
-
-def _habitual_stock_phrases(speeches: Sequence[str], known: Sequence[str]) -> list[str]:
-    """A stock phrase that most of a team's scripts have is its catchphrase, however short."""
-    uses: Counter[str] = Counter()
-    for speech in speeches:
-        slop = measure(speech, None, "prose", known).slop
-        uses.update(
-            {" ".join(fold(speech[hit.start : hit.end]).split()) for hit in (slop.hits if slop else ())}
-        )
-    return sorted(
-        phrase for phrase, count in uses.items() if count >= max(_FEWEST_USES, _HABIT * len(speeches))
-    )
-
-
-def _recurring_names(said: Sequence[_Sentence], enough: float) -> list[str]:
-    """Words with a capital inside a sentence, unless the scripts more often have them without."""
-    in_lower_case = Counter(word for each in said for word in each.spelled if word.islower())
-    scripts: dict[str, set[int]] = defaultdict(set)
-    times: Counter[str] = Counter()
-    for each in said:
-        for is_name, group in groupby(each.spelled[1:], key=_looks_like_a_name):
-            if is_name:
-                scripts[name := _POSSESSIVE.sub("", " ".join(group))].add(each.script)
-                times[name] += 1
-    names = [name for name in scripts if len(scripts[name]) >= enough]
-    return [name for name in names if times[name] > in_lower_case[name.lower()]][:_MOST_LEARNED]
-
-
-def _looks_like_a_name(word: str) -> bool:
-    return word[0].isupper() and len(fold(word).partition("'")[0]) > 1

@@ -129,7 +129,10 @@ def house_sentence(card: "Scorecard") -> str:
     )
     if house.metrics.keys() == card.metrics.keys():
         return f"It is {place}"
-    return f"On the metrics that compare ({', '.join(house.metrics)}) it scores {house.score:.1f}, {place}"
+    others = ", ".join(
+        f"{name} ({each.score:.1f})" for name, each in card.metrics.items() if name not in house.metrics
+    )
+    return f"On the metrics that compare it scores {house.score:.1f}, {place} That leaves out {others}."
 
 
 def advice_label(advice: "Advice") -> str:

@@ -15,7 +15,14 @@ from draftjury.api.briefs import add_task
 from draftjury.api.checks import check_board
 from draftjury.api.project import DraftOptions
 from draftjury.api.scores import kept_scorecard, next_revision, read_upload, tasks_on_offer
-from draftjury.api.uploads import AddedScripts, Upload, add_scripts, save_keys, set_up
+from draftjury.api.uploads import (
+    AddedScripts,
+    Upload,
+    add_scripts,
+    save_keys,
+    set_up,
+    switch_to_language_models,
+)
 from draftjury.arena.snapshots import Snapshot, Voters
 from draftjury.audit.trace import Trace
 from draftjury.checks.report import CheckReport
@@ -311,6 +318,12 @@ def new_project(app_state: State, form: Annotated[SetupForm, File()]) -> AddedSc
 def replace_keys(app_state: State, keys: ApiKeys) -> None:
     """Save API keys in the project's `.env`. No request reads them back."""
     save_keys(app_state.project.folder, keys.by_name)
+
+
+@routes.post("/panel")
+def switch_panel(app_state: State, keys: ApiKeys) -> None:
+    """Replace the embedded judge with the video-script rubric and its language models."""
+    switch_to_language_models(app_state.project, keys.by_name)
 
 
 @routes.post("/house/scripts")

@@ -11,6 +11,7 @@ from draftjury.api.scores import (
     revisable,
     tasks_on_offer,
 )
+from draftjury.api.starters import has_first_panel
 from draftjury.editing.house_range import FEWEST_SCRIPTS
 from draftjury.scoring.comparison import compare_cards
 from draftjury.scoring.house import house_of, script_files
@@ -48,6 +49,7 @@ def house(app_state: State) -> Response:
         published=list(script_files(found.scripts_folder)) if found else [],
         fewest=FEWEST_SCRIPTS,
         can_edit=can_edit(project.folder),
+        can_switch=has_first_panel(project.folder),
         usual=project.house_range(),
         phrases=project.house_phrases() if found else None,
     )

@@ -19,6 +19,7 @@ from draftjury import wording
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.datasets.files import MAX_DOCUMENT_BYTES
 from draftjury.datasets.model import DraftId
+from draftjury.editing.sharing import shareable
 from draftjury.scoring.comparison import Comparison
 from draftjury.scoring.scorecard import Scorecard
 from draftjury.views import arena, board, checks, scorecard, work
@@ -169,12 +170,13 @@ class Axis:
         return range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step)
 
 
-def scorecard_page(card: Scorecard) -> str:
-    return render("score.html", _frame(), card=card)
+def scorecard_page(card: Scorecard, *, with_private: bool = False) -> str:
+    return render("score.html", _frame(), card=card if with_private else shareable(card))
 
 
-def comparison_page(comparison: Comparison) -> str:
-    return render("comparison.html", _frame(), comparison=comparison)
+def comparison_page(comparison: Comparison, *, with_private: bool = False) -> str:
+    sides = {} if with_private else {"old": shareable(comparison.old), "new": shareable(comparison.new)}
+    return render("comparison.html", _frame(), comparison=comparison.model_copy(update=sides))
 
 
 def _frame() -> dict[str, object]:

@@ -5,7 +5,8 @@ import pytest
 
 import draftjury
 from draftjury.api.starters import EXAMPLE
-from draftjury.scoring.house import learn_phrases
+from draftjury.scoring.house import HousePhrases
+from draftjury.scoring.recurring import learn_phrases
 from tests.projects import text, writing_score
 
 INTRO = "Buckle up, friends, this is Dana Quill and here is the workshop."
@@ -69,6 +70,12 @@ def test_a_new_script_moves_the_range_and_nothing_is_paid_for_again(house):
     assert project.score(script("teak", 70)).house is None
     assert len(house.calls_of(project.score_house)) == 2
     assert project.score(script("teak", 70)).house.low == pytest.approx(expected(40 - 45 / 6))
+
+
+def test_a_script_that_a_judge_fails_on_is_named(house):
+    house.server.fail("invented_quote", times=None, when=lambda seen: "Cut elm" in seen.draft)
+    with pytest.raises(draftjury.IncompleteError, match=r"script 3 by[^$]*Published script 3 is elm\.md\.$"):
+        house.project.score_house()
 
 
 def test_a_stub_in_the_catalogue_does_not_set_the_bar(house):
@@ -150,7 +157,7 @@ def test_a_board_takes_the_houses_voice_and_its_bundle_none_of_its_words(house, 
 
 def test_what_recurs_is_learned_and_what_does_not_is_not():
     speeches = [script(wood, 60) + f"So {wood} is a game-changer, says {wood.title()}son." for wood in WOODS]
-    learned = learn_phrases(speeches)
+    learned = HousePhrases(**learn_phrases(speeches))
     assert learned.names == ("Dana Quill",)
     assert learned.intro == ("Buckle up friends this is Dana Quill and here is the workshop",)
     assert (learned.sign_off, learned.catchphrases) == ((SIGN_OFF[:-1],), ("game-changer",))

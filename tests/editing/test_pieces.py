@@ -30,6 +30,20 @@ def test_each_score_is_the_next_revision_of_its_piece(cli, desk):
     assert "ep.1" in cli("pieces", "ep.2", "--project", desk.folder, code=2).err
 
 
+def test_each_episodes_script_is_a_piece_though_the_files_have_one_name(desk):
+    def score(folder, words):
+        card = desk.project.score(desk.put(f"{folder}/script.md", words))
+        return card.piece, card.revision
+
+    other = "Gulls follow the plough across each wet field for its worms, and I rate them at 70 for you."
+    assert [score("one", text(50)), score("two", other)] == [("script", 1), ("two/script", 1)]
+    assert [score("two", f"So. {other}"), score("final", f"{text(50)} Bye.")] == [
+        ("two/script", 2),
+        ("script", 2),
+    ]
+    assert score("final", other) == ("script", 3)
+
+
 def test_texts_with_no_file_are_named_by_their_openings_and_comparing_twice_adds_nothing(desk):
     desk.project.score(f"Gulls first. {text(50)}")
     for _ in range(2):

@@ -15,6 +15,7 @@ from draftjury.editing.word import commented
 from draftjury.editing.word_file import Remark, marked_up
 from draftjury.judges.protocol import Claim
 from draftjury.scoring.scorecard import Edit
+from draftjury.web.rendering import comparison_page, scorecard_page
 from tests import projects
 
 BY_SAM = 'w:author="Sam" w:date="2026-01-01T00:00:00Z"'
@@ -193,6 +194,20 @@ def test_private_words_stay_out_unless_they_are_asked_for(desk):
         assert (word in "".join(said), word in "".join(anchors(private))) == (False, True)
     assert plain(public, accepted=True).startswith("A $349 tide comes in")
     assert "quillon" in plain(private, accepted=True)
+
+    comparison = desk.project.compare(text, f"{text} So.", task="tide").model_copy(update={"new": card})
+    for page, shown in ((scorecard_page, card), (comparison_page, comparison)):
+        for word in ("zinnwald", "Truro", "climb"):
+            assert (word in page(shown), word in page(shown, with_private=True)) == (False, True)
+        assert "It opens slowly." in page(shown)
+
+
+def test_a_file_that_comes_back_loses_our_old_comments_and_keeps_the_writers():
+    sent = opened(marked_up(REPEATED, None, [remark(REPEATED, "tide", "The packet says zinnwald.")]))
+    sent.add_comment(sent.paragraphs[0].runs[0], "Is this too slow?", author="Sam")
+    again = marked_up(REPEATED, saved(sent), [remark(REPEATED, "comes", "New.")])
+    assert anchors(again) == {"Is this too slow?": "The ", "New.": "comes"}
+    assert len(opened(again).element.xpath("//w:commentReference")) == 2
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

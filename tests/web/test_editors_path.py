@@ -240,3 +240,30 @@ def test_one_file_holds_a_working_scorecard_or_comparison(desk, tmp_path, visit)
             quote.click()
             assert "".join(page.locator("mark.chosen").all_text_contents()) == words
         expect(page.locator("mark.chosen").first).to_have_css("background-color", "rgb(255, 201, 51)")
+
+
+def test_a_dropped_folder_is_opened_and_back_brings_a_draft_with_its_piece(tmp_path, visit):
+    for episode, quality in (("one", 50), ("two", 100)):
+        (folder := tmp_path / "published" / episode).mkdir(parents=True)
+        (folder / "script.md").write_text(projects.text(quality))
+        (folder / "cut.mp4").write_text("A film.")
+    (tmp_path / "project").mkdir()
+    with serving(tmp_path / "project") as app:
+        page = visit(app.link)
+        data = {"items": [], "files": [str(tmp_path / "published")], "dragOperationsMask": 1}
+        browser = page.context.new_cdp_session(page)
+        for step in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 250, "data": data})
+        expect(page.locator("#chosen li")).to_have_text(["script.md", "script.md"])
+        click(page, button(page, "Set up"))
+        assert "2 published scripts" in page.locator(".lede").inner_text()
+
+        click(page, page.get_by_role("link", name="Score a new draft"))
+        page.evaluate(DROP, {"Tides.md": projects.text(70)})
+        expect(page.locator("#piece")).to_have_attribute("placeholder", "Tides")
+        expect(page.locator("#taken")).to_be_hidden()
+        click(page, button(page, "Score it"))
+        page.go_back()
+        expect(draft_field(page)).to_have_value(projects.text(70))
+        expect(page.locator("#piece")).to_have_attribute("placeholder", "Tides")
+        expect(page.locator("#taken")).to_be_visible()

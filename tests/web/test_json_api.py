@@ -201,3 +201,18 @@ def test_setting_up_writes_nothing_until_all_is_in_order_and_keeps_keys_private(
         assert more.json()["scripts"] == ["one (2).md"]
         assert "2 published scripts" in app.editor.get("/house").text
         assert "already" in app.editor.post("/api/setup").json()["error"]
+
+
+def test_a_house_keeps_its_scripts_names_and_can_switch_to_language_models(tmp_path):
+    files = {"Why? 100%.md": projects.text(50), "~$Why.docx": "Sam", ".DS_Store": "Bud"}
+    with serving(tmp_path) as app:
+        made = app.editor.post("/api/setup", files=[("scripts", each) for each in files.items()])
+        assert made.json() == {"scripts": ["Why_ 100_.md"], "skipped": {}}
+        app.editor.post("/api/score", json={"text": projects.text(60), "piece": "tides"})
+        assert "API key" in app.editor.post("/api/panel", json={}).json()["error"]
+        assert app.editor.post("/api/panel", json={"openai_key": "sk-made-up"}).is_success
+        assert "Suggest edits" in app.editor.get("/scorecard?piece=tides").text
+        assert "1 published script" in app.editor.get("/house").text
+        owed = app.editor.post("/api/estimate", json={"drafts": [projects.text(60)]}).json()
+        assert owed["calls"] == 1
+        assert "of its own" in app.editor.post("/api/panel", json={}).json()["error"]

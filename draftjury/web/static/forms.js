@@ -30,6 +30,7 @@ function showProgress({ name, total, done, failed }) {
 // What is typed is kept in the browser until it has been sent: for this tab first, and for any later one.
 
 const PREFIX = `draftjury ${byId("panel").dataset.project} `;
+const LAST_SENT = `${PREFIX}sent`;
 const here = location.pathname + location.search;
 const keyOf = (form) => `${PREFIX}${here}#${form.id}`;
 const keptFields = (form) => all("[name]:not([type=file], [type=password], [data-fixed])", form);
@@ -56,7 +57,10 @@ function forget(form) {
 }
 
 function restore(form) {
-  const saved = new Map(JSON.parse(sessionStorage.getItem(keyOf(form)) ?? localStorage.getItem(keyOf(form))));
+  // After Back, the browser itself would bring back a draft's text without its file's name or its piece.
+  const isBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const last = isBack ? JSON.parse(sessionStorage.getItem(LAST_SENT))?.[keyOf(form)] : null;
+  const saved = new Map(JSON.parse(sessionStorage.getItem(keyOf(form)) ?? last ?? localStorage.getItem(keyOf(form))));
   for (const field of keptFields(form).filter(({ name }) => saved.has(name))) {
     field[field.type === "checkbox" ? "checked" : "value"] = saved.get(field.name);
     if (field.selectedIndex < 0) field.selectedIndex = 0;
@@ -84,7 +88,10 @@ function showState(form) {
   }
   for (const field of all("[data-drop]", form)) field.querySelector(".replaced").hidden = !replaced(field).length;
   if (form.contains(byId("piece"))) {
-    byId("piece").placeholder = form.elements.name.value.replace(/\.[^.]*$/, "") || "Its first words";
+    const fromFile = form.elements.name.value.replace(/\.[^.]*$/, "");
+    const piece = (byId("piece").value.trim() || fromFile).normalize();
+    byId("piece").placeholder = fromFile || "Its first words";
+    byId("taken").hidden = !all("#known option").some(({ value }) => value === piece);
   }
   if (form.elements.decisions) showDecisions(form);
 }
@@ -99,6 +106,7 @@ function setText(field, text, fileName, earlier) {
   if (area.name === "text") area.form.elements.name.value = fileName;
   field.querySelector("[data-replaced]").value = JSON.stringify(earlier);
   change(area.form);
+  area.setSelectionRange(0, 0);
   area.focus();
 }
 
@@ -118,8 +126,9 @@ async function readFile(file, field) {
 
 function addFiles(picker, files) {
   const chosen = new DataTransfer();
-  const byName = new Map([...(picker.kept ?? []), ...files].map((file) => [file.name, file]));
-  for (const file of (picker.kept = [...byName.values()])) chosen.items.add(file);
+  // Each episode's folder may have its own script.docx.
+  const distinct = new Map([...(picker.kept ?? []), ...files].map((file) => [`${file.size} ${file.name}`, file]));
+  for (const file of (picker.kept = [...distinct.values()])) chosen.items.add(file);
   picker.files = chosen.files;
   byId("chosen").replaceChildren(...picker.kept.map(({ name }) => element("li", {}, name)));
 }
@@ -142,6 +151,24 @@ for (const zone of all("[data-drop], [data-files]")) {
   });
 }
 
+async function filesIn(entry) {
+  const isScript = all("[type=file]")[0].accept.split(",").some((ending) => entry.name.toLowerCase().endsWith(ending));
+  if (entry.isFile) return isScript ? [await new Promise((done, fail) => entry.file(done, fail))] : [];
+  const [reader, inside] = [entry.createReader(), []];
+  for (let more; (more = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) {
+    inside.push(...more.filter(({ name }) => !name.startsWith(".")));
+  }
+  return (await Promise.all(inside.map(filesIn))).flat();
+}
+
+async function dropped({ items }) {
+  const found = [...items].filter(({ kind }) => kind === "file").map((item) => {
+    const entry = item.webkitGetAsEntry();
+    return entry?.isDirectory ? filesIn(entry) : [item.getAsFile()];
+  });
+  return (await Promise.all(found)).flat();
+}
+
 // A file dropped anywhere else goes to the first field, and must not take the browser away from the page.
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
@@ -149,7 +176,7 @@ for (const name of ["dragover", "dragleave", "drop"]) {
     event.preventDefault();
     const zone = event.target.closest("[data-drop], [data-files]") ?? all("[data-drop], [data-files]")[0];
     zone?.classList.toggle("dropping", name === "dragover");
-    if (zone && name === "drop") takeFiles(zone, [...event.dataTransfer.files]);
+    if (zone && name === "drop") dropped(event.dataTransfer).then((files) => takeFiles(zone, files));
   });
 }
 
@@ -249,6 +276,12 @@ async function send(form, acceptCost) {
   byId("open").href = form.dataset.next.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(result[name]));
   if (!isSame) return showPanel("finished", "That is done. What you changed meanwhile was not sent, and is kept.");
   forget(form);
+  try {
+    if (form.elements.text) sessionStorage.setItem(LAST_SENT, JSON.stringify({ [keyOf(form)]: sent }));
+  } catch {
+    // The storage is full, and the draft is safe in the project.
+    sessionStorage.removeItem(LAST_SENT);
+  }
   const skipped = Object.entries(form.enctype === FILES ? result.skipped : {}).map((why) => why.join(": "));
   if (skipped.length) return showPanel("finished", ["That is done, without these files.", ...skipped].join("\n"));
   showPanel(null);
