@@ -111,7 +111,8 @@ def _outlier(links: Sequence[_Link]) -> _Finding | None:
     if not found:
         return None
     _, name, own, rest = min(found)
-    finding = f"{name} agrees with the other judges at {own:z.2f}, while they agree at {rest:.2f} {_SCALE}"
+    stance = "runs against" if own <= -_AGREEING else "agrees with"
+    finding = f"{name} {stance} the other judges at {own:z.2f}, while they agree at {rest:.2f} {_SCALE}"
     if own < rest / 4:
         return "failed", f"{finding}: read its reasons, then repair or replace that judge.", name
     return "warning", f"{finding}: read its reasons to see whether it notices more, or less.", name
@@ -229,7 +230,8 @@ def halo(panel: Panel) -> Halo:
         )
     else:
         status = "passed"
-        ending = f", but only {within[0]:.0%} within a writer's drafts, so each metric is worth reading."
+        found = "The judges tell the metrics apart, so each is worth reading"
+        ending = f": one overall impression (a halo) explains only {within[0]:.0%} of them within a writer's drafts."
     return check.model_copy(update={"status": status, "sentence": found + ending})
 
 

@@ -90,7 +90,7 @@ def with_doubts(checks: Checks, rows: Sequence[Standing], settings: RatingSettin
 def _doubts(checks: Checks, rows: Sequence[Standing]) -> Iterator[tuple[str, str]]:
     if not any(row.separated for row in rows):
         for name in _RERANKINGS:
-            yield name, "No writer is clear of the next, so there is no settled order to test; add data."
+            yield name, "No writer is clear of the next, so there is no settled order to test."
     if (slope := checks.length.per_doubling) and max(-slope.low, slope.high) > _LARGE_LENGTH_BIAS:
         yield "length", f"Twice the length goes with {_too_wide(slope)}; add drafts that differ in length."
     widest = max(checks.own_lab.preferences, key=lambda each: each.points.high, default=None)
@@ -113,7 +113,7 @@ def settling(unresolved: Sequence[Unresolved], neighbours: int, floor: float) ->
     first = next((each for each in unresolved if each.more), None)
     if first is None:
         if all(abs(each.score_gap) <= floor for each in unresolved):
-            return f"{found}, and their scores are all but equal: treat each pair as a tie."
+            return f"{found}. Their scores are all but equal, so more drafts are unlikely to help: call them tied."
         return f"{found}, and settling it would take over ten times the data: leave it open."
     plural = "s" * (first.more != 1)
     what = f"draft{plural} from each on every task" if first.remedy == "drafts" else f"task{plural}"
@@ -156,14 +156,16 @@ def board_verdict(
     status: Any
     if worst.status == "failed":
         status = "do not trust"
-        sentence = f'The check "{worst.title}" failed, so rely on no lead here, however large.'
+        sentence = f'The check "{worst.title}" failed, so rely on no lead here, however large or steady.'
         next_step = "Put that right, then make the board again. More drafts will not help."
     elif not clear.any():
         status, sentence = "too little data", _no_lead(rows)
     elif worst.status == "warning" and bears_on_order(checks, worst):
         status = "partly"
         sentence = f'{_leads(rows, tiers, clear)}; but the warning "{worst.title}" puts even that in doubt.'
-        next_step = f"Look into that warning first. {next_step}"
+        next_step = (
+            "Look into that warning." if len(tiers) == len(rows) else f"Look into that warning first. {next_step}"
+        )
     elif len(tiers) < len(rows):
         status, sentence = "partly", f"{_leads(rows, tiers, clear)}."
     else:
@@ -187,12 +189,12 @@ def _no_lead(rows: Sequence[Standing]) -> str:
         return "Fewer than two writers are ranked, so there is no lead to rely on."
     if all(row.elo_low is None for row in rows):
         return "There are too few drafts to measure luck, so rely on no lead yet, however large it looks."
-    return "These drafts cannot tell any lead from luck, so rely on none yet."
+    return "No lead here can be told from luck, so rely on none, nor on the ranks and chances shown."
 
 
 def _leads(rows: Sequence[Standing], tiers: Sequence[Sequence[str]], clear: NDArray[np.bool_]) -> str:
     if len(tiers) == len(rows):
-        return f"Every writer is clearly ahead of the next, with {rows[0].writer} first"
+        return f"Every ranked writer is clearly ahead of the next, with {rows[0].writer} first"
     if len(tiers) > 1:
         first = f"{tiers[0][0]} is clearly first" if len(tiers[0]) == 1 else "No one is clearly first"
         return f"{first}; the order of the {len(tiers):,} tiers is settled, and the order within them is not"

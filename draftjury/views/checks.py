@@ -98,9 +98,9 @@ def verdict_lines(verdict: "BoardVerdict") -> list[tuple[str, str]]:
         aside = ", which does not bear on the order" * (verdict.status == "trust")
         lines.append((f"Worst finding ({worst.title.lower()}{aside})", worst.sentence))
     if verdict.status != "trust":
-        lines.append(("What would settle it", verdict.next_step))
+        lines.append(("What to do next", verdict.next_step))
     if verdict.skipped:
-        lines.append(("Not checked, for lack of data", f"{'; '.join(verdict.skipped).capitalize()}."))
+        lines.append(("Not checked (each check says why)", f"{'; '.join(verdict.skipped).capitalize()}."))
     return lines
 
 
@@ -176,7 +176,7 @@ def unresolved_table(checks: "Checks") -> Table:
 
 def _remedy(pair: "Unresolved") -> str:
     if pair.more is None:
-        return "Nothing within reach"
+        return "No likely amount of data"
     if pair.remedy == "drafts":
         return f"{counted(pair.more, 'more draft')} a task from each"
     return counted(pair.more, "more task")

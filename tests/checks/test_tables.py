@@ -57,7 +57,7 @@ def test_only_a_failure_exits_with_1_unless_strict(tmp_path, cli):
     assert "warning  Halo" in cli("check", warned).out
     cli("check", warned, "--strict", code=1)
     rogue = write(tmp_path / "b.csv", rows_of(replace(SMALL, rogue="backwards")))
-    assert "judge-3 agrees with the other judges at -0." in cli("check", rogue, code=1).out
+    assert "judge-3 runs against the other judges at -0." in cli("check", rogue, code=1).out
 
 
 @pytest.mark.parametrize(
