@@ -1,13 +1,16 @@
 """The manual's examples run, its links lead somewhere, and its command reference is complete."""
 
+import csv
 import re
 import shlex
 import shutil
 import subprocess
 import tomllib
+from math import ceil
 from pathlib import Path
 
 import docx
+import openpyxl
 import pytest
 import tomlkit
 import typer.main
@@ -17,6 +20,7 @@ from draftjury.cli.app import app
 from draftjury.datasets.folders import read_tasks
 from draftjury.versions.config import Config
 from draftjury.versions.setup import read_setup
+from tests.providers.loopback import Loopback
 
 BUILT_IN = {"anthropic", "openai", "compatible", "typesafe", "embedded"}
 ROOT = Path(__file__).parents[1]
@@ -30,7 +34,7 @@ def blocks(page):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """With the files that the README asks its reader to bring."""
+    """With the files that the manual asks its reader to bring."""
     project = draftjury.demo(tmp_path_factory.mktemp("docs") / "demo")
     project.run()
     (published := project.folder / "my-published-scripts").mkdir()
@@ -39,7 +43,37 @@ def demo(tmp_path_factory):
     document = docx.Document()
     document.add_paragraph((project.folder / "drafts/blue-sky/hype/1.md").read_text(encoding="utf-8"))
     document.save(project.folder / "draft.docx")
+    bring_marks(project)
+    (project.folder / "votes.csv").write_text("a,b,winner\n" + "ada,bo,a\nbo,cy,a\ncy,ada,tie\n" * 4, "utf-8")
     return project.folder
+
+
+def bring_marks(project):
+    """Two filled sheets and three score tables, from raters who see what the judge sees."""
+    marks = {
+        (row["task"], row["writer"], row["draft"]): ceil(row["score"] / 20) for row in project.rows("scores")
+    }
+    table = [("task", "writer", "draft", "score"), *((*draft, mark) for draft, mark in marks.items())]
+    for name in ("before", "after", "people"):
+        write_csv(project.folder / f"{name}.csv", table)
+    by_text = {
+        row["text"].strip(): marks[row["task"], row["writer"], row["draft"]] for row in project.rows("drafts")
+    }
+    blank = draftjury.sample(project).rows
+    filled = [list(blank[0])]
+    for row in blank:
+        mark = by_text[row["text"].strip()]
+        filled.append([mark if "(1 to 5)" in name else cell for name, cell in row.items()])
+    write_csv(project.folder / "ann.csv", filled)
+    book = openpyxl.Workbook()
+    for row in filled:
+        book.active.append(row)
+    book.save(project.folder / "ben.xlsx")
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
@@ -63,12 +97,26 @@ def try_shell(code, cli, demo, monkeypatch):
         match shlex.split(command, comments=True):
             case ["draftjury", "serve", *_] | ["make" | "." | "uv" | "pip" | "llama-server" | "ollama", *_]:
                 pass  # tests/web, tests/install and tests/local_model run these.
+            case ["draftjury", "generate", "--briefs", count, "--project", folder]:
+                with Loopback() as server:
+                    brief = {"title": "Laptop sleeve", "brief": "Sell it to students.", "video_seconds": 15}
+                    briefs = [brief, brief | {"title": "Night shift", "brief": "Sell it to nurses."}]
+                    server.answer = lambda seen, briefs=briefs: {"briefs": briefs}
+                    seat_loopback_judge(Path(folder), server)
+                    cli("generate", "--briefs", count, "--project", folder)
             case ["draftjury", *arguments]:
                 cli(*arguments)
             case ["cd", folder]:
                 monkeypatch.chdir(demo if folder == demo.name else folder)
             case _:
                 subprocess.run(["bash", "-e", "-c", command], check=True)
+
+
+def seat_loopback_judge(folder, server):
+    config = tomllib.loads((folder / "draftjury.toml").read_text("utf-8"))
+    (folder / "draftjury.toml").write_text(
+        tomlkit.dumps(config | {"judges": [server.settings("compatible")]}), "utf-8"
+    )
 
 
 def try_toml(code, folder):

@@ -231,7 +231,7 @@ def halo(panel: Panel) -> Halo:
     else:
         status = "passed"
         found = "The judges tell the metrics apart, so each is worth reading"
-        ending = f": one overall impression (a halo) explains only {within[0]:.0%} of them within a writer's drafts."
+        ending = f": within a writer's drafts, one overall impression (a halo) explains {within[0]:.0%}."
     return check.model_copy(update={"status": status, "sentence": found + ending})
 
 

@@ -113,7 +113,7 @@ def settling(unresolved: Sequence[Unresolved], neighbours: int, floor: float) ->
     first = next((each for each in unresolved if each.more), None)
     if first is None:
         if all(abs(each.score_gap) <= floor for each in unresolved):
-            return f"{found}. Their scores are all but equal, so more drafts are unlikely to help: call them tied."
+            return f"{found}. The scores are all but equal, so more data is unlikely to help: call it a tie."
         return f"{found}, and settling it would take over ten times the data: leave it open."
     plural = "s" * (first.more != 1)
     what = f"draft{plural} from each on every task" if first.remedy == "drafts" else f"task{plural}"
@@ -164,7 +164,9 @@ def board_verdict(
         status = "partly"
         sentence = f'{_leads(rows, tiers, clear)}; but the warning "{worst.title}" puts even that in doubt.'
         next_step = (
-            "Look into that warning." if len(tiers) == len(rows) else f"Look into that warning first. {next_step}"
+            "Look into that warning."
+            if len(tiers) == len(rows)
+            else f"Look into that warning first. {next_step}"
         )
     elif len(tiers) < len(rows):
         status, sentence = "partly", f"{_leads(rows, tiers, clear)}."

@@ -117,7 +117,7 @@ def test_votes_that_do_not_count_yet_do_not_stop_a_report(empty_desk, tmp_path):
     desk.project.run()
     with serving(desk.project) as app:
         vote(app, f"/vote/{invite(desk.project, 'Rae').token}")
-    write_report(desk.project, tmp_path / "out", with_private=True)
+    write_report(desk.project, tmp_path / "out")
     assert "too fast" in soup((tmp_path / "out" / "votes.html").read_text("utf-8")).select_one(".notice").text
 
 
@@ -203,3 +203,13 @@ def test_the_arenas_page_counts_what_gates_decided_and_lists_failed_drafts(empty
     write_report(desk.project, tmp_path / "out")
     page = " ".join(soup((tmp_path / "out" / "index.html").read_text("utf-8")).get_text(" ").split())
     assert ("Decided by gates 6 games" in page, "wave/cy/1 Refused." in page) == (True, True)
+
+
+def test_an_arena_writers_page_names_its_model(empty_desk, tmp_path):
+    desk = kit.fill(empty_desk, tasks=["tide"], writers={"ada": 80})
+    kit.configure(desk, writers=[desk.route("big-model", name="robo")], tail="[generation]\ndrafts = 1")
+    desk.project.generate()
+    run_arena(desk.project)
+    write_report(desk.project, tmp_path / "out")
+    page = min((tmp_path / "out" / "models").glob("robo*"), key=lambda path: len(path.name))
+    assert soup(page.read_text("utf-8")).select_one(".lede").text == "big-model"
