@@ -78,7 +78,7 @@ def report_edits(edits: Sequence[corpus.Edit]) -> None:
             better, worse, half = map(writing_score, cases, answers)
             wins["prefers the better side"].append(better > worse)
             if len(edit.better.split()) > len(edit.worse.split()):
-                wins["  where that is the longer"].append(better > worse)
+                wins["prefers the better side where it is the longer"].append(better > worse)
             wins["fluency alone"].append(answers[0]["fluency"].raw > answers[1]["fluency"].raw)
             wins["prefers a paragraph to its first half"].append(worse > half)
     print("lamp, phrases cross-validated by pair")
