@@ -82,5 +82,6 @@ from .scoring.scorecard import Edit as Edit
 from .scoring.scorecard import Scorecard as Scorecard
 from .scoring.single import NewDraft as NewDraft
 from .scoring.single import Unscored as Unscored
+from .versions.config import PublishSettings as PublishSettings
 from .web.report import Report as Report
 from .web.report import write_report as write_report

@@ -1,27 +1,23 @@
-"""A project's files against its store: whether they have moved on, and whether the store is there at all."""
+"""A project's files against its store: whether they have moved on since a board."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from draftjury.datasets.files import read_toml
 from draftjury.datasets.model import DraftId
-from draftjury.errors import DraftjuryError, IncompleteError
+from draftjury.errors import DraftjuryError
 from draftjury.scoring.board import Provenance
 from draftjury.scoring.history import StoredBoard, board_entries
 from draftjury.scoring.inputs import Inputs
 from draftjury.store import queries
 from draftjury.store.database import Database
-from draftjury.store.tables import BoardRow, GeneratedRow, SnapshotRow
+from draftjury.store.tables import GeneratedRow
 from draftjury.versions import keys
 from draftjury.versions.changes import changes, upgraded
 from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, PUBLISHED_FILE, data_locations
 from draftjury.versions.version import Version
-
-if TYPE_CHECKING:
-    from draftjury.versions.setup import Setup
 
 _OWN_FILES = (DATABASE_FILE, PUBLISHED_FILE, ".")
 _LAST_BOARD = """This project has published boards. Keep this file in version control:
@@ -66,17 +62,6 @@ def note_published(database: Database, folder: Path, board: Provenance | None, f
     # The board is safe in the store, even where the folder cannot be written to.
     with suppress(OSError):
         marker.write_text(words, encoding="utf-8")
-
-
-def check_store_is_there(database: Database, setup: "Setup") -> None:
-    spends = setup.config.writers or any(seat.is_model for seat in setup.version.panel)
-    is_lost = not (queries.newest(database, BoardRow) or queries.newest(database, SnapshotRow))
-    if spends and is_lost and (marker := setup.folder / PUBLISHED_FILE).exists():
-        raise IncompleteError(
-            f"{marker} says that this project has published boards, but its store has none, "
-            f"so everything would be paid for again. Bring back {DATABASE_FILE}, "
-            f"or run `draftjury restore BUNDLE`. To start afresh, delete {PUBLISHED_FILE}."
-        )
 
 
 def moved_on(

@@ -11,11 +11,11 @@ from draftjury.providers.registry import chat_route
 from draftjury.providers.settings import RouteSettings
 from draftjury.runner.jobs import BatchState, Lane, LaneReport, OnProgress, RunReport, total, uncounted_cost
 from draftjury.runner.run import Leftover, run_lanes, settle_batches
-from draftjury.scoring.sources import check_store_is_there
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.ledger import StoredBatch, jobless_ledger, stored_batches
-from draftjury.store.tables import JudgmentRow, Record, VerdictRow, VersionRow
+from draftjury.store.tables import BoardRow, JudgmentRow, Record, SnapshotRow, VerdictRow, VersionRow
+from draftjury.versions.config import DATABASE_FILE, PUBLISHED_FILE
 from draftjury.versions.setup import Setup
 from draftjury.versions.version import Version
 from draftjury.wording import dollars
@@ -49,7 +49,7 @@ class Spending:
         """
         if self.settled is not None:
             return self
-        check_store_is_there(database, setup)
+        _check_store_is_there(database, setup)
         leftovers = list(_leftovers(database, setup, table, lanes))
         unwanted = [each for each in leftovers if each.unwanted]
         return replace(self, settled=settle_batches(leftovers, self.cancel), unwanted=unwanted)
@@ -74,6 +74,17 @@ class Spending:
         # A call of unknown cost may have used up the rest.
         cost = None if any(lane.lost_calls for lane in lanes) else total(lane.cost for lane in lanes)
         return replace(self, budget=0 if cost is None else max(0, self.budget - cost))
+
+
+def _check_store_is_there(database: Database, setup: Setup) -> None:
+    spends = setup.config.writers or any(seat.is_model for seat in setup.version.panel)
+    is_lost = not (queries.newest(database, BoardRow) or queries.newest(database, SnapshotRow))
+    if spends and is_lost and (marker := setup.folder / PUBLISHED_FILE).exists():
+        raise IncompleteError(
+            f"{marker} says that this project has published boards, but its store has none, "
+            f"so everything would be paid for again. Bring back {DATABASE_FILE}, "
+            f"or run `draftjury restore BUNDLE`. To start afresh, delete {PUBLISHED_FILE}."
+        )
 
 
 def _leftovers(
