@@ -134,7 +134,7 @@ class Records:
         """
         from draftjury.arena.verify import check_arenas
         from draftjury.audit.replay import Replay
-        from draftjury.audit.verify import check_leaderboard, verify
+        from draftjury.audit.verify import check_leaderboard, is_rated, verify
 
         with self.reading() as database:
             found = verify(Replay(database, self.is_bundle, processes), check_arenas, root)
@@ -144,7 +144,10 @@ class Records:
                 database, Path(leaderboard), lambda stored: board_report(database, stored).verdict
             ):
                 return found.model_copy(update={"ok": False, "problem": problem})
-            return found.model_copy(update={"notes": (f"{leaderboard} matches its board.", *found.notes)})
+            but = ", but for its verdict, which people's ratings can move" * is_rated(database)
+            return found.model_copy(
+                update={"notes": (f"{leaderboard} matches its board{but}.", *found.notes)}
+            )
 
     def versions(self) -> list["VersionSummary"]:
         """Every version, oldest first."""

@@ -249,13 +249,17 @@ def check_leaderboard(
     true = leaderboard(database, stored, verdict_of(stored)).model_dump(mode="json")
     # An earlier release wrote fewer keys and one canary for all. A sentence may rename tasks.
     # People's ratings can move a verdict later.
-    unchecked = ("canary", "stale", *["verdict"] * bool(queries.first_link(database, RatingRow)))
+    unchecked = ("canary", "stale", *["verdict"] * is_rated(database))
     given = {name: value for name, value in _figures(given).items() if name not in unchecked}
     try:
         expect_same(str(path), given, _same_keys(_figures(true), given))
     except MismatchError as error:
         return str(error)
     return None
+
+
+def is_rated(database: Database) -> bool:
+    return queries.first_link(database, RatingRow) is not None
 
 
 def _same_keys(value: Any, like: Any) -> Any:

@@ -25,6 +25,7 @@ _METHODS = (
 )
 """The fields of a version that only a release can change."""
 _FORMER_DEFAULTS = {"orders": 25, "min_games": 0}
+_FORMER_WEIGHTS = {"offline": {"coverage": 28, "coherence": 25, "fluency": 13, "voice": 6}}
 _NO_CALL = "scores and board, with no call"
 _ARENA_NO_CALL = "the arena's board, with no call"
 _NEW_PAIRS = "the arena's board, and any verdicts that it newly needs"
@@ -89,11 +90,12 @@ def _upgraded_rubric(old: Rubric, new: Rubric) -> Rubric:
     """A preset's wording is the release's. Its weights and format rules may be the project's own."""
     if old.name != new.name or new.name not in preset_names():
         return old
-    preset, weights = load_rubric(new.name, Path()), {metric.name: metric.weight for metric in old.metrics}
-    metrics = (
-        metric.model_copy(update={"weight": weights.get(metric.name, metric.weight)})
-        for metric in preset.metrics
-    )
+    preset, former = load_rubric(new.name, Path()), _FORMER_WEIGHTS.get(new.name, {})
+    stated = {(metric.name, metric.weight) for metric in new.metrics}
+    # A weight that was the preset's follows the preset, unless the project still states it.
+    left = former.items() - stated
+    own = {each.name: each.weight for each in old.metrics if (each.name, each.weight) not in left}
+    metrics = (each.model_copy(update={"weight": own.get(each.name, each.weight)}) for each in preset.metrics)
     reworded = old.model_copy(update={"metrics": tuple(metrics), "gates": preset.gates})
     # A project's own file may bear a preset's name.
     return reworded if (reworded.metrics, reworded.gates) == (new.metrics, new.gates) else old

@@ -179,3 +179,15 @@ print(project.verify().problem, project.verify().judgments)
     said = subprocess.check_output([sys.executable, "-c", program], cwd=later.parent, text=True)
     assert said.split() == ["7", "False", "False", "None", "24"]
     assert len(desk.server.requests) == calls
+
+
+def test_weights_that_were_the_presets_follow_it(tmp_path):
+    project = draftjury.demo(tmp_path / "demo")
+    config = (path := project.folder / "draftjury.toml").read_text()
+    path.write_text(f"{config}\n[weights]\ncoverage = 28\ncoherence = 25\nfluency = 13\nvoice = 6\n")
+    project.score("The sky is blue.", task="blue-sky")
+    path.write_text(f"{config}\n[weights]\nvoice = 6\nfluency = 40\n")
+    with pytest.raises(draftjury.IncompleteError, match="version bump"):
+        project.score("The sky is blue.", task="blue-sky")
+    path.write_text(f"{config}\n[weights]\nvoice = 6\n")
+    assert project.score("The sky is blue.", task="blue-sky").version == 2
