@@ -115,8 +115,10 @@ def score(
     if len(files) > 1:
         show_all(cards, as_json, scorecards_view)
     elif cards:
-        show(cards[0], as_json, scorecard_view)
-        _write_outputs(cards[0], files[0], html, docx, with_private)
+        try:
+            show(cards[0], as_json, scorecard_view)
+        finally:  # A pager may have closed the output.
+            _write_outputs(cards[0], files[0], html, docx, with_private)
     errors = [each.error for each in results if isinstance(each, Unscored)]
     failures = [card.edits_failure for card in cards if card.edits_failure]
     failures += [reason for card in cards if bar is not None for reason in _short_of(card, bar)]

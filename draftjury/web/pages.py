@@ -102,9 +102,15 @@ def scorecard_by_number(app_state: State, number: PathNumber) -> Response:
 
 def _scorecard_page(app_state: State, card: Scorecard) -> Response:
     project = app_state.project
-    step = next(each for each in project.piece(card.piece or "").revisions if each.revision == card.revision)
+    revisions = project.piece(card.piece or "").revisions
+    step = next(each for each in revisions if each.revision == card.revision)
     return app_state.page(
-        "score.html", card=card, step=step, layouts=LAYOUTS, can_edit=can_edit(project.folder)
+        "score.html",
+        card=card,
+        step=step,
+        last=len(revisions),
+        layouts=LAYOUTS,
+        can_edit=can_edit(project.folder),
     )
 
 

@@ -216,3 +216,13 @@ def test_a_house_keeps_its_scripts_names_and_can_switch_to_language_models(tmp_p
         owed = app.editor.post("/api/estimate", json={"drafts": [projects.text(60)]}).json()
         assert owed["calls"] == 1
         assert "of its own" in app.editor.post("/api/panel", json={}).json()["error"]
+
+
+def test_only_the_last_revision_offers_edits(desk, app):
+    for quality in (50, 70):
+        desk.project.score(projects.text(quality), piece="tides")
+    pages = [app.editor.get(f"/scorecard?piece=tides&revision={number}").text for number in (1, 2)]
+    assert [("earlier revision" in each, "Suggest edits" in each) for each in pages] == [
+        (True, False),
+        (False, True),
+    ]
