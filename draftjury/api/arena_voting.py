@@ -57,19 +57,26 @@ def invite(project: "Project", name: str, *, token: str | None = None) -> Invita
 def revoke(project: "Project", name: str) -> Reviewer:
     """Stop a reviewer's token from working. Their votes so far still count."""
     with connect(project.location) as database:
-        return reviewers.revoke(database, name)
+        number = reviewers.revoke(database, name).number
+    return _listed(project, number)
 
 
 def quarantine(project: "Project", name: str, reason: str) -> Reviewer:
     """Keep all of a reviewer's votes, past and future, out of new boards."""
     with connect(project.location) as database:
-        return reviewers.quarantine(database, name, reason)
+        number = reviewers.quarantine(database, name, reason).number
+    return _listed(project, number)
 
 
 def release(project: "Project", name: str) -> Reviewer:
     """End a quarantine."""
     with connect(project.location) as database:
-        return reviewers.quarantine(database, name, None)
+        number = reviewers.quarantine(database, name, None).number
+    return _listed(project, number)
+
+
+def _listed(project: "Project", number: int) -> Reviewer:
+    return next(each for each in list_reviewers(project) if each.number == number)
 
 
 def list_reviewers(records: "Records") -> list[Reviewer]:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from draftjury.checks.sheet import Ratings
     from draftjury.datasets.tables import Source
 
+_WITHHELD = "This bundle withholds people's ratings, and with them the verdict may be worse."
+
 
 def read_report(
     database: Database,
@@ -36,7 +38,11 @@ def board_report(database: Database, stored: StoredBoard) -> CheckReport:
     """Whichever release published the board."""
     if queries.newest(database, RatingRow):
         return _with_people(database, (), None, None, stored.number)
-    return check_report(_stored_checks(database, stored), stored.board.rows, stored.version.rating)
+    report = check_report(_stored_checks(database, stored), stored.board.rows, stored.version.rating)
+    if not queries.first_link(database, RatingRow):
+        return report
+    verdict = report.verdict.model_copy(update={"sentence": f"{report.verdict.sentence} {_WITHHELD}"})
+    return report.model_copy(update={"verdict": verdict})
 
 
 def _stored_checks(database: Database, stored: StoredBoard) -> Checks:

@@ -137,7 +137,7 @@ def test_votes_that_do_not_count_are_kept_with_the_reason(project, pace):
         > 0
     )
     assert [row["judge"] for row in arena_votes(project)] == ["reviewer 2"] * 2
-    people.release(project, "Gone")
+    assert people.release(project, "Gone").not_counted == {}
     assert draftjury.publish_votes(project).rows == first.rows
     assert arena_board(project, board=2) == board
     assert len(project.verify().arenas) == 3

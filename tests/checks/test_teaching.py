@@ -63,6 +63,9 @@ def test_ratings_from_the_app_are_stored_count_by_themselves_and_stay_private(de
     draftjury.write_report(project, tmp_path / "out")
     public = [tmp_path / "b.db", *(tmp_path / "out").rglob("*.*")]
     assert not [path for path in public if b"marmalade" in path.read_bytes()]
+    assert (
+        "withholds people's ratings" in check_board(draftjury.open_bundle(tmp_path / "b.db")).verdict.sentence
+    )
     assert project.verify().ok
     code = sample(project).rows[0]["code"]
     for name, levels in (("other", {"hook": 1}), (code, {"hook": 6}), (code, {"length": 1})):
