@@ -18,7 +18,7 @@ def test_the_notebook_runs_and_each_result_is_a_table(tmp_path):
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
     assert all("<table" in each["text/html"] for each in shown)
-    assert [len(each["text/plain"]) < 120 for each in shown] == [True, False, True, True, True]
+    assert ["\n" not in each["text/plain"] for each in shown] == [True, False, True, True, True]
 
 
 def test_names_stay_text_in_a_notebook():

@@ -73,9 +73,7 @@ def ranking_table(rows: Sequence["Standing"], top_k: int | None = None) -> Table
         rows,
         {
             ">Rank": lambda row: Cell(f"{'~' * (row.separated is False)}{row.rank}", value=row.rank),
-            "Writer|Model": lambda row: Cell(
-                row.writer, getattr(row, "model", None) or "", writer=row.writer
-            ),
+            "Writer|Model": lambda row: Cell(row.writer, _model(row), writer=row.writer),
             ">Elo|Interval": elo,
             ">Writing Score": lambda row: Cell(
                 f"{f'*({row.score_rank}) ' * row.ranks_disagree}{row.score:.1f}", value=row.score
@@ -103,6 +101,12 @@ def board_key(board: "Board") -> Iterator[str]:
         yield f"{board.draw_rate:.0%} of games are draws."
     if board.seed_error and board.seed_error >= 0.5:
         yield f"Another shuffle of the games would move a rating by about {board.seed_error:.1f}."
+
+
+def _model(row: object) -> str:
+    """Only where the writer's name does not say it already."""
+    model = getattr(row, "model", None) or ""
+    return "" if model == getattr(row, "writer", None) else model
 
 
 def unranked_table(reasons: Mapping[str, str]) -> Table:

@@ -170,7 +170,7 @@ def test_private_words_leave_explanations_and_their_replies_are_withheld(empty_d
     assert b"zinnwald" not in (tmp_path / "b.db").read_bytes()
     assert (desk.project.verify().reread, draftjury.open_bundle(tmp_path / "b.db").verify().reread) == (4, 0)
     desk.project.export_bundle(tmp_path / "b.db", with_private=True)
-    reply = "(SELECT reply FROM attempts WHERE job IN (SELECT job FROM verdicts) LIMIT 1)"
+    reply = "(SELECT reply FROM attempts WHERE job IN (SELECT substr(job, 1, 64) FROM verdicts) LIMIT 1)"
     desk.sql(f"UPDATE texts SET body = NULL WHERE hash = {reply}")
     with closing(sqlite3.connect(tmp_path / "b.db")) as connection, connection:
         connection.execute(f"DELETE FROM texts WHERE hash = {reply}")

@@ -135,8 +135,10 @@ def test_a_new_converter_makes_a_new_draft_only_of_a_changed_file(desk, monkeypa
     path = desk.folder / "drafts/tide/bo/3.docx"
     path.write_bytes(word_file(text(63)))
     desk.project.run()
-    convert = converters.from_word
-    monkeypatch.setattr(converters, "from_word", lambda *given: f"Page one.\n\n{convert(*given)}")
+    convert = converters.from_archive
+    monkeypatch.setattr(
+        converters, "from_archive", lambda *given: tuple(f"Page one.\n\n{each}" for each in convert(*given))
+    )
     assert not desk.project.run().is_new
     path.write_bytes(word_file(text(64)))
     assert desk.calls_of(desk.project.run) == ["judge-a", "judge-b"]
