@@ -1,5 +1,6 @@
 """Sharing long work among processes. They never import `__main__`, so a script needs no guard."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from signal import SIG_IGN, SIGINT, signal
@@ -24,7 +25,13 @@ def pool() -> "Executor":
     """It is shared, and its idle workers end by themselves. Only this process answers Ctrl+C."""
     from loky import get_reusable_executor
 
-    return cast("Executor", get_reusable_executor(cores(), initializer=signal, initargs=(SIGINT, SIG_IGN)))
+    return cast("Executor", get_reusable_executor(cores(), initializer=_start_worker))
+
+
+def _start_worker() -> None:
+    signal(SIGINT, SIG_IGN)
+    # The work makes many small objects and few cycles.
+    gc.set_threshold(50_000)
 
 
 def shared_map(

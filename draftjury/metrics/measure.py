@@ -10,6 +10,7 @@ from draftjury.text.words import Tokens, is_english, tokenise
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
 METRICS_VERSION = 2
+Measurable = tuple[str, str | None, str | None, Sequence[str]]
 
 
 def measure(
@@ -24,6 +25,11 @@ def measure(
         slop=slop.measure_slop(said, speech.words) if speech.words and is_english(speech.text) else None,
         copied=overlap.measure_overlap(said, speech.words, reference, layout) if reference else None,
     )
+
+
+def measure_each(drafts: Sequence[Measurable]) -> list[str]:
+    """As JSON, for a share of the work that another process does."""
+    return [measure(*each).model_dump_json() for each in drafts]
 
 
 def _without(tokens: Tokens, phrases: tuple[str, ...]) -> Tokens:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from draftjury.datasets.model import DraftId
-from draftjury.judges.protocol import Answers, Case, Judge
+from draftjury.judges.protocol import Answers, Judge
 from draftjury.metrics.measurements import WordRange
 from draftjury.processes import shared_map
 from draftjury.providers.calls import Call
@@ -52,16 +52,21 @@ def measure_new(
         if entry.text and not entry.failure
     }
     new = queries.absent(database, MeasurementRow, "key", wanted)
+    if not new:
+        return
+    from draftjury.metrics.measure import Measurable, measure_each
+
     steps = [new[start : start + _PER_STEP] for start in range(0, len(new), _PER_STEP)]
 
     text_of = reading_ahead(database, [str(wanted[key].text) for key in new])
 
-    def cases(step: Sequence[str]) -> list[Case]:
+    def texts(step: Sequence[str]) -> list[Measurable]:
         drafts = (wanted[key] for key in step)
-        return [case_for(assignments[each.id.task], text_of(str(each.text)), text_of) for each in drafts]
+        cases = (case_for(assignments[each.id.task], text_of(str(each.text)), text_of) for each in drafts)
+        return [(each.draft, each.reference, each.layout, each.allowed_text) for each in cases]
 
     for done, (step, found) in enumerate(
-        zip(steps, shared_map(_measured, map(cases, steps), drafts=len(new)), strict=True)
+        zip(steps, shared_map(measure_each, map(texts, steps), drafts=len(new)), strict=True)
     ):
         rows = {
             key: MeasurementRow(key=key, content=content) for key, content in zip(step, found, strict=True)
@@ -71,15 +76,6 @@ def measure_new(
             append(database, [(f"measurement of {wanted[key].id}", rows[key]) for key in absent])
         if on_measured:
             on_measured(done * _PER_STEP + len(rows), len(new))
-
-
-def _measured(cases: Sequence[Case]) -> list[str]:
-    from draftjury.metrics.measure import measure
-
-    return [
-        measure(each.draft, each.reference, each.layout, each.allowed_text).model_dump_json()
-        for each in cases
-    ]
 
 
 def with_failures(database: Database, cohort: Cohort, marks: Mapping[DraftId, Marks]) -> list[Entry]:
