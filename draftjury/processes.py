@@ -3,6 +3,7 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from signal import SIG_IGN, SIGINT, signal
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -34,11 +35,31 @@ def _start_worker() -> None:
     gc.set_threshold(50_000)
 
 
+def _workers(drafts: int, processes: int | None) -> int:
+    return 1 if drafts < 2 * _DRAFTS_WORTH_A_PROCESS else min(processes or cores(), cores())
+
+
+@contextmanager
+def meanwhile(work: Callable[[], object], *, drafts: int, processes: int | None = None) -> Iterator[None]:
+    """As if `work` were done before the block: its error comes first. With enough drafts the two overlap."""
+    if (workers := _workers(drafts, processes)) < 2 or workers < cores():
+        work()
+        yield
+        return
+    started = pool().submit(work)
+    try:
+        yield
+    except Exception:
+        started.result()
+        raise
+    started.result()
+
+
 def shared_map(
     work: Callable[[Portion], Result], shares: Iterable[Portion], *, drafts: int, processes: int | None = None
 ) -> Iterator[Result]:
     """Like `map`, in up to `processes` where there are enough drafts. Only a few shares are held at once."""
-    if drafts < 2 * _DRAFTS_WORTH_A_PROCESS or (workers := min(processes or cores(), cores())) < 2:
+    if (workers := _workers(drafts, processes)) < 2:
         yield from map(work, shares)
         return
     executor, ahead = pool(), 2 * workers if workers == cores() else workers

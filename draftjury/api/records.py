@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -72,13 +72,13 @@ class Records:
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
+        with self._connected() as database, database.snapshot():
+            yield database
+
+    def _connected(self) -> AbstractContextManager[Database]:
         # A project that has never run reads as empty, and gains no file.
         unused = isinstance(self.location, Path) and not self.location.exists()
-        with (
-            connect(None if unused else self.location, read_only=True, is_bundle=self.is_bundle) as database,
-            database.snapshot(),
-        ):
-            yield database
+        return connect(None if unused else self.location, read_only=True, is_bundle=self.is_bundle)
 
     def shown(self, *, with_private: bool = False) -> PublishSettings:
         """What the public may see. A private bundle follows the project in which it is opened."""
@@ -136,8 +136,9 @@ class Records:
         from draftjury.audit.replay import Replay
         from draftjury.audit.verify import check_leaderboard, is_rated, verify
 
-        with self.reading() as database:
-            found = verify(Replay(database, self.is_bundle, processes), check_arenas, root)
+        # A snapshot here would hold up a writer, who would hold up the processes that share the work.
+        with self._connected() as database:
+            found = verify(Replay(database, self.is_bundle, processes), self.reading, check_arenas, root)
             if not (found.ok and leaderboard):
                 return found
             if problem := check_leaderboard(

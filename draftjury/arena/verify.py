@@ -15,9 +15,9 @@ from draftjury.audit.replay import (
     Replay,
     check_quotes,
     expect_hashes,
-    expect_read,
     expect_same,
     has_current_format,
+    read_or_mismatch,
 )
 from draftjury.elo.standings import ARENA_RATING_VERSION
 from draftjury.errors import IncompleteError
@@ -112,7 +112,8 @@ def _replayed(replay: Replay, pairings: Pairings, asks: Sequence[Ask]) -> dict[s
                 continue
             try:
                 call = pairings.call(ask, routes[ask.judge], text_of)
-                expect_read(f"The {ask.label}", verdict, partial(call.read, reply))
+                what = f"The {ask.label}"
+                expect_same(what, verdict, read_or_mismatch(what, partial(call.read, reply)))
             except MismatchError as error:
                 replay.excuse(VerdictRow, key, pairings.seats[ask.judge], str(error))
     return {ask.key: replay.verdicts[pairings.reading_key(ask)] for ask in asks}

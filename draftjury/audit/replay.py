@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from draftjury.errors import DraftjuryError
 from draftjury.judges.prompts import READER_VERSION
@@ -17,9 +18,9 @@ from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.measure import measure
 from draftjury.metrics.measurements import Measurements
 from draftjury.processes import shared_map
-from draftjury.providers.calls import UnusableReplyError
+from draftjury.providers.calls import Result, UnusableReplyError
 from draftjury.scoring.board import Provenance
-from draftjury.scoring.inputs import Assignment, case_for, dump_scores, load_answers
+from draftjury.scoring.inputs import Assignment, case_for, dump_answers, load_answers
 from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.integrity import is_withholding_0001
@@ -251,14 +252,16 @@ def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, st
         if draft.measurement is not None:
             _check_measurement(draft.name, draft.case, Measurements.model_validate_json(draft.measurement))
         for judgment in draft.judgments:
-            answers = load_answers(judgment.answers)
+            try:
+                answers = _read_again(judgment, draft.case)
+            except MismatchError as error:
+                answers = load_answers(judgment.answers)
+                differing.append((judgment, str(error)))
             listed = [quote for answer in answers.values() for quote in answer.quotes]
             quotes += check_quotes(judgment.what, listed, draft.case.draft)
-            try:
-                _check_reading(judgment, answers, draft.case)
-            except MismatchError as error:
-                differing.append((judgment, str(error)))
-            expect_same(judgment.what, json.loads(judgment.scores), json.loads(dump_scores(answers)))
+            expect_same(
+                judgment.what, from_json(judgment.scores), {name: each.raw for name, each in answers.items()}
+            )
     return quotes, differing
 
 
@@ -276,14 +279,19 @@ def _check_measurement(name: str, case: Case, was: Measurements) -> None:
     expect_same(f"The measurement of {name}", was, now)
 
 
-def _check_reading(stored: _Judgment, answers: Answers, case: Case) -> None:
-    if stored.replies is not None:
-        expect_read(stored.what, answers, partial(read_stored, stored.settings, case, stored.replies))
+def _read_again(stored: _Judgment, case: Case) -> Answers:
+    if stored.replies is None:
+        return load_answers(stored.answers)
+    answers = read_or_mismatch(stored.what, partial(read_stored, stored.settings, case, stored.replies))
+    # Comparing the JSON takes a third of the time, and nearly always settles it.
+    if dump_answers(answers) != stored.answers:
+        expect_same(stored.what, load_answers(stored.answers), answers)
+    return answers
 
 
-def expect_read(what: str, stored: object, read: Callable[[], object]) -> None:
+def read_or_mismatch(what: str, read: Callable[[], Result]) -> Result:
     try:
-        expect_same(what, stored, read())
+        return read()
     except UnusableReplyError as error:
         raise MismatchError(f"{what}: its reply holds no valid answer. {error}") from None
 

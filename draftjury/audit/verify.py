@@ -2,8 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +22,12 @@ from draftjury.audit.replay import (
 )
 from draftjury.calibration.line import CALIBRATION_VERSION
 from draftjury.checks.report import CHECKS_VERSION, BoardVerdict, Checks
-from draftjury.checks.suite import check_results
 from draftjury.datasets.files import MAX_DOCUMENT_BYTES, read_bytes
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import RATING_VERSION, Standings
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
+from draftjury.processes import meanwhile
 from draftjury.scoring.board import Board
 from draftjury.scoring.combine import as_lines, combine
 from draftjury.scoring.evidence import load_marks, single_score
@@ -37,16 +39,17 @@ from draftjury.scoring.history import (
     load_version,
     read_board,
 )
-from draftjury.scoring.inputs import DraftScore, Entry, assign_all, data_hash, format_passes
+from draftjury.scoring.inputs import Assignment, DraftScore, Entry, assign_all, data_hash, format_passes
 from draftjury.scoring.results import Results, compute
 from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
-from draftjury.store.tables import BoardRow, ChoiceRow, RatingRow, ScoreRow, VersionRow
+from draftjury.store.tables import BoardRow, ChoiceRow, EntryRow, RatingRow, ScoreRow, VersionRow
 from draftjury.store.texts import text_or_none
 from draftjury.versions import keys
 
+Reading = Callable[[], AbstractContextManager[Database]]
 # A public bundle holds no calls, costs or explanations.
 _NEED_CALLS = {"conduct", "evidence", "next_steps"}
 _WORDING = {"sentence", "title", "label", "notes"}
@@ -72,16 +75,25 @@ class Verification(Frozen):
 
 
 def verify(
-    replay: Replay, check_arenas: Callable[[Replay], dict[int, str]], root: str | None
+    replay: Replay, reading: Reading, check_arenas: Callable[[Replay], dict[int, str]], root: str | None
 ) -> Verification:
+    """`reading` opens the same store again, for the parts that another process checks."""
     database = replay.database
+    numbers = queries.column(database, BoardRow, "number")
+    drafts = len(queries.column(database, EntryRow, "seq", board=numbers[-1])) if numbers else 0
+
+    def aside(check: Callable[..., None], *arguments: object) -> AbstractContextManager[None]:
+        work = partial(_check_afresh, reading, replay.is_bundle, check, *arguments)
+        return meanwhile(work, drafts=drafts, processes=replay.processes)
+
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
+    boards = {}
     try:
-        _check_hashes(replay, root)
-        boards = {
-            number: _check_board(replay, number) for number in queries.column(database, BoardRow, "number")
-        }
+        with aside(_check_hashes, root):
+            for number in numbers:
+                with aside(_check_arithmetic, number):
+                    boards[number] = _check_evidence(replay, number)
         scores = queries.column(database, ScoreRow, "number")
         for number in scores:
             _check_single_score(replay, number)
@@ -106,6 +118,11 @@ def verify(
     )
 
 
+def _check_afresh(reading: Reading, is_bundle: bool, check: Callable[..., None], *arguments: object) -> None:
+    with reading() as database:
+        check(Replay(database, is_bundle, processes=1), *arguments)
+
+
 def _check_hashes(replay: Replay, root: str | None) -> None:
     database, seals = replay.database, replay.seals
     is_unlisted = replay.lacks_replies and not seals
@@ -121,13 +138,24 @@ def _check_hashes(replay: Replay, root: str | None) -> None:
         expect_same(f"The hash of version {row.number}", row.hash, load_version(database, row.number).hash)
 
 
-def _check_board(replay: Replay, number: int) -> str:
-    database = replay.database
+def _board(database: Database, number: int) -> tuple[StoredBoard, Sequence[Entry], dict[str, Assignment]]:
     stored = read_board(database, board_row(database, number=number))
-    entries = board_entries(database, number)
-    assignments = assign_all(stored.version, stored.inputs.tasks)
+    return stored, board_entries(database, number), assign_all(stored.version, stored.inputs.tasks)
+
+
+def _check_evidence(replay: Replay, number: int) -> str:
+    """Gives the board's root hash."""
+    stored, entries, assignments = _board(replay.database, number)
     scored = [entry for entry in entries if not entry.failure]
     replay.check([Scoring(str(entry.id), assignments[entry.id.task], str(entry.text)) for entry in scored])
+    hashes = data_hash(stored.inputs, entries), keys.record_hash(stored.board, keys.BOARD)
+    return expect_hashes(f"Board {number}", stored.published, stored.version, *hashes)
+
+
+def _check_arithmetic(replay: Replay, number: int) -> None:
+    database = replay.database
+    stored, entries, assignments = _board(database, number)
+    scored = [entry for entry in entries if not entry.failure]
     # The lines that this board froze are fitted again, unless another release fitted them.
     is_refitted = stored.version.calibration_method == CALIBRATION_VERSION
     frozen = frozen_lines(database, stored.version, before_board=number if is_refitted else number + 1)
@@ -136,6 +164,9 @@ def _check_board(replay: Replay, number: int) -> str:
     )
     passes = format_passes(database, stored.version, stored.inputs, entries) if is_measurable else None
     marks = load_marks(database, assignments, entries)
+    for entry in scored:
+        if entry.id not in marks or len(marks[entry.id].raw) < len(assignments[entry.id.task].panel):
+            raise MismatchError(f"A judgment or the measurement of {entry.id} is missing.")
     results = compute(stored.version, stored.inputs, entries, marks, frozen, passes)
     lines = {f"{each.line.judge} on {each.line.metric}": each.line for each in results.board.calibration}
     kept = {
@@ -150,11 +181,11 @@ def _check_board(replay: Replay, number: int) -> str:
         *(_comparable(stored, each, is_measurable) for each in (stored.board, results.board)),
     )
     _check_checks(replay, stored, results)
-    hashes = data_hash(stored.inputs, entries), keys.record_hash(stored.board, keys.BOARD)
-    return expect_hashes(f"Board {number}", stored.published, stored.version, *hashes)
 
 
 def _check_checks(replay: Replay, stored: StoredBoard, results: Results) -> None:
+    from draftjury.checks.suite import check_results
+
     database, unchecked = replay.database, _NEED_CALLS if replay.seals else None
     was = json.loads(board_row(database, number=stored.number).checks or "{}")
     if (was.get("method"), stored.version.rating_method) == (CHECKS_VERSION, RATING_VERSION):

@@ -104,6 +104,8 @@ _NAMES_IN_0001 = {
     "498b6aa92c1bcd905bc33982": "3d93ab0f569dbc538517c59fb78589c29916fdfc029a9ca983af42199adf232f",
     "9fdc982a92df64b5c21f1561": "399616bb9f34276055a190783db24516c9678b0f0d705c1ac3faef38ba3434c6",
 }
+# `str` stands in for a value that someone changed to a type that is never stored.
+_LINK_JSON = json.JSONEncoder(sort_keys=True, default=str)
 _MARKS = re.compile(r"^[ \t]*(?:[-+*>] |[-|: ]{3,}$)|[*_#|\\`]", re.MULTILINE)
 # What converters spell in different ways: white space, hyphens at line ends, and Markdown's marks.
 _LAYOUT = str.maketrans("", "", " \t\n\u00a0\u00ad-*_#|>\\`~=:()[]@")
@@ -317,5 +319,4 @@ def lot_name(*drafts: DraftId) -> str:
 
 def chain_link(previous: str, kind: str, label: str, columns: Mapping[str, Any]) -> str:
     present = {name: value for name, value in columns.items() if value is not None}
-    # `str` stands in for a value that someone changed to a type that is never stored.
-    return hash_text(json.dumps([previous, kind, label, present], sort_keys=True, default=str))
+    return hash_text(_LINK_JSON.encode([previous, kind, label, present]))
