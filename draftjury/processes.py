@@ -3,7 +3,6 @@
 import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from signal import SIG_IGN, SIGINT, signal
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -39,20 +38,9 @@ def _workers(drafts: int, processes: int | None) -> int:
     return 1 if drafts < 2 * _DRAFTS_WORTH_A_PROCESS else min(processes or cores(), cores())
 
 
-@contextmanager
-def meanwhile(work: Callable[[], object], *, drafts: int, processes: int | None = None) -> Iterator[None]:
-    """As if `work` were done before the block: its error comes first. With enough drafts the two overlap."""
-    if (workers := _workers(drafts, processes)) < 2 or workers < cores():
-        work()
-        yield
-        return
-    started = pool().submit(work)
-    try:
-        yield
-    except Exception:
-        started.result()
-        raise
-    started.result()
+def begun(work: Callable[[], Result], *, drafts: int, processes: int | None = None) -> Callable[[], Result]:
+    """Call what this gives to finish the work. With enough drafts, another process starts on it at once."""
+    return pool().submit(work).result if 1 < _workers(drafts, processes) == cores() else work
 
 
 def shared_map(

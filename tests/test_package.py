@@ -55,3 +55,12 @@ import draftjury
 print(len(draftjury.open_project({str(desk.folder)!r}).run().board.rows))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "3"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, `re` can then give a wrong match. An atomic group does the same job."""
+    sources = (path for path in Path(draftjury.__file__).parent.rglob("*.py") if path.name != "folding.py")
+    lines = (
+        line for path in sources for line in path.read_text("utf-8").splitlines() if "regex." not in line
+    )
+    assert [line for line in lines if re.search(r"(?<!\\)\)([*+?]|\{[\d,]+\})\+", line)] == []

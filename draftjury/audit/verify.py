@@ -27,7 +27,7 @@ from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import RATING_VERSION, Standings
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.processes import meanwhile
+from draftjury.processes import begun
 from draftjury.scoring.board import Board
 from draftjury.scoring.combine import as_lines, combine
 from draftjury.scoring.evidence import load_marks, single_score
@@ -79,21 +79,10 @@ def verify(
 ) -> Verification:
     """`reading` opens the same store again, for the parts that another process checks."""
     database = replay.database
-    numbers = queries.column(database, BoardRow, "number")
-    drafts = len(queries.column(database, EntryRow, "seq", board=numbers[-1])) if numbers else 0
-
-    def aside(check: Callable[..., None], *arguments: object) -> AbstractContextManager[None]:
-        work = partial(_check_afresh, reading, replay.is_bundle, check, *arguments)
-        return meanwhile(work, drafts=drafts, processes=replay.processes)
-
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
-    boards = {}
     try:
-        with aside(_check_hashes, root):
-            for number in numbers:
-                with aside(_check_arithmetic, number):
-                    boards[number] = _check_evidence(replay, number)
+        boards = _check_history(replay, reading, root)
         scores = queries.column(database, ScoreRow, "number")
         for number in scores:
             _check_single_score(replay, number)
@@ -118,9 +107,32 @@ def verify(
     )
 
 
-def _check_afresh(reading: Reading, is_bundle: bool, check: Callable[..., None], *arguments: object) -> None:
+def _check_history(replay: Replay, reading: Reading, root: str | None) -> dict[int, str]:
+    """Gives each board's root hash."""
+    numbers = queries.column(replay.database, BoardRow, "number")
+    drafts = len(queries.column(replay.database, EntryRow, "seq", board=numbers[-1])) if numbers else 0
+
+    def begin(check: Callable[..., None], subject: object) -> Callable[[], None]:
+        work = partial(_check_afresh, reading, replay.is_bundle, check, subject)
+        return begun(work, drafts=drafts, processes=replay.processes)
+
+    finish_hashes, roots = begin(_check_hashes, root), {}
+    try:
+        for number in numbers:
+            finish_arithmetic = begin(_check_arithmetic, number)
+            roots[number] = _check_evidence(replay, number)
+            finish_arithmetic()
+    except Exception:
+        # A damaged record can fail in any way, and its hash names it best.
+        finish_hashes()
+        raise
+    finish_hashes()
+    return roots
+
+
+def _check_afresh(reading: Reading, is_bundle: bool, check: Callable[..., None], subject: object) -> None:
     with reading() as database:
-        check(Replay(database, is_bundle, processes=1), *arguments)
+        check(Replay(database, is_bundle, processes=1), subject)
 
 
 def _check_hashes(replay: Replay, root: str | None) -> None:
@@ -164,9 +176,6 @@ def _check_arithmetic(replay: Replay, number: int) -> None:
     )
     passes = format_passes(database, stored.version, stored.inputs, entries) if is_measurable else None
     marks = load_marks(database, assignments, entries)
-    for entry in scored:
-        if entry.id not in marks or len(marks[entry.id].raw) < len(assignments[entry.id.task].panel):
-            raise MismatchError(f"A judgment or the measurement of {entry.id} is missing.")
     results = compute(stored.version, stored.inputs, entries, marks, frozen, passes)
     lines = {f"{each.line.judge} on {each.line.metric}": each.line for each in results.board.calibration}
     kept = {

@@ -49,9 +49,9 @@ _OPEN_STYLES = {
 
 # striprtf gives plain text, so pictures, addresses and unseen text are taken out first.
 _RICH_TEXT = {
-    r"(?<=\\pict)[^{}]*+|\{\\\*\\fldinst(?:[^{}]++|\{[^{}]*+\})*+\}": "",
+    r"(?<=\\pict)[^{}]*+|\{\\\*\\fldinst(?>(?:[^{}]++|\{[^{}]*+\})*)\}": "",
     r"\\(v|strike|striked|deleted)1?(?![a-z\d])"
-    r"(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|\{[^{}]*+\})*+": "{}",
+    r"(?>(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|\{[^{}]*+\})*)": "{}",
 }
 
 

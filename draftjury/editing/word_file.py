@@ -33,7 +33,7 @@ Element = Any
 
 # Lists and links stay as they were typed, so that no number or address is lost.
 _MARKDOWN = MarkdownIt("zero").enable(["heading", "table", "emphasis", "escape", "newline"])
-_LINK = re.compile(r"\[([^\[\]]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+\)")
+_LINK = re.compile(r"\[([^\[\]]*+)\]\((?>(?:[^()\n]|\([^()\n]*+\))*)\)")
 _LAYOUT = re.compile(r"(?m)<br>|^[ \t]*+(?:\d+\.|[-+>]) |^[ |:-]++$")
 _LETTERS = rf"[^\W_{IDEOGRAPHS}]++"
 # Bold may start inside a word.

@@ -16,7 +16,7 @@ from draftjury.text.words import Tokens
 WORD_END = r"(?!'?\w)"
 JOIN = r"""[\s,"'-]++"""
 MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
-SKIPPED = r"\w++(?:'\w++)*+"
+SKIPPED = r"\w++(?>(?:'\w++)*)"
 WILDCARDS = {"*": JOIN + SKIPPED, "*?": f"(?:{JOIN}{SKIPPED})??", "...": rf"(?:[^\w.!?…]++{SKIPPED}){{0,8}}?"}
 SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
 _ANY_WORD = "*"

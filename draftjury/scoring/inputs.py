@@ -25,7 +25,7 @@ from draftjury.versions.version import Seat, Version
 
 _THEIR_WORDS = re.compile(r" \(.*\)", re.DOTALL)
 # JSON escapes the quotation marks inside a string, so a judge's own words cannot look like these fields.
-_EXPLANATION = re.compile(r'([{,]"(?:explanation|note)":)"(?:[^"\\]++|\\.)*+"')
+_EXPLANATION = re.compile(r'([{,]"(?:explanation|note)":)"(?>(?:[^"\\]++|\\.)*)"')
 _INPUT_NAMES = {"brief": "brief", "research": "research packet", "reference": "reference"}
 
 

@@ -35,8 +35,8 @@ _CHARACTER = re.compile(r"(?P<name>[^()\[\]:]{1,40}?) *+(?:\([^()]{1,40}\) *+){0
 _CHARACTERS_TO_A_SPEECH = 3000
 
 _ROW = re.compile(r"\t|\|[^|\n]*+\||-\|-")
-_HEADING_CELL = re.compile(r"(?:\S++ *+){0,6}+(?<![!?”\"])(?<![a-z]\.)")
-_CELL = re.compile(r"(?:^|(?<=[|\t]))(?:[^|\t\\]++|\\.?)*+")
+_HEADING_CELL = re.compile(r"(?>(?:\S++ *+){0,6})(?<![!?”\"])(?<![a-z]\.)")
+_CELL = re.compile(r"(?:^|(?<=[|\t]))(?>(?:[^|\t\\]++|\\.?)*)")
 _NUMBERED_SLIDE = re.compile(r"[#* ]*+(?i:slide \d)")
 _SLIDE_BREAK = re.compile(rf"-{{2,}} *\Z|:::+ *\Z|{_NUMBERED_SLIDE.pattern}")
 _NOTES = re.compile(

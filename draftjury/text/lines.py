@@ -19,8 +19,8 @@ _SHORT_LINE, _LONGEST_TITLE_WORDS = 120, 24
 # Most lines are plain sentences, and need no other test.
 _PLAIN_START = re.compile(r"[\"“]?(?:[A-Z]?[a-z'’]|[AI] [a-z])(?!.{0,20}：)")
 _RULE = re.compile(r"[-*_=~—─ ]++\Z")
-_BOLD_LINE = re.compile(r"[^\w*]*+(\*\*|__)(?:(?!\1).)++\1:?\Z")
-_HASHTAGS = re.compile(r"(?:#[^\W\d]\w*+ *+)++\Z")
+_BOLD_LINE = re.compile(r"[^\w*]*+(\*\*|__)(?>(?:(?!\1).)+)\1:?\Z")
+_HASHTAGS = re.compile(r"(?>(?:#[^\W\d]\w*+ *+)+)\Z")
 _MANNER = r"(?: ?[(\[][^()\[\]]{1,80}+[)\]]){0,2}"
 _LABEL = re.compile(
     rf"[^\w\"“'‘(\[{{<【（]*+[*_]*+(?P<square>\[)?(?P<name>[^\W\d_][\w .'’/&+#-]{{0,40}}?)(?(square)\])[*_]*+"

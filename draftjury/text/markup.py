@@ -31,7 +31,7 @@ _COMMENTS = {
     "{>>": r"\{>>.*?(?:(<<\})|\Z)",
     "]: ": r"^\[(?://|comment|_)\]: (#|<>)[^\n]*",
     # Google Docs' plain text marks each comment with a letter, and lists them at the end.
-    "\n[a]": r"^(\[a\])[^\s:].*|(?<=[^\s\]])(\[[a-z]{1,2}\])++(?![\w(])",
+    "\n[a]": r"^(\[a\])[^\s:].*|(?<=[^\s\]])(?>(\[[a-z]{1,2}\])+)(?![\w(])",
 }
 _FOUNTAIN_COMMENTS = {"/*": r"/\*.*?(?:(\*/)|\Z)", "[[": r"(?<!!)\[\[(?:[^\n]|\n(?!\n))*?(?:(\]\])|\n\n|\Z)"}
 _SCENE = r"(?:\d+[A-Z]?\.? +)?(?:(?:INT|EXT|EST|INT\.?/EXT|I/E)[. ] ?[A-Z0-9]|(?i:int|ext)\. \w).*"
@@ -39,11 +39,11 @@ SCENE_LINE = re.compile(
     rf"{_SCENE}|(?:FADE (?:IN|OUT|TO \w+)|CUT TO BLACK|END OF (?:SCRIPT|VIDEO|SCENE))[.:]?|[A-Z -]+ TO:"
 )
 _SCENES = re.compile(rf"\n[ \t#*_]*+(?:{_SCENE}|FADE IN|\.[A-Z][A-Z ]|<!-- layout: screenplay)")
-_TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?:\n.++)*+")
+_TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?>(?:\n.++)*)")
 _SHOWN_AS_CODE = re.compile(r"(?s)```(?!markdown|md|te?xt)\w++\n.*?(?:```|\Z)|(?<!`)`[^`\n]++`")
 _MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
 _MARP_NOTE = re.compile(
-    r"(?s)<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?:(?!<!--|-->).)*+)-->"
+    r"(?s)<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?>(?:(?!<!--|-->).)*))-->"
 )
 
 _OPENS_A_BLOCK = re.compile(r"\n[ \t]*+(?:[#>=|]|[-+*][- \t]|:-|\d{1,3}[.)][ \t]|\[[^\]\n]{1,99}+\]:)")
@@ -57,7 +57,7 @@ _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"”]?\s|[。！？]")
 _CODE = re.compile(r"[={}$\\│]|\w[(_]\w|\(\)|//|::")
 # "[HOST]: Hello" has the form of a link's definition, but holds no address.
 _ADDRESS = re.compile(r"\A\Z|[/#]|\w\.\w")
-_TARGET = r"\((?:[^()\n]++|\([^()\n]{0,200}+\)){0,9}+\)|\[[^\[\]\n]{0,200}+\]"
+_TARGET = r"\((?>(?:[^()\n]++|\([^()\n]{0,200}+\)){0,9})\)|\[[^\[\]\n]{0,200}+\]"
 _TAGS = (
     "a|b|i|u|s|p|em|hr|div|span|font|img|sub|sup|strong|small|center|mark|ul|ol|li|h[1-6]|table|t[rdh]|thead|"
     "tbody|code|pre|kbd|blockquote|details|summary|section|aside|figure|video|audio|"
@@ -77,7 +77,7 @@ _INLINE = {
     "\\": r"\\(?=[!-/:-@\[\]])(?!(?<=\w\\)[-'.]\w|\*)",
 }
 _LINE_MARKER = re.compile(
-    r"(?:[ \t]*+(?:>|(?:[-+*]|\d{1,3}[.)])[ \t](?:\[[ xX]\])?|#{1,6}[ \t]))*+(?:(?<!\S)[ \t]++)?"
+    r"(?>(?:[ \t]*+(?:>|(?:[-+*]|\d{1,3}[.)])[ \t](?:\[[ xX]\])?|#{1,6}[ \t]))*)(?:(?<!\S)[ \t]++)?"
 )
 # Marks inside a word, as in f**k, snake_case or *Ada*'s, are part of it.
 _EMPHASIS = re.compile(

@@ -26,7 +26,7 @@ _DIVIDERS = "\\s\u200b—–―…|、。，！？；："
 _LETTER_RUN = rf"[^\W_{IDEOGRAPHS}{_UNSPACED}]"
 # The one tokeniser. "Don't" and "1,000.5" are a token each, and "well-known" is two.
 TOKEN = re.compile(
-    rf"{_LETTER_RUN}++(?:(?:['’]|(?<=[0-9])[.,](?=[0-9])){_LETTER_RUN}++|[{_MARKS}]++{_LETTER_RUN}*+)*+"
+    rf"{_LETTER_RUN}++(?>(?:(?:['’]|(?<=[0-9])[.,](?=[0-9])){_LETTER_RUN}++|[{_MARKS}]++{_LETTER_RUN}*+)*)"
     rf"|[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
 )
 _UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
@@ -34,7 +34,7 @@ _UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
 _DIVIDER = re.compile(rf"[{_DIVIDERS}]|--|\.\.")
 _IS_LETTER, _IS_DIVIDER, _IS_SPECIAL = 1, 2, 3
 _BREAK = re.compile(
-    r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?:[ \t]*+(?:''|[”»)\]])|["'’])*+)(?=\s|\Z)"""
+    r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?>(?:[ \t]*+(?:''|[”»)\]])|["'’])*))(?=\s|\Z)"""
     r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
 )
 _NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")

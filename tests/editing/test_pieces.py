@@ -1,4 +1,4 @@
-import tarfile
+import subprocess
 from datetime import datetime
 from pathlib import Path
 
@@ -97,8 +97,7 @@ def test_a_project_with_only_pieces_exports_them(cli, empty_desk):
 
 
 def test_scores_that_the_first_release_kept_are_pieces(tmp_path):
-    with tarfile.open(RELEASED / "0001.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xf", RELEASED / "0001.tar.xz"], cwd=tmp_path, check=True)
     project = draftjury.open_project(next(tmp_path.rglob("draftjury.toml")).parent)
     (piece,) = project.pieces()
     card = project.revision(piece.name)
