@@ -12,7 +12,7 @@ _SPECIAL_END = (
 )
 _MARK = re.compile(
     rf"""(?P<opening> <(?P<tag>{_NAME})(?:\s[^<>]{{0,80}})?> | [\[◁](?P<bracketed>{_NAME})[\]▷]
-           | (?P<fence>```+){_NAME}[ \t]*\n
+           | (?P<worded>\A\s*Here\ is\ my\ thought\ process:) | (?P<fence>```+){_NAME}[ \t]*\n
            | <\|(?:begin_of_thought|start_thinking)\|> | <\|channel\|?>(?:analysis|thought) )
       | [<\[◁]/{_NAME}[>\]▷] | {_SPECIAL_END}""",
     re.IGNORECASE | re.VERBOSE,
@@ -46,7 +46,8 @@ def thinking_spans(text: str, *, is_draft: bool = False) -> list[tuple[int, int]
 
 def _closing(opening: re.Match[str]) -> re.Match[str] | None:
     name, fence = opening["tag"] or opening["bracketed"], opening["fence"]
-    pattern = rf"[<\[◁]/{name}[>\]▷]" if name else rf"(?m)^{fence}[ \t]*$" if fence else _SPECIAL_END
+    special = "Here is my response:" if opening["worded"] else _SPECIAL_END
+    pattern = rf"[<\[◁]/{name}[>\]▷]" if name else rf"(?m)^{fence}[ \t]*$" if fence else special
     return re.compile(pattern, re.IGNORECASE).search(opening.string, opening.end())
 
 

@@ -19,6 +19,7 @@ BLOCKS = [
     "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>",
     "<|channel>thought\n{}<channel|>",
     "```thinking\n{}\n```\n",
+    "Here is my thought process: {} Here is my response:",
     "<think>First.</think>\n<reasoning>{}</reasoning>",
     "<think><reflection>Hm.</reflection>{}</think>",
     "{}</think>",
