@@ -36,12 +36,13 @@ from draftjury.scoring.history import (
 from draftjury.scoring.inputs import Inputs, data_hash, format_passes
 from draftjury.scoring.judging import copies, judge_drafts, plan_judging, with_stand_ins, with_unwritten
 from draftjury.scoring.results import compute
-from draftjury.scoring.sources import note_published, source_files
+from draftjury.scoring.sources import is_made_from, note_published, source_files
 from draftjury.scoring.tasks import project_tasks
 from draftjury.scoring.work import Spending as Spending
 from draftjury.scoring.work import complete
 from draftjury.store import queries
 from draftjury.store.database import Database
+from draftjury.store.ledger import stored_batches
 from draftjury.store.tables import BoardRow, GeneratedRow, JudgmentRow, SnapshotRow, VerdictRow, VersionRow
 from draftjury.versions.config import CONFIG_FILE, PublishSettings, is_filled
 from draftjury.versions.setup import Setup
@@ -80,22 +81,34 @@ EVERYTHING = Selection()
 
 def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
     with opened(folder, location) as (database, setup), database.sole_run():
-        live, files, last = setup.version, source_files(folder), queries.newest(database, BoardRow)
-        number = version_number(database, live)
-        ranked = [row.writer for row in read_board(database, last).board.rows] if last else []
-        cohort, frozen = gather_for_board(database, setup, ranked), frozen_lines(database, live)
-        check_calibratable(live, cohort.inputs, cohort.entries, frozen)
-        spending = spending.settling(
-            database, setup, JudgmentRow, lambda: plan_judging(database, setup, cohort, live.panel).lanes
-        )
-        work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="publish a board")
-        inputs = barring_failures(setup, cohort.inputs, work.entries)
-        if is_new := not is_current(last, number, data_hash(inputs, work.entries)):
-            passes = format_passes(database, live, inputs, work.entries)
-            publish(database, compute(live, inputs, work.entries, work.marks, frozen, passes), checks_for)
+        files, row = source_files(folder), queries.newest(database, BoardRow)
+        number, last = version_number(database, setup.version), row and read_board(database, row)
+        is_same = last and last.version_number == number and is_made_from(database, last.published, files)
+        if is_same and not any(stored_batches(database)):
+            is_new, report = False, RunReport(lanes=(), cost=0, stopped=None)
+        else:
+            ranked = [each.writer for each in last.board.rows] if last else []
+            is_new, report = _judge_and_publish(database, setup, ranked, spending)
         board = with_model_words(database, read_board(database, board_row(database)))
         note_published(database, folder, board.published, files)
         return RunResult(board=board, is_new=is_new, report=report, upgrade=_upgrade(database, number))
+
+
+def _judge_and_publish(
+    database: Database, setup: Setup, ranked: Sequence[str], spending: Spending
+) -> tuple[bool, RunReport]:
+    live = setup.version
+    cohort, frozen = gather_for_board(database, setup, ranked), frozen_lines(database, live)
+    check_calibratable(live, cohort.inputs, cohort.entries, frozen)
+    spending = spending.settling(
+        database, setup, JudgmentRow, lambda: plan_judging(database, setup, cohort, live.panel).lanes
+    )
+    work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="publish a board")
+    inputs, last = barring_failures(setup, cohort.inputs, work.entries), queries.newest(database, BoardRow)
+    if is_new := not is_current(last, version_number(database, live), data_hash(inputs, work.entries)):
+        passes = format_passes(database, live, inputs, work.entries)
+        publish(database, compute(live, inputs, work.entries, work.marks, frozen, passes), checks_for)
+    return is_new, report
 
 
 def run_pairs(folder: Path, location: Path | str, spending: Spending) -> tuple[bool, RunReport, str | None]:

@@ -230,7 +230,7 @@ class LocalRoute:
     settings: RouteSettings
     answer: Callable[[Json], str | Awaitable[str]]
     at_once: int = 1
-    """More than one is for our own judge, whose work is free and quick, and is saved many jobs at a time."""
+    """More than one is for our own judge, which is handed many jobs at a time."""
     local = True
     caches = False
     batches = None

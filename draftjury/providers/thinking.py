@@ -12,7 +12,7 @@ _SPECIAL_END = (
 )
 _MARK = re.compile(
     rf"""(?P<opening> <(?P<tag>{_NAME})(?:\s[^<>]{{0,80}})?> | [\[◁](?P<bracketed>{_NAME})[\]▷]
-           | (?P<worded>\A\s*Here\ is\ my\ thought\ process:) | (?P<fence>```+){_NAME}[ \t]*\n
+           | (?P<worded>Here\ is\ my\ thought\ process:) | (?P<fence>```+){_NAME}[ \t]*\n
            | <\|(?:begin_of_thought|start_thinking)\|> | <\|channel\|?>(?:analysis|thought) )
       | [<\[◁]/{_NAME}[>\]▷] | {_SPECIAL_END}""",
     re.IGNORECASE | re.VERBOSE,

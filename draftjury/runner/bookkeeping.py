@@ -159,7 +159,7 @@ class LaneWork(Generic[Result]):
     @contextmanager
     def claiming(self, queued: QueuedJob[Result]) -> Iterator[bool]:
         """Whether the job is this run's to pay for. Another process may have it, or have finished it."""
-        if self.route.at_once > 1:
+        if self.route.local:
             yield True
         elif not self.ledger.claim(queued.job.key, queued.job.alike()):
             yield False

@@ -142,7 +142,7 @@ async def _drain(work: LaneWork[Any], sender: Live[Any], batch: bool) -> None:
         finally:
             collector.let_go()
         queue = collector.ready()
-    with work.ledger.gathering() if work.route.at_once > 1 else nullcontext():
+    with work.ledger.gathering() if work.route.local else nullcontext():
         await sender.drain(queue)
 
 

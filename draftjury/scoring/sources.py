@@ -51,6 +51,11 @@ def _key(database: Database, board: Provenance, files: Files) -> str:
     return keys.sources_key(board.version_hash, board.data_hash, generated.seq if generated else 0, files)
 
 
+def is_made_from(database: Database, board: Provenance | None, files: Files) -> bool:
+    """Whether these very files were read for this board, and no draft has been generated since."""
+    return board is not None and queries.is_known_source(database, _key(database, board, files))
+
+
 def note_published(database: Database, folder: Path, board: Provenance | None, files: Files) -> None:
     """`files` are as they were before the run read them."""
     assert board is not None
@@ -76,7 +81,7 @@ def moved_on(
     if not (folder / CONFIG_FILE).is_file():
         return ()
     try:
-        if queries.is_known_source(database, _key(database, board, source_files(folder))):
+        if is_made_from(database, board, source_files(folder)):
             return ()
         from draftjury.scoring.cohort import gather, project_setup
 

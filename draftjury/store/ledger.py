@@ -32,6 +32,7 @@ _HOLDING = select(_BATCHES.c.name).where(
 _TABLE = "table"
 _JOBS_PER_COMMIT = 200
 _SECONDS_PER_COMMIT = 1
+_WORTH_A_COMMIT = 0.05
 
 _Reading = tuple[str, tuple[str, Record]]
 """A finished job's key, with its label and row."""
@@ -122,8 +123,10 @@ class StoreLedger(Generic[Result]):
     @contextmanager
     def gathering(self) -> Iterator[None]:
         def is_due() -> bool:
-            age = time.monotonic() - self._unsaved.since
-            return len(self._unsaved.attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT
+            attempts, age = self._unsaved.attempts, time.monotonic() - self._unsaved.since
+            # A plugin that takes its time may be paying a service.
+            was_slow = any(row.seconds >= _WORTH_A_COMMIT for _, row in attempts[-1:])
+            return was_slow or len(attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT
 
         with self._saving_when(is_due):
             try:
