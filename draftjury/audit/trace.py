@@ -40,7 +40,7 @@ class BoardGames:
         self._writers = {name: place for place, name in enumerate(grid.writers)}
         self._tasks = {name: place for place, name in enumerate(grid.tasks)}
         first, second = pairs(len(grid.writers))
-        played = play(grid, grid.scores[None], settings)[0]
+        played = play(grid, grid.scores[None], settings, once=True)[0]
         # [task, writer, opponent]. Nobody plays themselves, so the diagonal holds no outcome.
         self._outcomes = np.full((len(grid.tasks), *[len(grid.writers)] * 2), WIN + 1, dtype=np.uint8)
         self._outcomes[:, first, second], self._outcomes[:, second, first] = played, WIN - played

@@ -45,8 +45,11 @@ def needed_lead(first: Sequence[float], second: Sequence[float], settings: Ratin
     return max(settings.floor, float(t_quantile(freedom, settings.confidence) * errors.sum() ** 0.5))
 
 
-def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
-    """Decide every game, [sample, task, pair], for samples of the grid's scores: [sample, draft]."""
+def play(grid: Grid, scores: Floats, settings: RatingSettings, *, once: bool = False) -> Outcomes:
+    """Decide every game, [sample, task, pair], for samples of the grid's scores: [sample, draft].
+
+    `once` says that no more samples follow, so that loading the compiler would not pay.
+    """
     writers, tasks = grid.sizes.shape
     means, variances = grid.moments(scores)
     errors = variances / grid.sizes
@@ -56,7 +59,7 @@ def play(grid: Grid, scores: Floats, settings: RatingSettings) -> Outcomes:
     by_task = [np.ascontiguousarray(x.swapaxes(1, 2)).reshape(-1, writers) for x in (means, errors, weights)]
     outcomes = np.empty((len(scores) * tasks, len(pairs(writers)[0])), dtype=np.uint8)
     bars = (settings.floor + ROUNDING) ** 2, _squared_quantiles(settings.confidence)
-    is_large = HAS_COMPILER and tasks * outcomes.shape[1] >= _COMPILE_FROM_GAMES
+    is_large = HAS_COMPILER and not once and tasks * outcomes.shape[1] >= _COMPILE_FROM_GAMES
     decide: Callable[..., None] = _compiled_loop() if is_large else _in_numpy
     decide(*by_task, *bars, outcomes)
     row, pair = np.divmod(np.flatnonzero(outcomes == _CLOSE), max(1, outcomes.shape[1]))

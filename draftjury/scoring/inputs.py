@@ -25,7 +25,9 @@ from draftjury.versions.version import Seat, Version
 
 _THEIR_WORDS = re.compile(r" \(.*\)", re.DOTALL)
 # JSON escapes the quotation marks inside a string, so a judge's own words cannot look like these fields.
-_EXPLANATION = re.compile(r'([{,]"(?:explanation|note)":)"(?>(?:[^"\\]++|\\.)*)"')
+_JUDGES_WORDS = {
+    f'"{name}":""': re.compile(rf'"{name}":"(?>(?:[^"\\]++|\\.)+)"') for name in ("explanation", "note")
+}
 _INPUT_NAMES = {"brief": "brief", "research": "research packet", "reference": "reference"}
 
 
@@ -208,7 +210,9 @@ def load_answers(stored: str) -> Answers:
 
 def unexplained(stored: str) -> str:
     """Stored answers without the judge's own words. Quotes stay, being places in the draft."""
-    return _EXPLANATION.sub(r'\1""', stored)
+    for emptied, field in _JUDGES_WORDS.items():
+        stored = field.sub(emptied, stored)
+    return stored
 
 
 def dump_scores(answers: Answers) -> str:
