@@ -272,7 +272,7 @@ def check_quotes(what: str, quotes: Sequence[Quote], draft: str) -> int:
 
 
 def _check_measurement(name: str, case: Case, was: Measurements) -> None:
-    now = measure(case.draft, case.reference, case.layout, case.allowed_text)
+    now = measure(case.draft, case.reference, case.layout, case.allowed_text, case.research)
     if case.reference is None:
         # Copying moves no score, and cannot be found again where a bundle withholds the reference.
         now = now.model_copy(update={"copied": was.copied})

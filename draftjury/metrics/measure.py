@@ -10,11 +10,15 @@ from draftjury.text.words import Tokens, is_english, tokenise
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
 METRICS_VERSION = 2
-Measurable = tuple[str, str | None, str | None, Sequence[str]]
+Measurable = tuple[str, str | None, str | None, Sequence[str], str | None]
 
 
 def measure(
-    text: str, reference: str | None, layout: str | None = None, allowed_text: Sequence[str] = ()
+    text: str,
+    reference: str | None,
+    layout: str | None = None,
+    allowed_text: Sequence[str] = (),
+    packet: str | None = None,
 ) -> Measurements:
     speech = spoken(text, layout)
     said = _without(tokenise(speech.text), tuple(allowed_text))
@@ -23,7 +27,7 @@ def measure(
         layout=speech.layout,
         total_words=speech.total_words,
         slop=slop.measure_slop(said, speech.words) if speech.words and is_english(speech.text) else None,
-        copied=overlap.measure_overlap(said, speech.words, reference, layout) if reference else None,
+        copied=overlap.measure_overlap(said, speech.words, reference, layout, packet) if reference else None,
     )
 
 

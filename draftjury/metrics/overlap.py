@@ -20,10 +20,15 @@ WITHHELD = "[private text]"
 WordRun = tuple[str, ...]
 
 
-def measure_overlap(tokens: Tokens, spoken_words: int, reference: str, layout: str | None) -> Copied:
+def measure_overlap(
+    tokens: Tokens, spoken_words: int, reference: str, layout: str | None, packet: str | None = None
+) -> Copied:
+    """What the reference itself quotes from the packet, any writer may quote too."""
     spans = tuple(
         Span(start=int(tokens.starts[first]), end=int(tokens.starts[last]) + len(tokens.words[last]))
-        for first, last in _joined(_shared_run_starts(tokens.words, *_reference_runs(reference, layout)))
+        for first, last in _joined(
+            _shared_run_starts(tokens.words, *_reference_runs(reference, layout, packet))
+        )
     )
     copied_words = sum(count_words(tokens.text[span.start : span.end]) for span in spans)
     # Two spans can share a hyphenated word, which would count twice.
@@ -38,9 +43,11 @@ def _shared_run_starts(words: list[str], pieces: Runs, runs: Runs) -> Iterator[i
 
 
 @lru_cache(maxsize=64)
-def _reference_runs(reference: str, layout: str | None) -> tuple[Runs, Runs]:
+def _reference_runs(reference: str, layout: str | None, packet: str | None) -> tuple[Runs, Runs]:
     words = tokenise(reference_speech(reference, layout).text).words
-    return frozenset(_runs(words, _PIECE_WORDS)), frozenset(_runs(words, RUN_WORDS))
+    return frozenset(_runs(words, _PIECE_WORDS)), frozenset(_runs(words, RUN_WORDS)).difference(
+        runs(packet or "")
+    )
 
 
 def _runs(words: list[str], length: int, stride: int = 1) -> Iterator[tuple[str, ...]]:

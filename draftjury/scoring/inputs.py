@@ -82,7 +82,7 @@ class Assignment:
 
     def measurement_key(self, text: str) -> str:
         measures = keys.with_reading_rules(self.version.measures, self.task.layout, self.task.allowed_text)
-        return keys.measurement_key(measures, self.task.reference, text)
+        return keys.measurement_key(measures, self.task.reference, text, self.task.research)
 
 
 def assign(version: Version, task: StoredTask) -> Assignment:

@@ -63,7 +63,7 @@ def measure_new(
     def texts(step: Sequence[str]) -> list[Measurable]:
         drafts = (wanted[key] for key in step)
         cases = (case_for(assignments[each.id.task], text_of(str(each.text)), text_of) for each in drafts)
-        return [(each.draft, each.reference, each.layout, each.allowed_text) for each in cases]
+        return [(each.draft, each.reference, each.layout, each.allowed_text, each.research) for each in cases]
 
     for done, (step, found) in enumerate(
         zip(steps, shared_map(measure_each, map(texts, steps), drafts=len(new)), strict=True)

@@ -16,10 +16,9 @@ from draftjury.store.database import Database
 from draftjury.store.tables import GeneratedRow
 from draftjury.versions import keys
 from draftjury.versions.changes import changes, upgraded
-from draftjury.versions.config import CONFIG_FILE, DATABASE_FILE, PUBLISHED_FILE, data_locations
+from draftjury.versions.config import CONFIG_FILE, PUBLISHED_FILE, data_locations
 from draftjury.versions.version import Version
 
-_OWN_FILES = (DATABASE_FILE, PUBLISHED_FILE, ".")
 _LAST_BOARD = """This project has published boards. Keep this file in version control:
 draftjury then stops, and does not pay again, wherever the store of those boards is missing.
 
@@ -31,9 +30,8 @@ Files = Sequence[tuple[str, int, int, int]]
 def source_files(folder: Path) -> Files:
     """The size and times of each file that a board may depend on. Looking at these spares reading them."""
     stated = read_toml(folder / CONFIG_FILE)
-    named = [stated.get("rubric"), stated.get("style_guide")]
-    beside = [each for each in folder.iterdir() if each.is_file() and not each.name.startswith(_OWN_FILES)]
-    places = {*beside, *data_locations(folder), *(folder / str(name) for name in named if name)}
+    named = [CONFIG_FILE, stated.get("rubric"), stated.get("style_guide")]
+    places = {*data_locations(folder), *(folder / str(name) for name in named if name)}
     return [found for place in places if place.exists() for found in _files_under(place)]
 
 

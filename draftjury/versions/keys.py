@@ -252,7 +252,10 @@ def with_reading_rules(key: str, layout: str | None, allowed_text: str | None) -
     return hash_json([key, layout, allowed_text]) if layout or allowed_text else key
 
 
-def measurement_key(measures: str, reference: str | None, text: str) -> str:
+def measurement_key(measures: str, reference: str | None, text: str, packet: str | None = None) -> str:
+    # Format 0001 looked for copying without the packet.
+    if reference and packet and measures not in _NAMES_IN_0001.values():
+        reference = f"{reference} {packet}"
     return hash_text(f"measurement {measures} {reference or '-'} {text}")
 
 

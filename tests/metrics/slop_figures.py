@@ -64,7 +64,7 @@ def print_speed(stories):
     def slop_and_overlap():
         tokens = tokenise(speech.text)
         measure_slop(tokens, speech.words)
-        measure_overlap(tokens, speech.words, reference)
+        measure_overlap(tokens, speech.words, reference, None)
 
     print(f"\n{speech.words} words, CPU ms: slop and overlap {milliseconds(slop_and_overlap):.1f}", end=", ")
     print(f"with the spoken words and language {milliseconds(lambda: measure(draft, reference)):.1f}")

@@ -1,5 +1,7 @@
 """A board cannot be gamed or mistaken, and one odd input spoils only itself."""
 
+import os
+
 import pytest
 
 import draftjury
@@ -162,3 +164,27 @@ def test_a_cheap_try_publishes_nothing_and_is_reused(desk, cli):
     assert "model-x" in cli("run", "--writer", "modelx", "--project", desk.folder, code=2).err
     assert desk.project.versions() == []
     assert len(desk.calls_of(desk.project.run)) == 24
+
+
+def test_an_edit_that_keeps_a_files_size_and_date_is_still_judged(empty_desk):
+    desk = empty_desk.fill()
+    path = desk.put("drafts/tide/bo/1.md", text(61))
+    desk.project.run()
+    assert not desk.project.run().is_new
+    before = path.stat()
+    path.write_text(text(16))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+    assert desk.project.board().stale
+    assert desk.calls_of(desk.project.run) == ["judge-a", "judge-b"]
+
+
+def test_quoting_the_packet_as_the_reference_does_is_not_copying(empty_desk):
+    desk = empty_desk.fill()
+    quoted = " ".join(f"The harbour log records tide number {n} as a high one." for n in range(9))
+    desk.put("tasks/tide/reference.md", quoted)
+    desk.put("drafts/tide/bo/1.md", f"{text(61)}\n\n{quoted}")
+    assert [each.writer for each in desk.project.run().board.unranked] == ["bo"]
+    desk.put("tasks/tide/research.md", quoted)
+    assert desk.project.run().board.unranked == ()
+    assert desk.project.verify().ok
