@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from statistics import fmean
 
-from scipy.stats import binomtest
-
 from draftjury.checks.evidence import Judged, load_judged
 from draftjury.checks.rated import CODE_LENGTH, Scored, blind_code, in_turns
 from draftjury.checks.report import Interval, Status, Support
@@ -148,6 +146,8 @@ def _marks(sheet: InputTable) -> Iterator[tuple[str, bool]]:
 
 
 def _share(marks: Sequence[bool], confidence: float) -> Interval:
+    from scipy.stats import binomtest
+
     low, high = binomtest(sum(marks), len(marks)).proportion_ci(confidence, method="wilson")
     return Interval(value=fmean(marks), low=low, high=high)
 
