@@ -7,13 +7,11 @@ from pathlib import Path
 
 from draftjury.api.project import Project
 from draftjury.arena.briefs import MOST_BRIEFS, Commission, Proposal
-from draftjury.arena.judging import chat_routes
 from draftjury.datasets.folders import TABLE_SUFFIXES, read_tasks
 from draftjury.datasets.model import Task
 from draftjury.datasets.names import folder_name, name_from_folder
 from draftjury.errors import IncompleteError, InputError, unknown_name
 from draftjury.frozen import Frozen
-from draftjury.providers.registry import chat_route
 from draftjury.runner.jobs import Estimate, OnProgress, RunReport
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import opened
@@ -118,11 +116,7 @@ def _commission(setup: Setup, count: int, dossier: Path | None) -> Commission:
     path = dossier or setup.folder / DOSSIER
     if not path.exists() or not (text := setup.read(path).strip()):
         raise InputError(f"{path} is missing or empty. Write the facts there, or name a file with --dossier.")
-    # A judge comes first, since a writer could favour briefs that suit it.
-    routes = itertools.chain(
-        chat_routes(setup).values(), (chat_route(each, setup.env) for each in setup.config.writers)
-    )
-    if (route := next(routes, None)) is None:
+    if (route := setup.first_language_model()) is None:
         raise InputError(
             f"{setup.folder / CONFIG_FILE} has no language model to ask. Add an evidence judge or a writer."
         )

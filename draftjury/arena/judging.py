@@ -10,7 +10,6 @@ from draftjury.arena.verdicts import ArenaVerdict, Ask, Pairings, Verdicts, stor
 from draftjury.editing.gates import verdict_row
 from draftjury.errors import InputError
 from draftjury.hashing import hash_text
-from draftjury.judges.evidence import EvidenceJudge
 from draftjury.providers.calls import Call
 from draftjury.providers.route import ChatRoute
 from draftjury.runner.jobs import Job, Lane, saved_batches
@@ -62,9 +61,10 @@ def by_lot(name: str, judges: Collection[str]) -> list[str]:
     return sorted(judges, key=lambda judge: hash_text(f"{name} {judge}"))
 
 
-def chat_routes(setup: Setup) -> dict[str, ChatRoute]:
-    """The judges who can be asked in words, which leaves out typed judges and plugins."""
-    return {name: judge.route for name, judge in setup.judges.items() if isinstance(judge, EvidenceJudge)}
+def _same_words(database: Database, pairings: Pairings, asks: Sequence[Ask]) -> dict[str, list[str]]:
+    """For each call, the keys of all that ask about the same words."""
+    alike = twins(database, [each.text for ask in asks for each in (ask.first, ask.second) if each])
+    return {ask.key: pairings.paid_keys_among(ask, alike) for ask in asks}
 
 
 def _lanes(
@@ -72,8 +72,7 @@ def _lanes(
 ) -> list[Lane[ArenaVerdict]]:
     """`asks` are either all on gates or all on pairs."""
     text_of: Callable[[str], str] = lru_cache(maxsize=256)(partial(load_text, database))
-    alike = twins(database, [each.text for ask in asks for each in (ask.first, ask.second) if each])
-    shared = {ask.key: pairings.paid_keys_among(ask, alike) for ask in asks}
+    shared = _same_words(database, pairings, asks)
     share_replies(database, shared)
     # Calls on the same words share one job, and so one payment.
     by_key = {ask.key: ask for ask in {shared[ask.key][0]: ask for ask in reversed(asks)}.values()}
@@ -96,7 +95,7 @@ def _lanes(
         )
         return Lane(f"{name}, {kind}", route, jobs, ledger)
 
-    return [each for name, route in chat_routes(setup).items() if (each := lane(name, route)).jobs]
+    return [each for name, route in setup.chat_routes.items() if (each := lane(name, route)).jobs]
 
 
 def batched_jobs(database: Database, panel: Sequence[Seat]) -> set[str]:
@@ -136,7 +135,7 @@ class ArenaPlan:
 
 
 def plan_arena(database: Database, setup: Setup, lineup: Lineup) -> ArenaPlan:
-    panel = list(chat_routes(setup))
+    panel = list(setup.chat_routes)
     _check_panel(setup, Pairings(setup.version, lineup), panel)
     pairings = _with_gate_judges(database, Pairings(setup.version, lineup), panel)
     checked, gates = _stored_and_missing(database, setup, pairings, pairings.gate_asks())
@@ -215,8 +214,7 @@ def _first_sent(
     database: Database, pairings: Pairings, asked: Sequence[Ask]
 ) -> Callable[[Sequence[Ask]], list[int]]:
     """Gives the place in the chain at which each of some calls was first tried, for those that were."""
-    alike = twins(database, [each.text for ask in asked for each in (ask.first, ask.second) if each])
-    shared = {ask.key: pairings.paid_keys_among(ask, alike) for ask in asked}
+    shared = _same_words(database, pairings, asked)
     jobs = {key for listed in shared.values() for key in listed}
     first = dict.fromkeys(batched_jobs(database, pairings.version.panel), _AFTER_EVERY_RECORD)
     attempts = queries.rows_among(database, AttemptRow, "job", jobs)

@@ -10,7 +10,7 @@ from draftjury.scoring.history import now
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
-from draftjury.store.tables import BallotRow, ChoiceRow, RatingRow, ReviewerRow, table_of
+from draftjury.store.tables import BallotRow, ChoiceRow, RatingRow, ReviewerRow, columns_of
 from draftjury.store.texts import Texts, save_texts, text_or_none
 
 
@@ -132,7 +132,7 @@ def _find(database: Database, name: str) -> ReviewerRow:
 
 
 def _record(database: Database, event: str, last: ReviewerRow, **changes: object) -> Reviewer:
-    kept = {column.name: getattr(last, column.name) for column in table_of(ReviewerRow).c}
+    kept = columns_of(ReviewerRow, last)
     row = ReviewerRow(**{**kept, **changes, "created": now()})
     append(database, [(f"{event} of reviewer {row.number}", row)])
     return describe(database, row)

@@ -9,14 +9,13 @@ from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_text
 from draftjury.judges.embedded.claims import figures_in
-from draftjury.judges.evidence import EvidenceJudge, closed_object, fit_to_keep, parse_object
+from draftjury.judges.evidence import closed_object, fit_to_keep, parse_object
 from draftjury.judges.prompts import FENCE_RULE, background_parts, corrections, fenced
 from draftjury.judges.protocol import Case, Claim, Quote
 from draftjury.judges.quotes import locate
 from draftjury.metrics.format_rules import in_force
 from draftjury.metrics.measure import measure
 from draftjury.providers.calls import Rejection, UnusableReplyError, storable
-from draftjury.providers.registry import chat_route
 from draftjury.providers.route import ChatRoute, Prompt
 from draftjury.scoring.advice import Finding
 from draftjury.scoring.inputs import Assignment, case_for, format_results
@@ -89,12 +88,8 @@ class ProposedEdits(Frozen):
 
 
 def editing_route(setup: Setup) -> ChatRoute:
-    """The first language model in the config."""
-    for judge in setup.judges.values():
-        if isinstance(judge, EvidenceJudge):
-            return judge.route
-    if setup.config.writers:
-        return chat_route(setup.config.writers[0], setup.env)
+    if (route := setup.first_language_model()) is not None:
+        return route
     raise InputError(
         "Edits are written by a language model, and there is none. Switch to language models under House in "
         f"`draftjury serve`, or add one to a project's {CONFIG_FILE}, as a judge or under [[writers]]."

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from draftjury.frozen import Frozen
-from draftjury.judges.evidence import EvidenceJudge
 from draftjury.judges.pairwise import GateCall, GateVerdict
 from draftjury.metrics.rubric import Gate
 from draftjury.scoring.inputs import Assignment, case_for
@@ -50,22 +49,20 @@ class Gatekeeper:
 
     @property
     def _seat(self) -> Seat | None:
-        judges = self.setup.judges
-        return next((s for s in self.setup.version.panel if isinstance(judges[s.name], EvidenceJudge)), None)
+        return next((seat for seat in self.setup.version.panel if seat.name in self.setup.chat_routes), None)
 
     def plan(self, drafts: Sequence[tuple[Assignment, str]]) -> OneLane[GateVerdict] | None:
         """For these assignments and hashes of texts. None where there is nothing to ask, or nobody."""
         seat, gated = self._seat, [(each, text) for each, text in drafts if gates_of(each)]
         if seat is None or not gated:
             return None
-        judge, text_of = self.setup.judges[seat.name], partial(load_text, self.database)
-        assert isinstance(judge, EvidenceJudge)
+        route, text_of = self.setup.chat_routes[seat.name], partial(load_text, self.database)
         same_words = twins(self.database, [text for _, text in gated])
         calls, alike = {}, {}
         for assignment, text in gated:
             key_of = partial(keys.gate_key, seat.arena_hash, gate_context(assignment))
             case = case_for(assignment, text_of(text), text_of)
-            calls[key_of(text)] = GateCall(judge.route, case, gates_of(assignment))
+            calls[key_of(text)] = GateCall(route, case, gates_of(assignment))
             alike[key_of(text)] = list(map(key_of, same_words[text]))
         ledger: StoreLedger[GateVerdict] = StoreLedger(
             self.database,
@@ -75,7 +72,7 @@ class Gatekeeper:
             lambda key: calls[key].case.draft if key in calls else "",
             seat.reader,
         )
-        return plan_calls(f"{seat.name}, gates", judge.route, ledger, "check of the gates", calls, alike)
+        return plan_calls(f"{seat.name}, gates", route, ledger, "check of the gates", calls, alike)
 
     def checks(self, assignment: Assignment, text: str) -> tuple[GateCheck, ...]:
         gates, seat = gates_of(assignment), self._seat

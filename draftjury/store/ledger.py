@@ -20,7 +20,7 @@ from draftjury.runner.jobs import Attempt, BatchEntry, Done, Failed, Job
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
-from draftjury.store.tables import RECORDS, AttemptRow, BatchRow, FailureRow, Record, table_of
+from draftjury.store.tables import RECORDS, AttemptRow, BatchRow, FailureRow, Record, columns_of, table_of
 from draftjury.store.texts import Texts, load_request, load_text, pack_request, private_texts, save_texts
 from draftjury.store.twins import share_replies
 from draftjury.versions import keys
@@ -342,5 +342,4 @@ def earlier_reading(database: Database, table: type[Record], paid: str, reader: 
     rows = (
         queries.newest(database, table, job=keys.reading_key(paid, each)) for each in range(reader - 1, 0, -1)
     )
-    columns = table_of(table).c.keys()
-    return next(({name: getattr(row, name) for name in columns} for row in rows if row), None)
+    return next((columns_of(table, row) for row in rows if row), None)

@@ -41,6 +41,11 @@ def table_of(row: type[Row]) -> Table:
     return _TABLES[row]
 
 
+def columns_of(kind: type[Row], row: Row) -> dict[str, Any]:
+    """Also of a row that a query gave, which only looks like a `kind`."""
+    return {column.name: getattr(row, column.name) for column in table_of(kind).c}
+
+
 class TextRow(Row, table="texts"):
     """Each long text, once. A bundle withholds a private text by leaving out its body."""
 

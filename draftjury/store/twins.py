@@ -10,7 +10,7 @@ from draftjury.hashing import hash_text
 from draftjury.store import queries
 from draftjury.store.chain import append
 from draftjury.store.database import Database
-from draftjury.store.tables import AttemptRow, WordsRow, table_of
+from draftjury.store.tables import AttemptRow, WordsRow, columns_of, table_of
 from draftjury.store.texts import load_text, texts_among
 from draftjury.versions import keys
 
@@ -64,7 +64,7 @@ def share_replies(database: Database, alike: Mapping[str, Sequence[str]]) -> Non
     with database.writing():
         for job in queries.absent(database, AttemptRow, "job", alike):
             for row in next((accepted[key] for key in alike[job] if key in accepted), ()):
-                columns = {column.name: getattr(row, column.name) for column in table_of(AttemptRow).c}
+                columns = columns_of(AttemptRow, row)
                 free = replace(AttemptRow(**columns), job=job, usage=None, cost=0.0, seconds=0.0)
                 append(database, [(f"reuse of attempt {row.seq} for the same words", free)])
 

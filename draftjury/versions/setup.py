@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -24,6 +25,8 @@ from draftjury.metrics.measure import METRICS_VERSION
 from draftjury.metrics.measurements import ZERO_AT_PERCENT
 from draftjury.metrics.rubric import load_rubric
 from draftjury.metrics.slop import SLOP_LIST
+from draftjury.providers.registry import chat_route
+from draftjury.providers.route import ChatRoute
 from draftjury.text.speech import SPEECH_VERSION
 from draftjury.versions import keys
 from draftjury.versions.config import CONFIG_FILE, PROMPT_LAYOUT, ArenaMethod, Config, is_filled, usual_places
@@ -39,6 +42,16 @@ class Setup:
     env: Mapping[str, str] = field(repr=False)
     read: Reader
     """For the project's documents."""
+
+    @property
+    def chat_routes(self) -> dict[str, ChatRoute]:
+        """Of the judges who can be asked in words, which leaves out typed judges and plugins."""
+        return {name: judge.route for name, judge in self.judges.items() if isinstance(judge, EvidenceJudge)}
+
+    def first_language_model(self) -> ChatRoute | None:
+        """A judge comes first, since a writer could favour what suits it."""
+        writers = (chat_route(each, self.env) for each in self.config.writers)
+        return next(chain(self.chat_routes.values(), writers), None)
 
     def data_path(self, name: str, configured: str | None) -> Path:
         """Where the tasks or drafts are: as configured, or else the folder or file of that name."""
