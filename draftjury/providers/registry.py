@@ -22,11 +22,6 @@ _CHAT: _Makers[ChatRoute] = {
 _DECISION: _Makers[DecisionRoute] = {"typesafe": SystemOneRoute, "openai": DecisionsRoute}
 CHAT_PROVIDERS = tuple(_CHAT)
 DECISION_PROVIDERS = tuple(_DECISION)
-KEY_VARIABLES = {
-    "anthropic": MessagesRoute.key_variable,
-    "openai": ResponsesRoute.key_variable,
-    "typesafe": SystemOneRoute.key_variable,
-}
 
 
 def chat_route(settings: RouteSettings, env: Mapping[str, str]) -> ChatRoute:
