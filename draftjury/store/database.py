@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -95,7 +96,7 @@ class Database:
 
         It needs memory that a network folder cannot share, so it is used neither there nor at rest.
         """
-        self.execute(f"PRAGMA journal_mode = {'DELETE' if _is_on_a_network(file) else 'WAL'}")
+        self._switch_journal("DELETE" if _is_on_a_network(file) else "WAL")
         try:
             yield
         finally:
@@ -104,6 +105,18 @@ class Database:
                 self.execute("PRAGMA busy_timeout = 0")
                 self.execute("PRAGMA journal_mode = DELETE")
             self.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+
+    def _switch_journal(self, mode: str) -> None:
+        """Unlike other statements, this one does not wait for a writer by itself."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                return self.execute(f"PRAGMA journal_mode = {mode}")
+            except DBAPIError as error:
+                is_busy = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
 
 
 @contextmanager
