@@ -60,7 +60,7 @@ def write_cohort(folder, *, writers, tasks, drafts, words):
             texts["brief"] += f"\nThis is episode {task}."
             print(json.dumps({"id": f"t{task}", "target_words": words, **texts}), file=task_file)
             pools = [
-                _sentences(subject.name, names) for names in (("careful", "plain"), ("hype", "rambling"))
+                sentences_by(subject.name, names) for names in (("careful", "plain"), ("hype", "rambling"))
             ]
             for writer in range(writers):
                 for draft in range(1, drafts + 1):
@@ -69,7 +69,7 @@ def write_cohort(folder, *, writers, tasks, drafts, words):
                     print(json.dumps(row), file=draft_file)
 
 
-def _sentences(task, writers):
+def sentences_by(task, writers):
     paths = [path for writer in writers for path in sorted((DEMO / "drafts" / task / writer).iterdir())]
     return [found for path in paths for found in re.findall(r"[A-Z][^.!?\n\[\]]{20,}[.!?]", path.read_text())]
 

@@ -67,10 +67,10 @@ class Lineup(Frozen):
 
 
 def measured(version: Version, task: StoredTask, draft: DraftId, name: str, text: str) -> Contender:
-    from draftjury.text.folding import has_words
+    from draftjury.judges.folding import is_quotable
 
     # A draft with no speech, such as a silent ad, can still be quoted, and so can be judged.
-    results = format_results(version, task, text) if has_words(text) else (_EMPTY,)
+    results = format_results(version, task, text) if is_quotable(text) else (_EMPTY,)
     return Contender(id=draft, text=name, words=spoken(text, task.layout).words, format=results)
 
 

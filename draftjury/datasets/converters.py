@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable
 from zipfile import ZipFile
 
+import regex
 from bs4 import BeautifulSoup, Tag
 from lxml import etree
 from markdownify import MarkdownConverter
@@ -47,11 +48,16 @@ _OPEN_STYLES = {
     'style="italic': "i",
 }
 
+_BAD_TIMING = re.compile(rf"(?m)^(?!{layouts.CAPTION_TIMING})[^\n\da-zA-Z]*+\d[\d:.,; ]*+-->")
+
 # striprtf gives plain text, so pictures, addresses and unseen text are taken out first.
 _RICH_TEXT = {
     r"(?<=\\pict)[^{}]*+|\{\\\*\\fldinst(?>(?:[^{}]++|\{[^{}]*+\})*)\}": "",
     r"\\(v|strike|striked|deleted)1?(?![a-z\d])"
-    r"(?>(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|\{[^{}]*+\})*)": "{}",
+    r"(?>(?:[^\\{}]++|\\(?!\1[0]|plain|par\b)(?s:.)|(\{(?>(?:[^\\{}]++|\\(?s:.)|(?2))*)\}))*)": "{}",
+    # Bold words that end a paragraph may be its title.
+    r"(\\b(?![a-z\d])(?>(?:\s?\\(?!par\b)[a-z]++-?\d*+)*)\s)"
+    r"(\w(?>(?:[^\\{}]++|\\')*))(?=[\s}]*+\\(?:par\b|\n))": r"\1**\2**",
 }
 
 
@@ -133,7 +139,7 @@ def from_rich_text(data: bytes, source: str) -> str:
     text = data.decode("cp1252", "replace")
     check_tags(text.count("{"), source)
     for pattern, replacement in _RICH_TEXT.items():
-        text = re.sub(pattern, replacement, text)
+        text = regex.sub(pattern, replacement, text)
     for style in re.findall(r"(?i)\{(\\s\d++)[^{};]*? (?:heading \d|title|subtitle);", text):
         text = re.sub(rf"(?<!\{{)\{style}(?!\d)", "{# }", text)
     breaks = re.compile(r"\\(?:par|line)\b|\\\n")
@@ -250,24 +256,29 @@ def _drop_all_but_the_body(soup: BeautifulSoup, unseen: str) -> None:
 def from_captions(text: str, source: str) -> tuple[str, str]:
     """Running text, so that a quote can cross from one caption to the next. Each sound has its own line."""
     lines = text.split("\n")
-    timed = [line for line in lines if "-->" in line or layouts.CAPTION_TIMING.match(line)]
-    if not all(map(layouts.CAPTION_TIMING.match, timed)) or not (timed or text.strip() in ("", "WEBVTT")):
+    plain = "\n".join(
+        [html.unescape(layouts.CAPTION_STYLING.sub("", line)) or " " * bool(line) for line in lines]
+    )
+    shown, fresh = (
+        "\n".join([plain[start:end] for start, end in spans]) for spans in layouts.caption_spans(plain)
+    )
+    if _BAD_TIMING.search(text) or not (
+        re.search(layouts.CAPTION_TIMING, text) or text.strip() in ("", "WEBVTT")
+    ):
         raise InputError(
             f"{source}: some captions have timings that cannot be read. "
             "Write each as 00:00:01.000 --> 00:00:02.000, after an empty line."
         )
-    lines = [html.unescape(layouts.CAPTION_STYLING.sub("", line)) or " " * bool(line) for line in lines]
-    shown = layouts.caption_lines(lines)
-    fresh = [" ".join(line.split()) for line in shown.values()]
-    said = "\n".join(line for line in fresh if not cues.TOOL_LINE.fullmatch(line))
-    said = layouts.map_sounds(lambda sound: f"\n[{' '.join(sound.strip('()[]（）').split())}]\n", said)
-    parts = [line.strip() for line in said.split("\n") if line.strip()]
-    text_parts = []
-    for line, turn in zip(parts, layouts.speaker_ends(parts), strict=True):
-        text_parts.append(
-            f"\n{line}\n" if line[0] == "[" else "\n" + line.lstrip("->") if turn else f" {line}"
-        )
-    running = re.sub(r" ?\n[ \n]*", "\n", "".join(text_parts)).strip()
-    return with_layout(running, "captions"), " ".join(
-        fresh if "<c>" in text else map(lines.__getitem__, shown)
+    said = "\n".join(line for line in _filled(fresh) if not cues.TOOL_LINE.fullmatch(line))
+    parts = _filled(
+        layouts.map_sounds(lambda sound: f"\n[{' '.join(sound.strip('()[]（）').split())}]\n", said)
     )
+    running = "".join(
+        f"\n{line}\n" if line[0] == "[" else "\n" + line.lstrip("->") if turn else f" {line}"
+        for line, turn in zip(parts, layouts.speaker_ends(parts), strict=True)
+    )
+    return with_layout("\n".join(_filled(running)), "captions"), fresh if "<c>" in text else shown
+
+
+def _filled(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.split("\n") if line.strip()]

@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from ctypes import c_double
+from ctypes import c_double, create_string_buffer
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
 from statistics import median
@@ -48,6 +48,7 @@ class LinePart:
     depth: float
     size: float
     in_margin: bool
+    is_bold: bool
     column: int = 0
 
 
@@ -86,6 +87,10 @@ def _line_parts(page: pypdfium2.PdfPage, number: int) -> list[LinePart]:
         raw.FPDFText_GetCharOrigin(layer, index, x, y)
         return complex(complex(x.value, y.value) * turn - 1j * top)
 
+    def is_bold(index: int) -> bool:
+        raw.FPDFText_GetFontInfo(layer, index, font := create_string_buffer(200), len(font), None)
+        return b"bold" in font.value.lower()
+
     found: list[LinePart] = []
     for word in _WORD.finditer(text):
         raw.FPDFText_GetMatrix(layer, word.start(), matrix)
@@ -98,10 +103,18 @@ def _line_parts(page: pypdfium2.PdfPage, number: int) -> list[LinePart]:
             and abs(start.imag + (last := found[-1]).depth) < size / 2
             and start.real - last.right < size
         ):
-            last.text, last.right = f"{last.text} {word[0]}", right
+            last.text, last.right, last.is_bold = (
+                f"{last.text} {word[0]}",
+                right,
+                last.is_bold and is_bold(word.start()),
+            )
         else:
             in_margin = not _MARGIN < start.imag / (bottom - top) < 1 - _MARGIN
-            found.append(LinePart(word[0], number, start.real, right, -start.imag, size, in_margin))
+            found.append(
+                LinePart(
+                    word[0], number, start.real, right, -start.imag, size, in_margin, is_bold(word.start())
+                )
+            )
     return found
 
 
@@ -195,7 +208,8 @@ def _paragraphs(parts: list[LinePart], indent: float) -> Iterator[tuple[int, str
         text += part.text
         if following is None or _is_break(part, following, spacing, indent):
             is_heading = part.size > 1.1 * body and part.column <= 0 and not text.endswith(SENTENCE_ENDS)
-            yield part.column, "## " * is_heading + text
+            is_title = part.is_bold and text == part.text and part.column <= 0 and part.left < indent
+            yield part.column, f"## {text}" if is_heading else f"**{text}**" if is_title else text
             text = ""
             continue
         room = (widest[part.column] - part.right) / part.size
@@ -220,8 +234,10 @@ def _is_break(above: LinePart, below: LinePart, spacing: float, indent: float) -
         is_closed = above.text.endswith(SENTENCE_ENDS) and not is_indented
         return is_closed or below.left - above.left > _INDENT or abs(below.size - above.size) > 1
     step = below.depth - above.depth
-    is_resized = step > above.size and abs(below.size - above.size) > 1
-    return is_resized or not -above.size < step < min(1.25 * spacing, 2.6 * above.size) + 1
+    is_restyled = abs(below.size - above.size) > 1 or (below.is_bold != above.is_bold and not is_indented)
+    return (is_restyled and step > above.size) or not -above.size < step < min(
+        1.25 * spacing, 2.6 * above.size
+    ) + 1
 
 
 def _with_whole_words(text: str) -> str:

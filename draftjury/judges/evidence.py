@@ -69,9 +69,9 @@ class _EvidenceCall:
         )
 
     def request(self, rejected: Sequence[Rejection]) -> Json:
-        from draftjury.text.folding import has_words
+        from draftjury.judges.folding import is_quotable
 
-        if not has_words(_quotable(self.case.draft)):
+        if not is_quotable(_quotable(self.case.draft)):
             raise InapplicableError("the draft has no words to quote")
         return self.route.body(self.prompt(rejected))
 

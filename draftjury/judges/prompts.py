@@ -13,7 +13,7 @@ from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import ChatRoute, Turn
 from draftjury.text.markup import without_hidden
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Raise this when a model's stored reply would be read differently, the location of its quotes included.
 
 Each is then read again, with no call, and the new reading is kept beside the old.

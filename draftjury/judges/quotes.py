@@ -10,8 +10,8 @@ import regex
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, Indel, Levenshtein
 
+from draftjury.judges.folding import UNSPACED, Bounds, Words, is_number, is_quotable, is_whole, occurrences
 from draftjury.judges.protocol import Quote, QuoteMatch
-from draftjury.text.folding import UNSPACED, Bounds, Words, has_words, is_number, is_whole, occurrences
 from draftjury.text.words import sentences
 
 WORDS_PER_EDIT = 5
@@ -181,7 +181,7 @@ def is_evidence(quote: Quote, draft: str) -> bool:
 def locate(quote: str, draft: str) -> Quote | None:
     """Where `quote` stands in `draft` and how closely it matches, or None if it is not the draft's."""
     quote = quote.strip()
-    if not has_words(quote):
+    if not is_quotable(quote):
         return None
     for start in occurrences(draft, quote):
         if is_whole(draft, start, start + len(quote)):
@@ -194,7 +194,7 @@ class _Draft(Words):
         quote = Words(text)
         if spans := self._same_words(quote):
             return self._quote(quote, spans[0], "normalised")
-        parts = [Words(part) for part in _ELLIPSIS.split(text) if has_words(part)]
+        parts = [Words(part) for part in _ELLIPSIS.split(text) if is_quotable(part)]
         if len(parts) > 1 and (elided := self._elided(quote, parts)):
             return elided
         # An ellipsis may also be the draft's own.

@@ -7,7 +7,7 @@ from draftjury.text.words import VOCABULARY
 
 def _any(*lists: str) -> str:
     phrases = ",".join(VOCABULARY[name] for name in lists).split(",")
-    return "(?:" + "|".join(phrase.strip().replace(" ", "[ -]?") for phrase in phrases) + ")"
+    return "(?:" + "|".join(phrase.strip().replace(" ", "[ ‑-]?") for phrase in phrases) + ")"
 
 
 def _pattern(pattern: str) -> re.Pattern[str]:

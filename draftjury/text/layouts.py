@@ -1,44 +1,42 @@
-"""Where captions, screenplays, audio/visual tables and slides keep their speech. The rest is blanked."""
+"""Where captions, screenplays, audio/visual tables and slides keep their speech."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import chain, compress, groupby, zip_longest
+from itertools import compress, groupby, zip_longest
 from statistics import fmean
 
 from draftjury.text import cues
-from draftjury.text.lines import NAME, SENTENCE_ENDS, SPEAKER, classify, is_name, labelled
-from draftjury.text.markup import (
-    SCENE_LINE,
-    Blocks,
-    Spans,
-    blank,
-    blank_matches,
-    blank_spans,
-    blank_start,
-    line_starts,
-    plain,
-)
-from draftjury.text.scripts import ROUND, SQUARE, blank_where, count_cues, is_cue, opens, stands_alone
+from draftjury.text.lines import SENTENCE_ENDS, ScriptLine, is_name, label_kind, labelled, role_of
+from draftjury.text.markup import SCENE_LINE, Spans, blank, blank_matches, keep_spans, plain
+from draftjury.text.scripts import ROUND, SQUARE, Lines, blank_where, count_cues, is_cue, opens, stands_alone
+from draftjury.text.words import has_words
 
 _TIME = r"\d{1,3}(?::\d\d?){1,2}(?:[.,:]\d{1,3})?"
-CAPTION_TIMING = re.compile(rf" *+{_TIME} *+--> *+{_TIME}|\d:\d\d:\d\d\.\d{{3}},\d:\d\d:")
-CAPTIONS = re.compile(rf"\s*+(?:WEBVTT|(?:```\w*+\s++)?(?:\d++\s++)?(?:{CAPTION_TIMING.pattern}))")
+CAPTION_TIMING = rf"(?: *+{_TIME} *+--> *+{_TIME}|\d:\d\d:\d\d\.\d{{3}},\d:\d\d:)"
+CAPTIONS = re.compile(rf"\s*+(?:WEBVTT|(?:```\w*+\s++)?(?:\d++\s++)?{CAPTION_TIMING})")
 CAPTION_STYLING = re.compile(r"(?s:<rt>.{0,50}?</rt>)|</?[\w:][^<>\n]{0,200}+>|\{\\[^{}\n]{1,200}+\}")
+# Its lines end at an empty one, or at the next caption's number. Some tools leave one under the timing.
+_CAPTION = re.compile(
+    rf"(?m)^{CAPTION_TIMING}.*+(?:\n(?=\n(?!NOTE|.*+\n{CAPTION_TIMING})))?"
+    rf"((?>(?:\n(?!(?: *+\d++ *+\n| ++\n.*+\n)?{CAPTION_TIMING}).++)*))"
+)
 _NEW_SPEAKER = re.compile(r" *+(?:-(?!\d)|>>++|&gt;&gt;) *+")
-_SOUNDS = re.compile(r"[(\[（][^()\[\]（）]{1,200}+[)\]）]|[♪♫][^♪♫\n]*+[♪♫]?")
+_SOUNDS = re.compile(r"[(\[（♪♫](?:(?<=[♪♫])[^♪♫\n]*+[♪♫]?|[^()\[\]（）]{1,200}+[)\]）](?!:))")
 
+# By Fountain's rules, two spaces keep a speech open, and a scene line stands by itself.
+_FILLED = rf"(?![ \t#*_]*+(?:{SCENE_LINE.pattern})[*_ \r]*+$)[^\S\n]*+\S.*+"
+_PARAGRAPH = re.compile(rf"(?m)^{_FILLED}(?:\n{_FILLED}(?>(?:\n(?:{_FILLED}|  $))*))?")
 _CHARACTER = re.compile(r"(?P<name>[^()\[\]:]{1,40}?) *+(?:\([^()]{1,40}\) *+){0,3}[:^]? *")
-
-
+_FORCED_OTHER = re.compile(r"[!.#=~]|>(?! ?\*\*)")
 # A text with fewer speeches than this only quotes a screenplay.
 _CHARACTERS_TO_A_SPEECH = 3000
 
 _ROW = re.compile(r"\t|\|[^|\n]*+\||-\|-")
 _HEADING_CELL = re.compile(r"(?>(?:\S++ *+){0,6})(?<![!?”\"])(?<![a-z]\.)")
-_CELL = re.compile(r"(?:^|(?<=[|\t]))(?>(?:[^|\t\\]++|\\.?)*)")
-_NUMBERED_SLIDE = re.compile(r"[#* ]*+(?i:slide \d)")
-_SLIDE_BREAK = re.compile(rf"-{{2,}} *\Z|:::+ *\Z|{_NUMBERED_SLIDE.pattern}")
+_CELL_END = re.compile(r"[|\t](?<!\\.)")
+_ROWS_SAMPLED = 50
+_SLIDE_BREAK = re.compile(r"-{2,} *\Z|:::+ *\Z|[#* ]*+(?i:slide \d)")
 _NOTES = re.compile(
     r"[#*_ ]*+(?:(?i:(?:speaker|presenter) notes?)[*_]*+(?::|\Z)|notes:|"
     r"(?i:notes?)[*_]*+:(?=[*_ ]*\Z))[*_]*+|\?\?\? *\Z|:::+ ?(?:notes|\{\.notes\})"
@@ -47,52 +45,42 @@ _STATED_NOTES = re.compile(rf"{_NOTES.pattern}|[*_ ]*+(?i:notes?)[*_]*+:")
 _LONGEST_SLIDE_LINE = 160
 
 
-def caption_lines(lines: list[str]) -> dict[int, str]:
-    """By its number, each line that SRT, WebVTT or SBV shows, with the words that only rolled up blanked."""
-    captions: list[list[int]] = []
-    timed = [":" in line and CAPTION_TIMING.match(line) for line in (*lines, "")]
-    is_open = False
-    for at, line in enumerate(lines):
-        if timed[at]:
-            captions.append([])
-            is_open = True
-        elif not line or (timed[at + 1] and (line.strip().isdigit() or not lines[at - 1].strip())):
-            is_open = is_open and not captions[-1] and not "".join(lines[at + 1 : at + 2]).startswith("NOTE")
-        elif is_open and line.strip():
-            captions[-1].append(at)
-    captions = list(filter(None, captions))
-    texts = [[" ".join(lines[at].split()) for at in caption] for caption in captions]
-    repeats = list(map(_repeated, [[], *texts], texts))
-    shown = {at: lines[at] for at in chain(*captions)}
+def caption_spans(text: str) -> tuple[Spans, Spans]:
+    """What each caption of SRT, WebVTT or SBV shows; and the same without the words that only rolled up."""
+    shown = [found.span(1) for found in _CAPTION.finditer(text) if found[1].strip()]
+    said = [text[start:end].split() for start, end in shown]
+    repeats = [
+        0,
+        *(_repeated(text[start:end], after) for (start, end), after in zip(shown, said[1:], strict=False)),
+    ]
     # People repeat themselves too, but not in every other caption, and not in order to go on.
-    goes_on = (0 < count < len(" ".join(text).split()) for count, text in zip(repeats, texts, strict=True))
-    if 2 * sum(map(bool, repeats)) >= len(texts) - 1 and any(goes_on):
-        for caption, count in zip(captions, repeats, strict=True):
-            for at in caption:
-                shown[at] = blank_matches(rf"\A(?:\s*+\S++){{0,{count}}}", lines[at])
-                count = max(0, count - len(lines[at].split()))
-    return shown
+    goes_on = (0 < count < len(words) for count, words in zip(repeats, said, strict=False))
+    if 2 * sum(map(bool, repeats)) < len(shown) - 1 or not any(goes_on):
+        return shown, shown
+    fresh = (
+        "".join(text[start:end].split(None, count)[count:])
+        for (start, end), count in zip(shown, repeats, strict=True)
+    )
+    return shown, [(end - len(rest), end) for (_, end), rest in zip(shown, fresh, strict=True)]
 
 
-def _repeated(before: list[str], after: list[str]) -> int:
+def _repeated(before: str, after: list[str]) -> int:
     """How many of a caption's first words are the last lines of the one before."""
-    opening = " ".join(after) + " "
-    for first in range(max(0, len(before) - 4), len(before)):
-        if opening.startswith(tail := " ".join(before[first:]) + " "):
-            return tail.count(" ")
-    return 0
+    lines = before.strip().split("\n")[-4:] if after[0] in before else []
+    tails = (" ".join(lines[first:]).split() for first in range(len(lines)))
+    return next((len(tail) for tail in tails if tail == after[: len(tail)]), 0)
 
 
 def captions(text: str) -> str:
     """From captions with their timings, or from the running text that their file is stored as."""
-    lines = blank_matches(CAPTION_STYLING, text).split("\n")
-    shown = caption_lines(lines) or ({} if CAPTIONS.match(text) else dict(enumerate(lines)))
-    said = map_sounds(
-        blank,
-        "\n".join(blank(line) if cues.TOOL_LINE.fullmatch(line.strip()) else line for line in shown.values()),
-    ).split("\n")
-    kept = dict(zip(shown, map(blank_start, said, speaker_ends(said)), strict=False))
-    return "\n".join(kept.get(at) or " " * len(line) for at, line in enumerate(lines))
+    text = blank_matches(CAPTION_STYLING, text) if "<" in text or "{" in text else text
+    if (fresh := caption_spans(text)[1]) or CAPTIONS.match(text):
+        text = keep_spans(text, fresh)
+    lines = map_sounds(blank, text).split("\n")
+    said = {at: line for at, line in enumerate(lines) if line.strip()}
+    for (at, line), end in zip(said.items(), speaker_ends(list(said.values())), strict=True):
+        lines[at] = line[len(line) if cues.TOOL_LINE.fullmatch(line.strip()) else end :].rjust(len(line))
+    return "\n".join(lines)
 
 
 def map_sounds(change: Callable[[str], str], text: str) -> str:
@@ -110,13 +98,13 @@ def map_sounds(change: Callable[[str], str], text: str) -> str:
 def speaker_ends(lines: list[str]) -> list[int]:
     """Where each line's mark of a new speaker ends."""
     labels = {at: labelled(line) for at, line in enumerate(lines) if ":" in line}
-    labels = {at: label for at, label in labels.items() if label.kind in (SPEAKER, NAME)}
-    turns = Counter(label.name for label in labels.values() if label.rest)
+    labels = {at: label for at, label in labels.items() if label.kind in ("speaker", "name")}
+    turns = Counter(label.name for at, label in labels.items() if has_words(lines[at][label.start :]))
     ends = [len(dash[0]) if (dash := _NEW_SPEAKER.match(line)) else 0 for line in lines]
     for at, label in labels.items():
         # "Paris: the city of light" has no speaker, unless others speak too.
-        is_word = label.kind is NAME and label.name.istitle() and label.name.isalpha()
-        is_expected = label.rest and label.name.count(" ") < 2 and (ends[at] or turns.total() > 1)
+        is_word = label.kind == "name" and label.name.istitle() and label.name.isalpha()
+        is_expected = turns[label.name] and label.name.count(" ") < 2 and (ends[at] or turns.total() > 1)
         if is_expected or turns[label.name] > 1 or (is_name(label.name) and not is_word):
             ends[at] = label.start
     return ends
@@ -124,127 +112,155 @@ def speaker_ends(lines: list[str]) -> list[int]:
 
 def screenplay(text: str, written: str, *, is_stated: bool) -> str | None:
     """The dialogue, by Fountain's rules. `written` is the text before its notes were blanked."""
-    lines, paragraphs, is_open = text.split("\n"), list[dict[int, str]](), False
-    for at, (line, own) in enumerate(zip(lines, written.split("\n"), strict=True)):
-        if (title := line and plain(line)) and not is_open:
-            paragraphs.append({})
-        if title:
-            paragraphs[-1][at] = title
-            is_open = not SCENE_LINE.fullmatch(title)
-        else:
-            # Two spaces keep a speech open, and so does a line that holds only a note.
-            is_open = is_open and (bool(own.strip()) or (own == "  " and len(paragraphs[-1]) > 1))
-    names = [_character(lines[min(each)].lstrip(), each[min(each)]) for each in paragraphs]
-    tight = Counter(name for name, each in zip(names, paragraphs, strict=True) if name and len(each) > 1)
-    apart = Counter(name for name in names if name and not cues.SLUG.search(name)) - tight
+    paragraphs = []
+    for found in _PARAGRAPH.finditer(written):
+        first, _, below = text[found.start() : found.end()].lstrip().partition("\n")
+        paragraphs += (
+            [(_character(first), has_words(below), *found.span(), found.end() - len(below))] if first else []
+        )
+    tight = Counter([name for name, has_speech, *_ in paragraphs if name and has_speech])
+    apart = Counter(
+        [name for name, has_speech, *_ in paragraphs if name and not (has_speech or cues.SLUG.search(name))]
+    )
     # Word processors and chat models leave an empty line under each name, as Fountain does not.
     is_spaced = sum(n for name, n in apart.items() if n > 1 or not tight) > tight.total()
-    voices = [
-        name for name in (apart + tight if is_spaced else tight).elements() if not cues.BEAT.match(name)
-    ]
-    is_monologue = len(set(voices)) == 1 and count_cues(text) > 1
-    is_mostly_other = len(voices) <= max(sum(map(_has_speaker, lines)), len(text) // _CHARACTERS_TO_A_SPEECH)
-    if not is_stated and (is_monologue or is_mostly_other):
+    voices = Counter(
+        {name: n for name, n in (apart + tight if is_spaced else tight).items() if not cues.BEAT.match(name)}
+    )
+    least = max(sum(map(_has_speaker, text.split("\n"))), len(text) // _CHARACTERS_TO_A_SPEECH)
+    if not is_stated and (voices.total() <= least or (len(voices) == 1 and count_cues(text) > 1)):
         return None
-    dialogue, runs_on = set[int](), False
-    for name, each in zip(names, paragraphs, strict=True):
-        is_called, last = name in (apart if is_spaced else ()) or (name and len(each) > 1), each[max(each)]
-        is_said = is_called or (runs_on and not SCENE_LINE.fullmatch(last))
-        dialogue.update(list(each)[bool(is_called) :] if is_said else ())
-        runs_on = bool(is_spaced and is_said and not last.endswith((*SENTENCE_ENDS, "-")))
-    speech = "\n".join(line if at in dialogue else blank(line) for at, line in enumerate(lines))
-    speech = blank_matches(SQUARE, speech)
+    dialogue: Spans = []
+    for name, has_speech, start, end, under_name in paragraphs:
+        if name and (has_speech or (is_spaced and name in apart)):
+            dialogue.append((under_name, end))
+        elif is_spaced and dialogue and _runs_on(text, *dialogue[-1], start):
+            dialogue.append((start, end))
+    speech = blank_matches(SQUARE, keep_spans(text, dialogue))
     return blank_where(lambda found: stands_alone(found) or not cues.ASIDE.search(found[0]), speech, ROUND)
 
 
-def _character(line: str, title: str) -> str:
+def _runs_on(text: str, start: int, end: int, following: int) -> bool:
+    return not has_words(text, end, following) and not text[start:end].rstrip("*_ \t").endswith(
+        (*SENTENCE_ENDS, "-")
+    )
+
+
+def _character(line: str) -> str:
     """The name, if the line could call a character."""
-    name = call["name"] if (call := _CHARACTER.fullmatch(title)) else ""
-    is_other = line[0] in "!.>#=~" or SCENE_LINE.fullmatch(title) or cues.SURE_CUE.fullmatch(name)
-    return name if line[0] == "@" or (name.isupper() and not is_other) else ""
-
-
-def audio_columns(text: str, blocks: Blocks, *, is_stated: bool) -> str | None:
-    """The audio column of each audio/visual table. A little text around the tables only describes them."""
-    lines = text.split("\n") if ("|" in text or "\t" in text) and _ROW.search(text) else []
-    tags = map(blocks.get, line_starts(lines))
-    in_table = [tag == "tr" or _ROW.search(line) is not None for tag, line in zip(tags, lines, strict=True)]
-    may_guess = is_stated or 2 * sum(len(line) for line in lines if line.lstrip()[:1] == "|") > len(text)
-    audio: dict[int, str] = {}
-    columns: dict[int, int] = {}
-    for group in (
-        list(group) for is_table, group in groupby(range(len(lines)), in_table.__getitem__) if is_table
+    if line[0] != "@" and (
+        len(line) > 200 or (line[:2].istitle() and line[1:2].islower()) or _FORCED_OTHER.match(line)
     ):
-        rows = [[cell.strip("*_-: ") for cell in _CELL.findall(lines[at])] for at in group]
-        top, column = _audio_column(rows, columns.get(len(rows[-1])), may_guess)
-        if column is not None:
-            columns[len(rows[-1])] = column
-            for number, (at, row) in enumerate(zip(group, rows, strict=True)):
-                is_said = (
-                    number >= top and any(row[column : column + 1]) and not (top and row == rows[top - 1])
-                )
-                audio[at] = _only(column, lines[at]) if is_said else blank(lines[at])
-    if not (heard := sum(len(line.split()) for line in audio.values())):
-        return None
-    around = [
-        blank(line) if at in audio or (in_table[at] and "|" in line) else line
-        for at, line in enumerate(lines)
-    ]
-    is_said = not is_stated and sum(len(line.split()) for line in around) > 2 * heard
-    kept = (line if is_said or _has_speaker(line) else blank(line) for line in around)
-    return "\n".join(audio.get(at, line) for at, line in enumerate(kept))
-
-
-def _only(column: int, row: str) -> str:
-    cell = list(_CELL.finditer(row))[column]
-    return cell[0].rjust(cell.end()).ljust(len(row))
-
-
-def _audio_column(rows: list[list[str]], last: int | None, may_guess: bool) -> tuple[int, int | None]:
-    """The first row under the headings, and the column: by its heading, the table above, or how it reads."""
-    headed = [all(map(_HEADING_CELL.fullmatch, row)) for row in rows[:3]]
-    for top, row in compress(enumerate(rows, 1), headed):
-        visual = [column for column, cell in enumerate(row) if cues.VISUAL.search(cell)]
-        likely = [
-            at for at, cell in enumerate(row) if visual and at not in visual and cues.AUDIO.search(cell)
-        ]
-        if found := [column for column, cell in enumerate(row) if cues.SURE_AUDIO.search(cell)] or likely:
-            return top, found[0]
-    if not may_guess or (last is not None and not headed[0]):
-        return 0, None if headed[0] else last
-    body = [row for row in rows[headed[0] :] if any(row)]
-    scores = [fmean(map(_speech_score, cells)) for cells in zip_longest(*body, fillvalue="")]
-    is_script = scores and (max(scores) > 0.5 or min(scores) < -0.5)
-    return headed[0], scores.index(max(scores)) if is_script else None
-
-
-def _speech_score(cell: str) -> float:
-    """Speech is in sentences, is addressed to someone and runs long. A picture is told in trade terms."""
-    signs = cell.endswith(SENTENCE_ENDS) + bool(cues.ADDRESS.search(cell)) + min(len(cell), 500) / 500
-    return signs - 2 * bool(cues.PRODUCTION_WORD.search(cell))
+        return ""
+    name = call["name"] if (call := _CHARACTER.fullmatch(plain(line))) else ""
+    return name if line[0] == "@" or (name.isupper() and label_kind(name) != "cue") else ""
 
 
 def _has_speaker(line: str) -> bool:
-    return ":" in line and classify(line).kind is SPEAKER
+    return ":" in line and role_of(line).kind == "speaker"
 
 
-def slides(text: str, marp_notes: Spans, *, is_stated: bool) -> str | None:
-    """Each slide's notes."""
-    if marp_notes:
-        edges = [0, *chain(*marp_notes), len(text)]
-        return blank_spans(text, zip(edges[::2], edges[1::2], strict=True))
-    lines = text.split("\n")
-    breaks = {at for at, line in enumerate(lines) if line and _SLIDE_BREAK.match(line)}
-    notes = map((_STATED_NOTES if is_stated else _NOTES).match, lines if breaks or is_stated else ())
-    starts = {at: found.end() for at, found in enumerate(notes) if found}
+def audio_cells(text: str, lines: Lines, *, is_stated: bool) -> Lines | None:
+    """The lines, with each row of an audio/visual table cut down to its audio cell, which is tagged "td"."""
+    if "|" not in text and "\t" not in text:
+        return None
+    groups = groupby(
+        lines, lambda line: (line.block == "tr" or _ROW.search(line.text)) and line.paragraph + 1
+    )
+    runs = [(bool(is_table), list(run)) for is_table, run in groups]
+    rows = [line.text for is_table, run in runs if is_table for line in run]
+    is_most = is_stated or 2 * sum(map(len, rows)) > len(text)
+    may_guess = is_stated or (is_most and rows[0].lstrip()[:1] == "|")
+    kept: Lines = []
+    columns: dict[int, int] = {}
+    for is_table, run in runs:
+        sample = [
+            [cell.strip("*_-: ") for cell in _CELL_END.split(line.text)]
+            for line in run[: _ROWS_SAMPLED * is_table]
+        ]
+        top, column = (
+            _audio_column(sample, columns.get(len(sample[-1])), is_most, may_guess) if sample else (0, None)
+        )
+        if column is None:
+            kept += [] if is_stated else [line for line in run if not (is_table and "|" in line.text)]
+            continue
+        columns[len(sample[-1])] = column
+        # A scene's own table has its labels down the side.
+        has_labels = column and any(
+            cues.SPEECH_FIELD.match("".join(row[column - 1 : column])) for row in sample[top:]
+        )
+        for line in run[top:]:
+            cells = _CELL_END.split(line.text, column + 1)
+            is_said = len(cells) > column and cells[column].strip("*_-: ") not in (
+                "",
+                *(sample[top - 1][column : column + 1] if top else ()),
+            )
+            if is_said and not (
+                has_labels and label_kind(cells[column - 1].strip("*_: ")) not in ("speaker", "name")
+            ):
+                start = sum(map(len, cells[:column])) + column
+                kept.append(ScriptLine(line.at + start, cells[column], "td", line.at))
+    return kept if any(line.block == "td" for line in kept) else None
+
+
+def _audio_column(
+    rows: list[list[str]], last: int | None, is_most: bool, may_guess: bool
+) -> tuple[int, int | None]:
+    """The first row under the headings, and the column: by its heading, the table above, or how it reads."""
+    headed = [all(map(_HEADING_CELL.fullmatch, row)) for row in rows[:3]]
+    for top, row in compress(enumerate(rows, 1), headed):
+        sure, visual = (
+            [at for at, cell in enumerate(row) if words.search(cell)]
+            for words in (cues.SURE_AUDIO, cues.VISUAL)
+        )
+        likely = [
+            at
+            for at, cell in enumerate(row)
+            if (sure or visual) and at not in visual and cues.AUDIO.search(cell)
+        ]
+        scores = dict(enumerate(_speech_scores(rows[top:]))) if sure or likely else {}
+        # Beside a script, a plan of its music has an "Audio" column too.
+        if found := [
+            at
+            for at in sure + likely
+            if is_most or scores.get(at, 0) > 0.5 or cues.SURE_AUDIO.fullmatch(row[at])
+        ]:
+            return top, max(found, key=lambda at: scores.get(at, 0) + 0.3 * (at in sure))
+    if not may_guess or (last is not None and not headed[0]):
+        return 0, None if headed[0] else last
+    scored = _speech_scores(rows[headed[0] :])
+    is_script = scored and (max(scored) > 0.5 or min(scored) < -0.5)
+    return headed[0], scored.index(max(scored)) if is_script else None
+
+
+def _speech_scores(rows: list[list[str]]) -> list[float]:
+    """Speech is in sentences, is addressed to someone and runs long. A picture is told in trade terms."""
+
+    def score(cell: str) -> float:
+        signs = cell.endswith(SENTENCE_ENDS) + bool(cues.ADDRESS.search(cell)) + min(len(cell), 500) / 500
+        return signs - 2 * bool(cues.PRODUCTION_WORD.search(cell))
+
+    return [fmean(map(score, cells)) for cells in zip_longest(*filter(any, rows), fillvalue="")]
+
+
+def slide_notes(lines: Lines, *, is_stated: bool) -> Lines | None:
+    """The lines of each slide's notes."""
+    breaks = {line for line in lines if _SLIDE_BREAK.match(line.text)}
+    notes = (_STATED_NOTES if is_stated else _NOTES).match
+    starts = {
+        line: found.end() for line in (lines if breaks or is_stated else ()) if (found := notes(line.text))
+    }
     if len(starts) < (1 if is_stated else max(2, len(breaks) / 3)) or (
-        not is_stated and sum(map(_has_speaker, lines)) >= len(starts)
+        not is_stated
+        and sum([_has_speaker(line.text) for line in lines if line not in starts]) >= len(starts)
     ):
         return None
     kept, speaking, heard = [], False, 0
-    for at, line in enumerate(lines):
-        speaking = at in starts or (speaking and at not in breaks)
-        kept.append(blank_start(line, starts.get(at, 0)) if speaking else blank(line))
+    for line in lines:
+        if speaking := line in starts or (speaking and line not in breaks):
+            kept.append(line.part(starts[line]) if line in starts else line)
         # An article may have notes too, but it is mostly paragraphs.
-        heard += len(line) if speaking else -len(line) * (len(line.strip()) > _LONGEST_SLIDE_LINE)
-    return "\n".join(kept) if heard > 0 or is_stated else None
+        heard += (
+            len(line.text) if speaking else -len(line.text) * (len(line.text.strip()) > _LONGEST_SLIDE_LINE)
+        )
+    return [line for line in kept if line.text.strip()] if heard > 0 or is_stated else None

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
-from itertools import accumulate, chain, groupby, pairwise
+from functools import cache, lru_cache, partial
+from itertools import chain, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -41,20 +41,24 @@ SCENE_LINE = re.compile(
 _SCENES = re.compile(rf"\n[ \t#*_]*+(?:{_SCENE}|FADE IN|\.[A-Z][A-Z ]|<!-- layout: screenplay)")
 _TITLE_PAGE = re.compile(r"\s*+(?=(?:.++\n){0,20}?(?i:authors?|credit|contact):)[\w ]++:.*+(?>(?:\n.++)*)")
 _SHOWN_AS_CODE = re.compile(r"(?s)```(?!markdown|md|te?xt)\w++\n.*?(?:```|\Z)|(?<!`)`[^`\n]++`")
-_MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?marp: *true")
+_MARP_DECK = re.compile(r"\s*+---\s(?:.*+\n){0,30}?(?:marp: *true|theme: *seriph|drawings:|mdc:)")
 _MARP_NOTE = re.compile(
     r"(?s)<!--(?!\s*+(?:_?[a-z]\w*+:|fit\b|prettier|markdownlint))((?>(?:(?!<!--|-->).)*))-->"
 )
 
-_OPENS_A_BLOCK = re.compile(r"\n[ \t]*+(?:[#>=|]|[-+*][- \t]|:-|\d{1,3}[.)][ \t]|\[[^\]\n]{1,99}+\]:)")
-_PARAGRAPH_END, _FOOTNOTE_END = re.compile(r"\n[ \t]*+\n"), re.compile(r"\n[ \t]*+\n(?! {4}|\t)")
+_MARK = r"[ \t]*+(?:[#>=|]|[-+*][- \t]|:-|\d{1,3}[.)][ \t]|\[[^\]\n]{1,99}+\]:)"
+# A paragraph, from the line above its first mark. A footnote goes on in indented ones.
+_MARKED_PARAGRAPH = re.compile(
+    rf"\n((?:[ \t]*+\S.*+\n)??(?={_MARK})([ \t]*+\[\^)?.*+"
+    r"(?>(?:\n[ \t]*+\S.*+|(?(2)\n[ \t]*+\n(?: {4}|\t).*+|(?!)))*))"
+)
 _DEFINITION = re.compile(r" *+\[[^\]]++\]:")
 # A rule straight under a sentence makes it a heading in Markdown, but seldom for its writer.
 _UNDERLINED_TITLE = re.compile(r"[^:]{0,60}[^:.!?…\"”\s]\s*")
 _FENCE = re.compile(r"(?m)^[ \t]*+(?:```|~~~).*")
 _PROSE_FENCES = {"", "markdown", "md", "text", "txt", "plaintext", "fountain", "screenplay"}
 _SENTENCE_END = re.compile(r"[^\W\d][.!?][\"”]?\s|[。！？]")
-_CODE = re.compile(r"[={}$\\│]|\w[(_]\w|\(\)|//|::")
+_CODE = re.compile(r"[={}\\│]|\$\D|\w[(_]\w|\(\)|//|::")
 # "[HOST]: Hello" has the form of a link's definition, but holds no address.
 _ADDRESS = re.compile(r"\A\Z|[/#]|\w\.\w")
 _TARGET = r"\((?>(?:[^()\n]++|\([^()\n]{0,200}+\)){0,9})\)|\[[^\[\]\n]{0,200}+\]"
@@ -63,9 +67,10 @@ _TAGS = (
     "tbody|code|pre|kbd|blockquote|details|summary|section|aside|figure|video|audio|"
     "source|iframe|split|grid|break|speak|prosody|emphasis"
 )
-# By a mark that each must hold: pictures, Obsidian's links, struck-out words, styles, tags and notes.
+# By a mark that each must hold: pictures, tables of contents, links, struck-out words, tags and notes.
 _INLINE = {
     "![": rf"!\[\[[^\[\]\n]*+\]\]|!\[[^\[\]\n]*+\](?:{_TARGET})",
+    "](#": r"(?m)^[ *_]*+\[[^\[\]\n]*+(?:\[\d+\]\(#[^()]*+\))?\]\(#[^()\n]*+\)[ *_]*+$",
     "[[": r"\[\[(?:[^\[\]\n|]*+\|)?(?P<kept>[^\[\]\n]*+)\]\]",
     "[^": r"\[\^[\w-]{1,20}\]",
     "]": rf"\[(?P<kept>[^\[\]\n]*+)\](?P<target>{_TARGET})?",
@@ -91,30 +96,29 @@ def has_scenes(text: str) -> bool:
 
 
 def blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n")) if "\n" in text else " " * len(text)
-
-
-def blank_start(line: str, length: int) -> str:
-    return line[length:].rjust(len(line))
+    if "\n" not in text:
+        return " " * len(text)
+    return text if text.isspace() else "\n".join([" " * len(line) for line in text.split("\n")])
 
 
 def blank_matches(pattern: re.Pattern[str] | str, text: str) -> str:
     return re.sub(pattern, lambda match: blank(match[0]), text)
 
 
-def blank_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+def blank_spans(text: str, spans: Iterable[tuple[int, int]], *, outside: bool = False) -> str:
     """The spans are in order and do not overlap."""
-    return "".join(blank(part) if index % 2 else part for index, part in enumerate(_parts(text, spans)))
+    parts = _parts(text, spans)
+    parts[not outside :: 2] = map(blank, parts[not outside :: 2])
+    return "".join(parts)
+
+
+keep_spans = partial(blank_spans, outside=True)
 
 
 def _parts(text: str, spans: Iterable[tuple[int, int]]) -> list[str]:
     """What is outside and inside the spans, by turns."""
     edges = [0, *chain.from_iterable(spans), len(text)]
     return [text[start:end] for start, end in pairwise(edges)]
-
-
-def line_starts(lines: list[str]) -> list[int]:
-    return list(accumulate((len(line) + 1 for line in lines), initial=0))[:-1]
 
 
 def plain(text: str) -> str:
@@ -164,7 +168,7 @@ def blank_hidden(text: str) -> str:
 
 
 def marp_notes(text: str) -> Spans:
-    """A Marp deck keeps its speech in comments."""
+    """A Marp or Slidev deck keeps its speech in comments."""
     return [note.span(1) for note in _MARP_NOTE.finditer(text)] if _MARP_DECK.match(text) else []
 
 
@@ -184,33 +188,19 @@ def markdown(text: str, *, keep_code: bool = False) -> tuple[str, Blocks]:
     blocks: Blocks = {}
     references: dict[str, Any] = {}
     unseen: Spans = []
-    for start, lines in _paragraphs_with_markup(text):
+    for paragraph in _MARKED_PARAGRAPH.finditer("\n" + text):
         # The parser is slow. So it gets each paragraph's outline, and few of those differ.
-        outline = [(line, len(list(same))) for line, same in groupby(map(_outlined, lines))]
-        tags, defined = _parsed("\n".join(line for line, _ in outline))
+        start, lines = paragraph.start(), paragraph[1].split("\n")
+        parsed, defined = _parsed(tuple(map(_outlined, lines)))
         references |= defined
-        for line, tag in zip(
-            lines, chain(*([tag] * n for tag, (_, n) in zip(tags, outline, strict=True))), strict=True
-        ):
+        for line, (tag, marker) in zip(lines, parsed, strict=True):
             if tag == "definition":
                 unseen.append((start, start + len(line)))
             elif tag and (tag[0] != "h" or "#" in line or _UNDERLINED_TITLE.fullmatch(line)):
                 blocks[start] = tag
-                unseen.append((start, start + _marker_end(line)))
+                unseen += [(start, start + marker)] if marker else []
             start += len(line) + 1
     return without_inline(blank_spans(text, unseen), references), blocks
-
-
-def _paragraphs_with_markup(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with its offset, from the line above its first mark."""
-    text, end = f"\n{text}\n\n", 0
-    while mark := _OPENS_A_BLOCK.search(text, end):
-        above = text.rfind("\n", end, mark.start())
-        start = 1 + (above if above >= 0 and text[above : mark.start()].strip() else mark.start())
-        end = next(
-            (_FOOTNOTE_END if "[^" in mark[0] else _PARAGRAPH_END).finditer(text, mark.start() + 1)
-        ).start()
-        yield start - 1, text[start:end].split("\n")
 
 
 def _marker_end(line: str) -> int:
@@ -222,18 +212,16 @@ def _outlined(line: str) -> str:
         return " ".join(line.split())
     if not line.strip(" \t-=:|"):
         return line
-    end = _marker_end(line)
-    return (
-        line[:end] + "x" + "|x" * line.replace("\\|", "").strip().strip("|").count("|") + "|" * ("|" in line)
-    )
+    row = "|x" * line.replace("\\|", "").strip().strip("|").count("|") + "|" if "|" in line else ""
+    return f"{line[: _marker_end(line)]}x{row}"
 
 
-@lru_cache(maxsize=1024)
-def _parsed(outline: str) -> tuple[list[str], dict[str, Any]]:
-    """The tag of each line, and the links that are defined."""
-    lines, found = outline.split("\n"), dict[str, Any](references={})
-    tags = [""] * len(lines)
-    for token in _parser().parse(outline, found):
+@lru_cache(maxsize=256)
+def _parsed(outline: tuple[str, ...]) -> tuple[list[tuple[str, int]], dict[str, Any]]:
+    """Each line's tag and the length of its marker, and the links that are defined."""
+    lines, repeats = zip(*((line, len(list(same))) for line, same in groupby(outline)), strict=True)
+    tags, found = [""] * len(lines), dict[str, Any](references={})
+    for token in _parser().parse("\n".join(lines), found):
         first, stop = token.map or (0, 0)
         if token.type == "definition" and not _ADDRESS.search(token.meta["url"]):
             found["references"].pop(token.meta["id"], None)
@@ -246,7 +234,10 @@ def _parsed(outline: str) -> tuple[list[str], dict[str, Any]]:
             held = (at for at in range(first, stop) if at == first or lines[at][:1] in " \t>")
             for at in held:
                 tags[at] = tags[at] or token.tag * (token.tag != "tr" or "|" in lines[at])
-    return tags, found["references"]
+    parsed = (
+        [(tag, _marker_end(line))] * count for tag, line, count in zip(tags, lines, repeats, strict=True)
+    )
+    return list(chain.from_iterable(parsed)), found["references"]
 
 
 def _fence_markup(text: str, keep_code: bool) -> Iterator[tuple[int, int]]:

@@ -6,31 +6,18 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
 from draftjury.text import cues
-from draftjury.text.lines import (
-    BEAT,
-    CUE,
-    EMPTY,
-    HEADING,
-    LIKELY_CUE,
-    LIKELY_HEADING,
-    METADATA,
-    NAME,
-    OPENS_QUOTE,
-    PLAIN_LEVEL,
-    PROSE,
-    RULE,
-    SPEAKER,
-    ScriptLine,
-    classify,
-    classify_all,
-)  # fmt: skip
-from draftjury.text.markup import Blocks, blank, blank_spans, blank_start, line_starts, plain
+from draftjury.text.lines import OPENS_QUOTE, PLAIN_LEVEL, ScriptLine, classified, labelled
+from draftjury.text.markup import blank_spans, keep_spans, plain
 from draftjury.text.words import has_words
+
+Lines = list[ScriptLine]
+_NEVER_SAID = {"heading", "rule", "cue", "metadata"}
+_UNSAID_IN_A_SCRIPT = _NEVER_SAID | {"likely heading", "likely cue"}
 
 _MANNER = re.compile(r"[ *_]*+\([^()]{1,80}+\)")
 _ITALIC_LINE = re.compile(r" *+([*_])[^\W_][^*_ ]*+ [^*_]++\1 *+")
 _LISTING_CUE = re.compile(r"[*_ ]*+\[.*(?::|\b(?:of|showing|including))\][*_: ]*+\Z")
-_CLOSED = re.compile(r"[.!?|\"”)\]] ")
+_ATTRIBUTION = re.compile(r"\S[\"”] ++\w")
 _WRAPS = re.compile(r'.{54,}[^.!?"”)\]* ] *\n *[a-z]')
 
 # A cue may run over several lines and hold one more pair, but never spans paragraphs.
@@ -47,184 +34,181 @@ _SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
 _LONGEST_INTERJECTION = 200
 
 
-def script_speech(text: str, blocks: Blocks, is_script: bool | None = None) -> tuple[str, bool]:
-    """The text with only its speech left, and whether it is a script: two sure marks make one."""
-    own = text.split("\n")
-    texts = "\n".join(_broken(line) if ":" in line or "<" in line else line for line in own).split("\n")
-    lines, timings = classify_all(texts, blocks)
+def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tuple[str, bool]:
+    """The text with only these lines' speech left, and whether it is a script: two sure marks make one."""
+    lines, timings = classified(whole)
     if is_script is None:
         marks = timings + _count_marks(lines)
-        is_script = marks >= 2 or marks + count_cues(text) >= 2
+        is_script = marks >= 2 or marks + count_cues("\n".join([line.text for line in lines])) >= 2
     silent = {*_notes_sections(lines), *_chat(lines), *_under_labels(lines, is_script)}
     if is_script:
-        silent.update(range(_script_start(lines)), _italic_directions(lines))
-        silent.update(list(_outside_turns(lines, silent)))
-    kept = [
-        line.text and (blank(line.text) if at in silent else _said(line, is_script))
-        for at, line in enumerate(lines)
+        silent.update(lines[: _script_start(lines)], _italic_directions(lines))
+    unsaid = _UNSAID_IN_A_SCRIPT if is_script else _NEVER_SAID
+    said = [line for line in lines if line.kind not in unsaid and line not in silent]
+    if is_script:
+        said = [line for line in said if line.block != "tr"]
+        said = _only_quoted(said) or _within_turns(
+            said, [line for line in lines if line not in silent or line.level]
+        )
+    spans = [
+        (line.at + (line.start and _speech_start(line, is_script)), line.at + len(line.text)) for line in said
     ]
-    speech = _without_cues("\n".join(_only_quoted(kept, lines) if is_script else kept), is_script)
+    speech = _without_cues(keep_spans(text, spans), is_script)
     if not is_script and not has_words(speech):
         # A slogan in bold, or a story in brackets, is all that its draft has to say.
-        speech = "\n".join(
-            blank(each.text) if each.kind is CUE or each.block[:1] == "h" else each.text for each in lines
-        )
+        said = [line for line in lines if line.kind != "cue" and line.block[:1] != "h"]
+        speech = keep_spans(text, [(line.at, line.at + len(line.text)) for line in said])
         speech = blank_where(lambda found: is_cue(found) or ". " not in found[0], speech, SQUARE, ROUND)
-    if len(texts) > len(own):
-        parts = (speech[at : at + len(line)] for at, line in zip(line_starts(own), own, strict=True))
-        speech = "\n".join(part.replace("\n", " ") for part in parts)
     return speech, is_script
 
 
-def _broken(line: str) -> str:
-    """A line starts afresh at each `<br>` and at each label within it, as in "VO: Hello. SFX: a bell"."""
-    if "<" in line:
-        line = re.sub("<br ?/?>", lambda tag: "\n".ljust(len(tag[0])), line)
-    # Few lines have a colon after the end of a sentence, and the others are spared the search.
-    return cues.INNER_LABEL.sub("\n", line) if _CLOSED.search(line, 0, line.rfind(":")) else line
-
-
-def _count_marks(lines: list[ScriptLine]) -> int:
+def _count_marks(lines: Lines) -> int:
     """Labels, beats such as "Hook", and names in capitals that recur above speech."""
-    filled = [line for line in lines if line.text]
-    marked = [(line, below) for line, below in pairwise(filled + filled[:1]) if line.name or line.kind is CUE]
+    marked = [(line, below) for line, below in pairwise(lines + lines[:1]) if line.kind != "prose"]
     names = Counter(
-        line.name for line, below in marked if line.kind is LIKELY_HEADING and below.kind is PROSE
+        [line.name for line, below in marked if line.kind == "likely heading" and below.kind == "prose"]
     )
     return sum(
-        line.kind in (SPEAKER, CUE)
+        line.kind in ("speaker", "cue")
         or names[line.name] > 1
-        or bool((line.level or line.kind is BEAT) and cues.SCRIPT_BEAT.search(line.name))
+        or bool((line.level or line.kind == "beat") and cues.SCRIPT_BEAT.search(line.name))
         for line, _ in marked
     )
 
 
-def _said(line: ScriptLine, is_script: bool) -> str:
-    """What follows any label and word on how to say it. "AUDIO: SFX: a door" leaves nothing."""
-    if line.kind is SPEAKER or (is_script and line.kind is BEAT):
-        manner = _MANNER.match(line.text, line.start)
-        inner = classify(blank_start(line.text, manner.end() if manner else line.start))
-        if inner.kind in (CUE, LIKELY_CUE):
-            return blank(line.text)
-        return blank_start(inner.text, inner.start) if inner.kind is SPEAKER else inner.text
-    is_likely = is_script and (line.kind in (LIKELY_HEADING, LIKELY_CUE) or line.block == "tr")
-    return blank(line.text) if is_likely or line.kind in (HEADING, RULE, CUE, METADATA) else line.text
+def _speech_start(line: ScriptLine, is_script: bool) -> int:
+    """After any label and word on how to say it. "AUDIO: SFX: a door" leaves nothing."""
+    if line.kind != "speaker" and not (is_script and line.kind == "beat"):
+        return 0
+    start = manner.end() if (manner := _MANNER.match(line.text, line.start)) else line.start
+    inner = labelled(line.text[start:])
+    return (
+        len(line.text)
+        if inner.kind in ("cue", "likely cue")
+        else start + inner.start * (inner.kind == "speaker")
+    )
 
 
-def _outside_turns(lines: list[ScriptLine], silent: set[int]) -> Iterator[int]:
-    """Where a script labels its speech, the notes and lists that no label leads to.
+def _within_turns(said: Lines, lines: Lines) -> Lines:
+    """Where labels or an audio column mark the speech, the notes and lists around it are left out.
 
     A turn ends at a heading or a rule. Sentences carry on past one within a conversation and under a beat
-    such as "Outro", and anywhere if they outweigh the labelled ones.
+    such as "Outro", and anywhere if they outweigh the marked ones.
     """
-    turns = [at for at, line in enumerate(lines) if line.kind in (SPEAKER, BEAT)]
-    if len(turns) < 2:
-        return
-    breaks = [at for at, line in enumerate(lines) if line.kind in (HEADING, RULE)]
-    sections = [range(*ends) for ends in pairwise([0, *breaks, len(lines)])]
-    voices = [[lines[at].name for at in section if lines[at].kind is SPEAKER] for section in sections]
+    turns = [line for line in lines if line.kind in ("speaker", "beat")]
+    heard = sum([len(line.text) for line in said if line.block == "td"])
+    if len(turns) < 2 and not heard:
+        return said
+    breaks = [at for at, line in enumerate(lines) if at and line.kind in ("heading", "rule")]
+    sections = [lines[start:end] for start, end in pairwise([0, *breaks, len(lines)])]
+    voices = [[line.name for line in section if line.kind == "speaker"] for section in sections]
     # A review's "Pros:" and "Cons:" recur too, but only once in each section.
-    if not any(len(set(names)) < len(names) or any(map(cues.SPEAKER.match, names)) for names in voices):
-        return
-    talk = range(turns[0], turns[-1]) if len({lines[at].name.lower() for at in turns}) > 1 else range(0)
-    loose, listed, heard, is_due = [], [], 0, False
+    if not heard and not any(
+        len(set(names)) < len(names) or any(map(cues.SPEAKER.match, names)) for names in voices
+    ):
+        return said
+    talk = range(turns[0].at, turns[-1].at) if len({line.name.lower() for line in turns}) > 1 else range(0)
+    loose, listed, is_due = [], [], False
     for section, speakers in zip(sections, voices, strict=True):
-        in_turn = lists_are_said = is_due or _opens_with_speech(lines, section)
-        is_beat = section and not speakers and cues.BEAT.match(lines[section[0]].name)
-        for at, line in enumerate(lines[section.start : section.stop], section.start):
-            if line.kind in (EMPTY, HEADING, RULE, METADATA, LIKELY_HEADING) or at in silent:
+        in_turn = lists_are_said = is_due or bool(
+            speakers and _opens_with_speech(section, section is sections[0])
+        )
+        is_beat = not speakers and cues.BEAT.match(section[0].name)
+        for line in section:
+            if line.kind in ("heading", "rule", "metadata", "likely heading") or line.block in ("td", "tr"):
                 continue
-            if line.kind in (SPEAKER, BEAT):
-                heard, is_due, in_turn, lists_are_said = heard + len(line.rest), not line.rest, True, True
-            elif line.kind in (CUE, LIKELY_CUE) or SQUARE.fullmatch(line.text.strip("*_ ")):
+            if line.kind in ("speaker", "beat"):
+                rest = line.rest
+                heard, is_due, in_turn, lists_are_said = heard + len(rest), not rest, True, True
+            elif line.kind in ("cue", "likely cue") or SQUARE.fullmatch(line.text.strip("*_ ")):
                 lists_are_said = is_due
-
             elif line.block == "li" and not lists_are_said:
-                listed.append(at)
+                listed.append(line)
             else:
                 heard, is_due, lists_are_said = heard + is_due * len(line.text), False, in_turn
-                loose += [] if in_turn or is_beat or at in talk else [at]
-    if sum(len(lines[at].text.strip()) for at in loose) < heard:
-        yield from loose + listed
+                loose += [] if in_turn or is_beat or line.at in talk else [line]
+    notes = {*loose, *listed} if sum([len(line.text.strip()) for line in loose]) < heard else ()
+    return [line for line in said if line not in notes]
 
 
-def _opens_with_speech(lines: list[ScriptLine], section: range) -> bool:
+def _opens_with_speech(section: Lines, is_first: bool) -> bool:
     """A story leads up to a few lines of chat, and a cold open speaks to its audience before any heading."""
-    first = next((at for at in section if lines[at].kind is SPEAKER), None)
-    if first is None or not (cues.SPEAKER.match(lines[first].name) or "**" in lines[first].text[:9]):
-        return first is not None
-    return not section.start and any(cues.ADDRESS.search(line.text) for line in lines[:first])
+    first = next(line for line in section if line.kind == "speaker")
+    if not (cues.SPEAKER.match(first.name) or "**" in first.text[:9] or not first.rest):
+        return True
+    return is_first and any(cues.ADDRESS.search(line.text) for line in section[: section.index(first)])
 
 
-def _only_quoted(texts: list[str], lines: list[ScriptLine]) -> list[str]:
+def _only_quoted(said: Lines) -> Lines:
     """Where the speeches are in quotation marks or block quotes, what stands outside them is for the crew."""
-    filled = [
-        at for at, line in enumerate(lines) if line.kind is SPEAKER or (line.text and has_words(texts[at]))
-    ]
-    quoted = {at for at in filled if lines[at].block == "blockquote" or OPENS_QUOTE.match(texts[at])}
+    marked = {line for line in said if OPENS_QUOTE.match(line.text, line.start * (line.kind == "speaker"))}
+    quoted = marked.union([line for line in said if line.block == "blockquote"])
+    if len(quoted) < 2:
+        return []
+    said = [line for line in said if line.kind == "speaker" or has_words(SQUARE.sub("", line.text))]
     openings = {
-        at if has_words(texts[at]) else below
-        for at, below in pairwise(filled + filled[-1:])
-        if lines[at].kind is SPEAKER and cues.SPEAKER.match(lines[at].name)
+        line if line.rest else below
+        for line, below in pairwise(said + said[-1:])
+        if line.kind == "speaker" and cues.SPEAKER.match(line.name)
     }
-    if not openings:
-        openings = {at for at in quoted if lines[at].block == "blockquote" and OPENS_QUOTE.match(texts[at])}
-        if 3 * sum(len(texts[at]) for at in quoted) < sum(len(texts[at]) for at in filled):
-            return texts
+    if not openings and not any(line.kind == "speaker" for line in said):
+        # Without labels, they must be every other paragraph. A story's dialogue goes on after its quotation.
+        whole = {line for line in quoted if line.block != "li" and not _ATTRIBUTION.search(line.text)}
+        paragraphs = {line.paragraph for line in said if line.block != "li"}
+        openings = whole if 2 * len({line.paragraph for line in whole}) >= len(paragraphs) else set()
     if len(openings) < 2 or len(openings & quoted) < 0.9 * len(openings):
-        return texts
+        return []
+    like_them = marked if len(openings & marked) >= 0.9 * len(openings) else quoted
     kept, is_open = [], False
-    for at, (text, line) in enumerate(zip(texts, lines, strict=True)):
-        is_open = is_open and line.kind not in (SPEAKER, HEADING)
-        is_said = is_open or at in openings or (at in quoted and line.block != "li")
-        if is_said and (marks := sum(map(text.count, '"“”'))):
-            is_open = marks % 2 != is_open and not text.rstrip("*_ ").endswith(('"', "”"))
-        kept.append(text if is_said else blank(text))
+    for line in said:
+        is_open = is_open and line.kind != "speaker"
+        if is_open or line in openings or (line in like_them and line.block != "li"):
+            kept.append(line)
+            if marks := sum(map(line.text.count, '"“”')):
+                is_open = marks % 2 != is_open and not line.text.rstrip("*_ ").endswith(('"', "”"))
     return kept
 
 
-def _italic_directions(lines: list[ScriptLine]) -> list[int]:
+def _italic_directions(lines: Lines) -> Lines:
     """Whole lines in italics that tell of the action, unless italics are how this script marks its speech."""
-    filled = [(at, line) for at, line in enumerate(lines) if line.kind in (PROSE, SPEAKER, NAME)]
+    filled = [line for line in lines if line.kind in ("prose", "speaker", "name")]
     italic = [
-        at
-        for (_, above), (at, line) in pairwise(filled[-1:] + filled)
-        if _ITALIC_LINE.fullmatch(line.text)
-        and line.kind is PROSE
-        and (above.kind is not SPEAKER or above.rest)
+        line
+        for above, line in pairwise(filled[-1:] + filled)
+        if line.kind == "prose"
+        and _ITALIC_LINE.fullmatch(line.text)
+        and (above.kind != "speaker" or above.rest)
     ]
-    speech = sum(len(line.text) for _, line in filled if "[" not in line.text[:3])
-    is_rare = 3 * sum(len(lines[at].text) for at in italic) < 2 * speech
-    return [
-        at for at in italic if is_rare and not ("?" in lines[at].text or cues.ADDRESS.search(lines[at].text))
-    ]
+    speech = italic and sum([len(line.text) for line in filled if "[" not in line.text[:3]])
+    is_rare = speech and 3 * sum([len(line.text) for line in italic]) < 2 * speech
+    return [line for line in italic if is_rare and not ("?" in line.text or cues.ADDRESS.search(line.text))]
 
 
-def _script_start(lines: list[ScriptLine]) -> int:
+def _script_start(lines: Lines) -> int:
     """Where one "Script" or "Transcript" heading divides the plan above it from the script below."""
     starts = [
         at
         for at, line in enumerate(lines)
-        if line.kind is HEADING and cues.SCRIPT_HEADING.fullmatch(line.name)
+        if line.kind == "heading" and cues.SCRIPT_HEADING.fullmatch(line.name)
     ]
-    start = starts[0] if len(starts) == 1 else 0
-    above, below = (sum(line.kind is SPEAKER for line in part) for part in (lines[:start], lines[start:]))
-    return start if 4 * above < below or (not above and start < 0.7 * len(lines)) else 0
+    if len(starts) != 1:
+        return 0
+    above, below = (
+        sum([line.kind == "speaker" for line in part]) for part in (lines[: starts[0]], lines[starts[0] :])
+    )
+    return starts[0] if 4 * above < below or (not above and starts[0] < 0.7 * len(lines)) else 0
 
 
-def _notes_sections(lines: list[ScriptLine]) -> Iterator[int]:
+def _notes_sections(lines: Lines) -> Iterator[ScriptLine]:
     """The lines under a heading such as "Production notes", or under each scene's "Visuals"."""
-    level, turns = 0, Counter(line.name for line in lines if line.kind is SPEAKER)
+    level, turns = 0, Counter([line.name for line in lines if line.kind == "speaker"])
     for at, line in enumerate(lines):
-        if not (level or line.level):
-            continue
-        ends_any = (
-            level
-            and line.name
-            and (turns[line.name] > 1 or cues.SPEAKER.match(line.name) or cues.SCRIPT_BEAT.match(line.name))
-        )
-        if ends_any or 0 < line.level <= level or (line.kind is RULE and level == PLAIN_LEVEL):
-            level = 0
+        if level and line.kind != "prose":
+            is_said = (
+                turns[line.name] > 1 or cues.SPEAKER.match(line.name) or cues.SCRIPT_BEAT.match(line.name)
+            )
+            if is_said or 0 < line.level <= level or (line.kind == "rule" and level == PLAIN_LEVEL):
+                level = 0
         if (
             line.level
             and not level
@@ -233,48 +217,55 @@ def _notes_sections(lines: list[ScriptLine]) -> Iterator[int]:
             yield from _block(lines, at + 1, lists_only=False)
             # Nothing marks where notes under a bold line end, so early in a draft they are one block only.
             level = line.level if line.level < PLAIN_LEVEL or 2 * at > len(lines) else 0
-        if level:
-            yield at
+        if level and line.block != "td":
+            yield line
 
 
-def _under_labels(lines: list[ScriptLine], is_script: bool) -> Iterator[int]:
+def _under_labels(lines: Lines, is_script: bool) -> Iterator[ScriptLine]:
     """The block under a label that stands alone, such as "VISUAL:", or under one that wraps onto it."""
-    for at, (line, below) in enumerate(pairwise(lines)):
-        if line.start and (line.kind in (CUE, METADATA) or (is_script and line.kind is LIKELY_CUE)):
-            if not line.rest or _WRAPS.match(f"{line.text}\n{below.text}"):
-                yield from _block(lines, at + 1, lists_only=False)
+    for at, (line, below) in enumerate(pairwise(lines), 1):
+        if line.start and (line.kind in ("cue", "metadata") or (is_script and line.kind == "likely cue")):
+            if not line.rest or (
+                line.paragraph == below.paragraph and _WRAPS.match(f"{line.text}\n{below.text}")
+            ):
+                yield from _block(lines, at, lists_only=False)
+        elif is_script and line.level and cues.LIKELY_NOTES_HEADING.fullmatch(line.name):
+            # After the script, a description or tags are for the upload.
+            yield from _block(lines, at, lists_only=2 * at <= len(lines))
         elif (
             is_script
-            and line.text
+            and below.block == "li"
             and (cues.LIKELY_NOTES_HEADING.fullmatch(line.name) or _LISTING_CUE.match(line.text))
         ):
-            yield from _block(lines, at + 1, lists_only=True)
+            yield from _block(lines, at, lists_only=True)
 
 
-def _block(lines: list[ScriptLine], start: int, *, lists_only: bool) -> Iterator[int]:
+def _block(lines: Lines, start: int, *, lists_only: bool) -> Iterator[ScriptLine]:
     """The next list, with or without empty lines between its items, or else the next paragraph."""
-    is_list = None
     for at in range(start, len(lines)):
-        if (line := lines[at]).kind is not EMPTY or is_list is False:
-            is_list = (line.block == "li" or lists_only) if is_list is None else is_list
-            if (
-                line.kind not in (PROSE, NAME)
-                or _LISTING_CUE.match(line.text)
-                or (is_list and line.block != "li")
-            ):
-                return
-            yield at
+        first, line = lines[start], lines[at]
+        goes_on = (
+            line.block == "li" if lists_only or first.block == "li" else line.paragraph == first.paragraph
+        )
+        if (
+            not goes_on
+            or line.block == "td"
+            or line.kind not in ("prose", "name")
+            or _LISTING_CUE.match(line.text)
+        ):
+            return
+        yield line
 
 
-def _chat(lines: list[ScriptLine]) -> Iterator[int]:
+def _chat(lines: Lines) -> Iterator[ScriptLine]:
     """A chat model's words before its draft and after it."""
-    if len(filled := [at for at, line in enumerate(lines) if line.kind is not EMPTY]) > 1:
-        first, second, last_but_one, last = (lines[filled[place]] for place in (0, 1, -2, -1))
-        is_apart = first.text.rstrip().endswith(":") or second.kind in (RULE, HEADING)
-        if is_apart and len(first.text) < 400 and cues.PREAMBLE.match(plain(first.text)):
-            yield filled[0]
-        if last_but_one.kind is RULE and cues.SIGN_OFF.match(plain(last.text)):
-            yield filled[-1]
+    if len(lines) > 1:
+        first, last = lines[0], lines[-1]
+        is_apart = first.text.rstrip().endswith(":") or lines[1].kind in ("rule", "heading")
+        if has_preamble := is_apart and len(first.text) < 400 and cues.PREAMBLE.match(plain(first.text)):
+            yield first
+        if (has_preamble or lines[-2].kind == "rule") and cues.SIGN_OFF.match(plain(last.text)):
+            yield last
 
 
 def count_cues(text: str) -> int:

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from draftjury.errors import InputError
 from draftjury.text import layouts, markup
-from draftjury.text.markup import has_scenes
+from draftjury.text.lines import lines_of
 from draftjury.text.scripts import script_speech
 from draftjury.text.words import count_words
 
 # Part of every scoring version: raise it whenever a text's spoken words can change.
-SPEECH_VERSION = 2
+SPEECH_VERSION = 3
 LAYOUTS = ("prose", "article", "script", "table", "slides", "screenplay", "captions")
 _STATED = re.compile(rf"<!-- layout: ({'|'.join(LAYOUTS)}) -->")
 
@@ -65,13 +65,16 @@ def _laid_out(text: str, seen: str, shown: str, blocks: markup.Blocks, layout: s
     is_stated = layout is not None
     if layout == "captions" or (not layout and layouts.CAPTIONS.match(seen)):
         return "captions", markup.without_inline(layouts.captions(seen))
-    if layout in (None, "table") and (audio := layouts.audio_columns(shown, blocks, is_stated=is_stated)):
-        return "table", script_speech(audio, {at: tag for at, tag in blocks.items() if tag != "tr"}, True)[0]
-    notes = markup.marp_notes(text)
-    if layout in (None, "slides") and (said := layouts.slides(shown, notes, is_stated=is_stated)):
-        return "slides", script_speech(said, blocks)[0]
-    is_play = layout == "screenplay" or (not layout and has_scenes(seen))
+    if layout in (None, "slides") and (comments := markup.marp_notes(text)):
+        shown = markup.keep_spans(shown, comments)
+        return "slides", script_speech(shown, lines_of(shown, blocks))[0]
+    is_play = layout == "screenplay" or (not layout and markup.has_scenes(seen))
     if is_play and (said := layouts.screenplay(markup.without_inline(seen), text, is_stated=is_stated)):
         return "screenplay", said
-    speech, is_script = script_speech(shown, blocks, {"script": True, "article": False}.get(layout or ""))
+    lines = lines_of(shown, blocks)
+    if layout in (None, "table") and (cells := layouts.audio_cells(shown, lines, is_stated=is_stated)):
+        return "table", script_speech(shown, cells, True)[0]
+    if layout in (None, "slides") and (notes := layouts.slide_notes(lines, is_stated=is_stated)):
+        return "slides", script_speech(shown, notes)[0]
+    speech, is_script = script_speech(shown, lines, {"script": True, "article": False}.get(layout or ""))
     return "script" if is_script else "article", speech

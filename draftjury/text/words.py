@@ -3,9 +3,9 @@
 import re
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,16 +34,18 @@ _UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
 _DIVIDER = re.compile(rf"[{_DIVIDERS}]|--|\.\.")
 _IS_LETTER, _IS_DIVIDER, _IS_SPECIAL = 1, 2, 3
 _BREAK = re.compile(
-    r"""(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+(?>(?:[ \t]*+(?:''|[”»)\]])|["'’])*))(?=\s|\Z)"""
-    r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+"""
+    r"""(?=[.!?…؟।。！？\n])(?:(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+"""
+    r"""(?>(?:[ \t]*+(?:''|[”»)\]])|["'’])*))(?=\s|\Z)"""
+    r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+)"""
 )
 _NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")
 _LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
 _HAS_WORD = re.compile(r"[^\W_]")
 _CAPITALISED_START = re.compile(r"(?:\A|[.!?\n])[\s\"'“‘]{0,4}+[A-ZÀ-Þ]")
+_SHORTENED = _WORDS["titles"] | _WORDS["abbreviations"]
 _WRAP_WIDTHS = range(55, 125)
-_NON_LATIN = re.compile(r"[^\W\d\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06]")
-_ADDRESS_OR_CODE = re.compile(r"\w[./_@]\w")
+_NON_LATIN = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06\W\d]")
+_AROUND_A_WORD = ".,;:!?¿¡…\"'“”„‘’«»()[]*_"
 _SAMPLE_WORDS = 80
 
 
@@ -112,8 +114,8 @@ def count_words(text: str) -> int:
     return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]))
 
 
-def has_words(text: str) -> bool:
-    return _HAS_WORD.search(text) is not None
+def has_words(text: str, start: int = 0, end: int = sys.maxsize) -> bool:
+    return _HAS_WORD.search(text, start, end) is not None
 
 
 def _code_points(text: str) -> NDArray[np.uint32]:
@@ -145,15 +147,22 @@ def sentences(text: str) -> list[Offsets]:
 def _sentence_ends(text: str) -> Iterator[int]:
     cased = _CAPITALISED_START.search(text) is not None
     for mark in _BREAK.finditer(text):
-        ahead = _NEXT_WORD.match(text, mark.end())
-        following = ahead[1] if ahead else ""
-        before = text[max(0, mark.start() - 200) : mark.start()]
-        if mark["stop"]:
-            ends = _stop_ends(before, mark[0], following, cased)
-        else:
-            ends = bool(mark["wide"]) or _line_ends(before, mark[0], following)
-        if ends:
-            yield mark.end()
+        start, end = mark.span()
+        before = text[max(0, start - 200) : start]
+        last = before.rpartition(" ")[2]
+        # Most sentences end in a whole word and a full stop.
+        if mark["wide"] or (
+            mark[0] == "." and last.isalpha() and last[1:] and last.lower() not in _SHORTENED
+        ):
+            yield end
+            continue
+        following = ahead[1] if (ahead := _NEXT_WORD.match(text, end)) else ""
+        if (
+            _stop_ends(before, mark[0], following, cased)
+            if mark["stop"]
+            else _line_ends(before, mark[0], following)
+        ):
+            yield end
 
 
 def _stop_ends(before: str, stop: str, following: str, cased: bool) -> bool:
@@ -185,21 +194,27 @@ def _line_ends(before: str, gap: str, following: str) -> bool:
 
 def is_english(text: str) -> bool:
     """False only on good evidence of another language, so short texts and jargon pass."""
-    found = _sample_words(text)
-    spelled = "".join(found)
-    if not spelled.isascii() and len(_NON_LATIN.findall(spelled)) > max(7, 0.3 * len(spelled)):
+    sample = text.split()
+    if len(sample) > 3 * _SAMPLE_WORDS:
+        middle = (len(sample) - _SAMPLE_WORDS) // 2
+        sample = sample[:_SAMPLE_WORDS] + sample[middle : middle + _SAMPLE_WORDS] + sample[-_SAMPLE_WORDS:]
+    spelled = "".join(sample)
+    others = 0 if spelled.isascii() else len(_NON_LATIN.findall(spelled))
+    if others > 7 and others > 0.3 * sum(map(str.isalpha, spelled)):
         return False
-    english = sum(map(_WORDS["english"].__contains__, map(str.lower, found)))
     # Capitalised words are no evidence, as names are at home in any language.
-    foreign = [word for word in found if word in _WORDS["foreign"] or (not word.isascii() and word.islower())]
-    return len(set(foreign)) < 3 or len(foreign) <= max(2.5 * english, 0.1 * len(found))
+    accented = [
+        word for word in _bare(filterfalse(str.isascii, sample)) if not word.isascii() and word.islower()
+    ]
+    foreign = [*filter(_WORDS["foreign"].__contains__, filter(str.isascii, sample)), *accented]
+    if len(set(foreign)) < 3:
+        return True
+    found = list(_bare(sample))
+    return len(foreign) <= max(
+        2.5 * sum(word.lower() in _WORDS["english"] for word in found), 0.1 * len(found)
+    )
 
 
-def _sample_words(text: str) -> list[str]:
-    """From the start, the middle and the end, without addresses and code."""
-    tokens = text.split()
-    if len(tokens) > 3 * _SAMPLE_WORDS:
-        starts = (0, (len(tokens) - _SAMPLE_WORDS) // 2, len(tokens) - _SAMPLE_WORDS)
-        tokens = [token for start in starts for token in tokens[start : start + _SAMPLE_WORDS]]
-    others = filterfalse(_ADDRESS_OR_CODE.search, filterfalse(str.isalpha, tokens))
-    return [*filter(str.isalpha, tokens), *TOKEN.findall(re.sub(r"['’\d]", " ", " ".join(others)))]
+def _bare(sample: Iterable[str]) -> Iterator[str]:
+    """Without their punctuation. Addresses and code are not words."""
+    return filter(str.isalpha, map(str.strip, sample, repeat(_AROUND_A_WORD)))

@@ -232,3 +232,21 @@ def test_bad_toml_gets_its_line_and_a_remedy(tmp_path, line, remedy):
     with pytest.raises(InputError, match=rf"a\.toml.*line 2.*{remedy}") as refusal:
         read_toml(tmp_path / "a.toml")
     assert "secret" not in str(refusal.value)
+
+
+def test_an_arrow_in_a_caption_is_not_a_timing(read):
+    assert spoken(read("a.srt", "1\n00:00:01,000 --> 00:00:02,000\nClick File --> Save.")).words == 3
+
+
+def test_rich_text_loses_a_deletion_around_a_comment_and_keeps_a_bold_title(read):
+    comment = r"{{\*\atnauthor Ed}{\*\annotation{\*\atnref 0}{\fs24 Check this}}}"
+    text = read("a.rtf", rf"{{\rtf1 {{\b\loch The port}}\par Ships sink.{{\deleted {comment}Cut.}}\par}}")
+    assert text == "**The port**\n\nShips sink."
+
+
+def test_a_bold_line_in_a_pdf_is_a_title(read):
+    canvas = Canvas(io.BytesIO())
+    for number, (font, line) in enumerate([("Helvetica-Bold", "The port"), ("Helvetica", "Ships sink.")]):
+        canvas.setFont(font, 12)
+        canvas.drawString(50, 600 - 14 * number, line)
+    assert spoken(read("a.pdf", canvas.getpdfdata())).text.split() == ["Ships", "sink."]

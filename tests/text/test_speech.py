@@ -168,6 +168,43 @@ SCRIPTS = {
     "## Scene 2\n\n| Video | Audio |\n|:-:|:-:|\n| A map | three four |\n\n| Asset | Owner |\n|-|-|\n"
     "| Map | Ada |",
     "other comments": "one two\n\n[//]: # (slow here)\n\nthree {>>why<<} four",
+    "cues labelled in brackets": "**[VISUAL]** A map\n\n**NARRATOR:** one two\n\n[VISUAL] A port\n"
+    "[VO] three four",
+    "speech after a cue": "[B-ROLL] one two.\n\n[B-ROLL] three four.",
+    "speech in brackets": '[Visual: a map]\n[Voiceover: "one two"]\n[Host: nods]\n[Voiceover: "three four"]',
+    "fields that are not bold": "Image prompt: a map\nNarration: one two\n\nImage prompt: a port\n"
+    "Narration: three four",
+    "no-break hyphens": "**On‑screen:** A map\n\n**Voice‑over:** one two\n\nB‑roll: a port\n\nVO: three four",
+    "a sound column first": "| Visual | Audio | Script |\n|-|-|-|\n| A map | Piano | one two. |\n"
+    "| Ships | Gulls | three four. |",
+    "a column of narrators": "| Narrator | Line |\n|-|-|\n| Ada | one two. |\n| Ben | three four. |",
+    "labels down the side": "| | |\n|-|-|\n| **Visual** | A map of the port |\n"
+    "| **Voiceover** | one two three four. |\n"
+    "| **Duration** | 10 seconds |",
+    "a table between sections": "## Before you record\n\n"
+    + "- Close every other window.\n" * 9
+    + "\n## Hook\n\n**Voiceover:**\none\n\n## Shot list\n\n| Visual | Voiceover |\n|-|-|\n"
+    "| A map | two three |\n\n"
+    "## Outro\n\nfour",
+    "a plan of the music": "[A map of the harbour at dawn, with gulls]\n\none two\n\n"
+    "[The port, as the ships come in]\n\n"
+    "three four\n\n| Visual | Audio |\n|-|-|\n| Map | Piano |",
+    "block quotes without labels": "## 0:00\n\nA map.\n\n> one two\n\n## 0:10\n\nA port.\n\n> three four",
+    "quotations without labels": '## Intro\n\n"one two"\n\n## Outro\n\n"three four"\n\n## Tips\n\n- Smile.',
+    "a note among the quotations": '**VO:**\n> "one"\n\n> **Legal:** Keep it.\n\n**VO:**\n> "two"\n\n'
+    '#### Map\n> "three four"',
+    "a description for the upload": "[A map]\n\none\n\ntwo\n\n[A port]\n\nthree\n\nfour\n\n## Description\n"
+    "\nOn ships.",
+    "chat with no rule": "Here is your script:\n\none two three four\n\nLet me know if you want it shorter.",
+    "a table of contents": "[Ships 1](#ships)\n\n[Gulls [2](#gulls)](#gulls)\n\n# Ships\n\n"
+    "one two three four",
+    "Slidev": "---\ntheme: seriph\n---\n# Ships\n<!-- one two -->\n\n---\n# Gulls\n<!-- three four -->",
+    "Fathom": "0:00 - Ada King (Acme)\n  one two.\n\n0:09 - Ben Lee (Acme)\n  three four.",
+    "Zoom's captions": "WEBVTT\n\n00:01.000 --> 00:02.000\nAda King (she/her): one\n\n"
+    "00:02.000 --> 00:03.000\n"
+    "Lee, Ben: two\n\n00:03.000 --> 00:04.000\nCy Poe | Acme: three four",
+    "dialogue in block quotes": "### INT. PORT - DAY\n\nAda walks.\n\n> **ADA**\n> one two\n\n> **BEN**\n"
+    "> three four",
     "all of Fountain": "Title: X\nAuthor: Me\n\n# Act 1\n\n= synopsis here\n\n.FLASHBACK\n\n"
     "!BANG\nA door.\n\n@McClane\none /* cut\nthis */ two [[note]]\n  \nthree\n\n> THE END <\n\nBEN ^\n"
     "(*low*)\n~four\n\n/*\nADA\ncut\n*/\n\n> Burn to white.\n\n===",
@@ -216,6 +253,15 @@ def test_only_the_speech_of_a_script_is_left(layout):
 @pytest.mark.parametrize("text", PROSE)
 def test_prose_loses_nothing(text):
     assert spoken(text).words == count_words(re.sub("(?m)^## .*", "", text))
+
+
+def test_a_price_does_not_make_a_fenced_speech_code():
+    assert said("# Ships\n\n**Visual:** A map of the port\n\n**VO:**\n```\nIt costs $5. Go.\n```") == [
+        "It",
+        "costs",
+        "5",
+        "Go",
+    ]
 
 
 def test_a_script_keeps_its_spoken_asides_and_lists():

@@ -7,6 +7,8 @@ from itertools import accumulate
 
 import regex
 
+from draftjury.text.words import TOKEN
+
 Bounds = tuple[int, int]
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -14,12 +16,13 @@ _LETTER = rf"[\p{{L}}--{UNSPACED}]"
 _HIDDEN = r"*\u00ad\u200b-\u200f\u2060"  # emphasis and invisible characters may sit inside a word
 _SIGN = r"(?<![\p{L}\p{N}\-.,%)])[\-−–](?=\p{Sc}?\.?\d)"
 _MARKUP = r"\]\([^()\s]{1,500}\)|</?(?:b|i|u|em|strong|span|a|p|br|mark|code)\b[^<>]{0,200}>|&\#?\w{2,6};"
+# Around the tokeniser's words, a quote must also keep signs, symbols and the whole of a time or a fraction.
 _WORD = regex.compile(
     rf"""(
         [A-Za-z]++(?=[ ,.])  # most words end here, which triples the speed
       | (?:{_MARKUP})(*SKIP)(*FAIL)
-      | {_LETTER}++ (?: \p{{M}}++{_LETTER}*+ | [{_HIDDEN}'’‘`´]{{1,3}}{_LETTER}++ )*+
       | (?:(?<![\w.])\.)? \d++ (?:[.,:/٫٬]\d++)*+
+      | (?={_LETTER}) (?:{TOKEN.pattern}) (?: [{_HIDDEN}'‘`´]{{1,3}} (?={_LETTER}) (?:{TOKEN.pattern}) )*+
       | {_SIGN} | [\p{{Sc}}%‰≠≤≥±×] | (?=[\p{{L}}\p{{N}}\p{{So}}])\X
     )""",
     regex.V1 | regex.VERBOSE,
@@ -79,7 +82,7 @@ def is_number(word: str) -> bool:
     return _NUMBER.fullmatch(word) is not None
 
 
-def has_words(text: str) -> bool:
+def is_quotable(text: str) -> bool:
     return _WORD.search(text) is not None
 
 
