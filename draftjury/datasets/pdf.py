@@ -20,7 +20,7 @@ from draftjury.datasets.files import MAX_PAGE_BYTES, MAX_TEXT_BYTES, check_size,
 from draftjury.errors import InputError
 from draftjury.text.lines import SENTENCE_ENDS, labelled
 from draftjury.text.speech import with_layout
-from draftjury.text.words import count_words, tokenise
+from draftjury.text.words import count_words, tokens_in
 
 # pypdf logs every flaw that it works around.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
@@ -242,7 +242,7 @@ def _is_break(above: LinePart, below: LinePart, spacing: float, indent: float) -
 
 def _with_whole_words(text: str) -> str:
     """A word that was split at a line's end keeps its hyphen only if each half is a word of this text."""
-    known = set(tokenise(_SPLIT_WORD.sub(" ", text)).words) if "\x02" in text else set()
+    known = set(tokens_in(_SPLIT_WORD.sub(" ", text))) if "\x02" in text else set()
 
     def joined(split: re.Match[str]) -> str:
         first, second = split[1].lower(), split[2].lower()

@@ -1,5 +1,6 @@
 """A text as the words that a quote must keep, whatever its punctuation, spacing, case and markup."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
@@ -73,8 +74,12 @@ _INSIDE = regex.compile(
     ),
     regex.V1 | regex.IGNORECASE,
 )
-# Most quotes start and end at the edge of a clause, where nothing can be cut.
-_PAUSE = regex.compile(r"(?<=[.,;:!?])[ \n]|(?<=[.,;:!?][ \n]{1,2})[A-Za-z]")
+# Most quotes start and end at the edge of a clause, or before a word that continues no number.
+_PAUSE = re.compile(
+    r"(?<=[.,;:!?])[ \n]|[.,;:!?][ \n]|(?:\A|(?<=[.,;:!?][ \n])|(?<=[.,;:!?][ \n]{2}))[A-Za-z]"
+    rf"|(?:(?<=[A-Za-z]) |(?<=[A-Za-z] ))(?!(?i:and|{_ONES}|{_TEENS}|{_SCALES}|{_ORDINALS}))[A-Za-z]"
+)
+_FIRST_OF_A_FLAG = "\U0001f1e6"
 _FLAGS = regex.compile(r"(?r)\p{Regional_Indicator}{0,200}")
 
 
@@ -83,7 +88,7 @@ def is_number(word: str) -> bool:
 
 
 def is_quotable(text: str) -> bool:
-    return _WORD.search(text) is not None
+    return text[:1].isalpha() or _WORD.search(text) is not None
 
 
 def is_whole(text: str, start: int, end: int) -> bool:
@@ -95,7 +100,7 @@ def _cuts(text: str, place: int) -> bool:
     if _PAUSE.match(text, place):
         return False
     # A flag is a pair of letters, so only counting them shows where one ends.
-    flags = _FLAGS.match(text, 0, place)
+    flags = text[place - 1 : place] >= _FIRST_OF_A_FLAG and _FLAGS.match(text, 0, place)
     return bool(_INSIDE.match(text, place) or (flags and len(flags[0]) % 2))
 
 

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 from draftjury.metrics import overlap, slop
 from draftjury.metrics.measurements import Measurements
+from draftjury.metrics.overlap import WordRun
 from draftjury.text.speech import spoken
-from draftjury.text.words import Tokens, is_english, tokenise
+from draftjury.text.words import Sieve, Tokens, is_english, tokenise, tokens_in
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
 METRICS_VERSION = 2
@@ -40,20 +41,18 @@ def _without(tokens: Tokens, phrases: tuple[str, ...]) -> Tokens:
     """The tokens with each word of these phrases masked, so that nothing matches it or runs through it."""
     if not phrases:
         return tokens
-    by_opening, words, letters = _by_opening(phrases), list(tokens.words), list(tokens.text)
-    for first, word in enumerate(tokens.words):
-        for phrase in by_opening.get(word, ()):
-            if tokens.words[first : first + len(phrase)] == phrase:
-                for index, part in enumerate(phrase, first):
-                    start = int(tokens.starts[index])
-                    letters[start : start + len(part)] = words[index] = "." * len(part)
-    return Tokens("".join(letters), words, tokens.starts)
+    letters, (sieve, by_opening) = list(tokens.text), _by_opening(phrases)
+    for first in sieve.places(tokens):
+        for phrase in by_opening.get(tokens.run(first, 1), ()):
+            if tokens.run(first, len(phrase)) == phrase:
+                for start, word in zip(tokens.starts[first:], phrase, strict=False):
+                    letters[start : start + len(word)] = "." * len(word)
+    return tokens._replace(text="".join(letters))
 
 
 @lru_cache(maxsize=8)
-def _by_opening(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
-    found: dict[str, list[list[str]]] = {}
-    for phrase in phrases:
-        if words := tokenise(phrase).words:
-            found.setdefault(words[0], []).append(words)
-    return found
+def _by_opening(phrases: tuple[str, ...]) -> tuple[Sieve, dict[WordRun, list[WordRun]]]:
+    found: dict[WordRun, list[WordRun]] = {}
+    for words in filter(None, map(tokens_in, phrases)):
+        found.setdefault((words[0],), []).append(tuple(words))
+    return Sieve(tokenise(" ".join(word for (word,) in found)).sums(), 1), found

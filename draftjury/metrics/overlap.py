@@ -3,19 +3,13 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import compress, count, groupby
+from itertools import groupby
 
 from draftjury.metrics.measurements import Copied, Span
 from draftjury.text.speech import reference_speech
-from draftjury.text.words import TOKEN, Tokens, count_words, fold, tokenise
+from draftjury.text.words import TOKEN, Sieve, Tokens, count_words, fold, tokenise, tokens_in
 
 RUN_WORDS = 8
-# Every run holds a piece that starts at a multiple of the stride, so only those pieces are looked up.
-_STRIDE = 4
-_PIECE_WORDS = RUN_WORDS - _STRIDE + 1
-Runs = frozenset[tuple[str, ...]]
-
-
 WITHHELD = "[private text]"
 WordRun = tuple[str, ...]
 
@@ -24,34 +18,22 @@ def measure_overlap(
     tokens: Tokens, spoken_words: int, reference: str, layout: str | None, packet: str | None = None
 ) -> Copied:
     """What the reference itself quotes from the packet, any writer may quote too."""
+    sieve, private = _reference_runs(reference, layout, packet)
+    shared = (first for first in sieve.places(tokens) if tokens.run(first, RUN_WORDS) in private)
     spans = tuple(
-        Span(start=int(tokens.starts[first]), end=int(tokens.starts[last]) + len(tokens.words[last]))
-        for first, last in _joined(
-            _shared_run_starts(tokens.words, *_reference_runs(reference, layout, packet))
-        )
+        Span(start=int(tokens.starts[first]), end=int(tokens.ends[last])) for first, last in _joined(shared)
     )
     copied_words = sum(count_words(tokens.text[span.start : span.end]) for span in spans)
     # Two spans can share a hyphenated word, which would count twice.
     return Copied(spans=spans, share=min(1, copied_words / max(1, spoken_words)))
 
 
-def _shared_run_starts(words: list[str], pieces: Runs, runs: Runs) -> Iterator[int]:
-    for piece in compress(count(0, _STRIDE), map(pieces.__contains__, _runs(words, _PIECE_WORDS, _STRIDE))):
-        for start in range(max(0, piece - _STRIDE + 1), piece + 1):
-            if tuple(words[start : start + RUN_WORDS]) in runs:
-                yield start
-
-
 @lru_cache(maxsize=64)
-def _reference_runs(reference: str, layout: str | None, packet: str | None) -> tuple[Runs, Runs]:
-    words = tokenise(reference_speech(reference, layout).text).words
-    return frozenset(_runs(words, _PIECE_WORDS)), frozenset(_runs(words, RUN_WORDS)).difference(
+def _reference_runs(reference: str, layout: str | None, packet: str | None) -> tuple[Sieve, set[WordRun]]:
+    speech = reference_speech(reference, layout).text
+    return Sieve(tokenise(speech).sums(RUN_WORDS), RUN_WORDS), set(runs(speech)).difference(
         runs(packet or "")
     )
-
-
-def _runs(words: list[str], length: int, stride: int = 1) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[shift::stride] for shift in range(length)), strict=False)
 
 
 def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
@@ -65,7 +47,12 @@ def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
 
 def runs(text: str) -> Iterator[WordRun]:
     """Each run of words that is as long as those that count as copying."""
-    return _runs(TOKEN.findall(fold(text)), RUN_WORDS)
+    words = tokens_in(text)
+    return (
+        zip(*[words[shift:] for shift in range(RUN_WORDS)], strict=False)
+        if words[RUN_WORDS - 1 :]
+        else iter(())
+    )
 
 
 @lru_cache(maxsize=256)

@@ -5,12 +5,13 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, count
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from draftjury.metrics.measurements import Slop, SlopHit
-from draftjury.text.words import Tokens
+from draftjury.frozen import Json
+from draftjury.metrics.measurements import Slop
+from draftjury.text.words import Sieve, Tokens, tokenise
 
 # Every repeat is possessive or bounded, so that an attempt to match never reads more than a few words.
 WORD_END = r"(?!'?\w)"
@@ -18,7 +19,7 @@ JOIN = r"""[\s,"'-]++"""
 MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
 SKIPPED = r"\w++(?>(?:'\w++)*)"
 WILDCARDS = {"*": JOIN + SKIPPED, "*?": f"(?:{JOIN}{SKIPPED})??", "...": rf"(?:[^\w.!?…]++{SKIPPED}){{0,8}}?"}
-SENTENCE_BREAK = r"[.!?:…]|\n[^\n]*+\n"
+SENTENCE_BREAK = re.compile(r"[.!?:…]|\n[^\n]*+\n")
 _ANY_WORD = "*"
 
 SLOP_LIST = tomllib.loads(Path(__file__).with_name("slop.toml").read_text(encoding="utf-8"))
@@ -46,37 +47,33 @@ class PhraseFinder:
                 for opening in openings.split("|"):
                     first, *others = opening.split("_")
                     self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
-        self._followers = {
-            word: frozenset().union(*(_next_words(rule.slots) for rule in rules))
+        starts = {
+            (word, after)
             for word, rules in self._rules.items()
+            for rule in rules
+            for after in _next_words(rule.slots)
         }
+        # "The" is common, but "the kicker" is not.
+        alone = tokenise(" ".join(word for word, after in starts if after == _ANY_WORD))
+        pairs = tokenise(" ".join(" ".join(pair) for pair in starts if _ANY_WORD not in pair))
+        self._sieves = Sieve(alone.sums(), 1), Sieve(pairs.sums(2)[::2], 2)
 
-    def find(self, tokens: Tokens) -> Iterator[SlopHit]:
+    def find(self, tokens: Tokens) -> Iterator[Json]:
         """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
-        reached = 0
-        for index in self._candidates(tokens.words):
-            word, start = tokens.words[index], int(tokens.starts[index])
-            pattern = self._patterns.get(word) or self._compile(word)
-            if start >= reached and (match := pattern.match(tokens.text, start + len(word))):
-                rule = self._rules[word][int(str(match.lastgroup).removeprefix("rule"))]
+        reached, places = 0, sorted({place for sieve in self._sieves for place in sieve.places(tokens)})
+        starts, ends = (edges.take(places).tolist() for edges in (tokens.starts, tokens.ends))
+        for index, start, end in zip(places, starts, ends, strict=True):
+            if start < reached or (word := tokens.text[start:end]) not in self._rules:
+                continue
+            if match := (self._patterns.get(word) or self._compile(word)).match(tokens.text, end):
+                rule = self._rules[word][(match.lastindex or 0) - 1]
                 if not rule.opens_sentence or _opens_sentence(tokens, index):
                     reached = match.end()
-                    yield SlopHit(start=start, end=reached, label=rule.label)
-
-    def _candidates(self, words: list[str]) -> list[int]:
-        """Where two words in a row could open a phrase: "the" is common, but "the kicker" is not."""
-        following = [*words[1:], ""]
-        followers = list(map(self._followers.get, words))
-        return [
-            index
-            for index in compress(count(), followers)
-            if following[index] in (allowed := followers[index] or ()) or _ANY_WORD in allowed
-        ]
+                    yield {"start": start, "end": reached, "label": rule.label}
 
     def _compile(self, word: str) -> re.Pattern[str]:
         """One pattern for all that may follow a first word, built when that word is first met."""
-        rules = enumerate(self._rules[word])
-        pattern = re.compile("|".join(f"{_regex(rule.slots)}(?P<rule{number}>)" for number, rule in rules))
+        pattern = re.compile("|".join(f"{_regex(rule.slots)}()" for rule in self._rules[word]))
         self._patterns[word] = pattern
         return pattern
 
@@ -91,8 +88,9 @@ def _next_words(slots: Sequence[str]) -> set[str]:
 
 
 def _opens_sentence(tokens: Tokens, index: int) -> bool:
-    return not index or bool(
-        re.search(SENTENCE_BREAK, tokens.text[tokens.starts[index - 1] : tokens.starts[index]])
+    return (
+        not index
+        or SENTENCE_BREAK.search(tokens.text, *tokens.starts[index - 1 : index + 1].tolist()) is not None
     )
 
 
@@ -112,12 +110,15 @@ def _regex(slots: Sequence[str]) -> str:
     return "".join(parts)
 
 
-_FINDER = PhraseFinder(SLOP_LIST["phrases"], SLOP_LIST["shorthand"])
+@cache
+def _finder() -> PhraseFinder:
+    return PhraseFinder(SLOP_LIST["phrases"], SLOP_LIST["shorthand"])
 
 
 def measure_slop(tokens: Tokens, spoken_words: int) -> Slop:
-    hits = tuple(_FINDER.find(tokens))
-    return Slop(score=slop_score(len(hits), spoken_words), rate=1000 * len(hits) / spoken_words, hits=hits)
+    hits = list(_finder().find(tokens))
+    score, rate = slop_score(len(hits), spoken_words), 1000 * len(hits) / spoken_words
+    return Slop.model_validate({"score": score, "rate": rate, "hits": hits})
 
 
 def slop_score(hits: int, spoken_words: int) -> float:

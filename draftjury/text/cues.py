@@ -1,17 +1,29 @@
 """The patterns that mark a cue, a speaker, a timing or a note, built from vocabulary.toml."""
 
 import re
+from typing import cast
 
 from draftjury.text.words import VOCABULARY
 
 
 def _any(*lists: str) -> str:
     phrases = ",".join(VOCABULARY[name] for name in lists).split(",")
-    return "(?:" + "|".join(phrase.strip().replace(" ", "[ ‑-]?") for phrase in phrases) + ")"
+    return "(?:" + "|".join(phrase.strip().replace(" ", r"\W?") for phrase in phrases) + ")"
+
+
+class _OnFirstUse:
+    """Compiling them all takes a tenth of a second, and most drafts need only a few."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    def __getattr__(self, name: str) -> object:
+        setattr(self, name, found := getattr(re.compile(self._pattern, re.IGNORECASE), name))
+        return found
 
 
 def _pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
+    return cast("re.Pattern[str]", _OnFirstUse(pattern))
 
 
 def _words(*lists: str) -> re.Pattern[str]:

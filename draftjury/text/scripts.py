@@ -37,10 +37,13 @@ _LONGEST_INTERJECTION = 200
 def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tuple[str, bool]:
     """The text with only these lines' speech left, and whether it is a script: two sure marks make one."""
     lines, timings = classified(whole)
+    has_marks = not {line.kind for line in lines} <= {"prose"}
     if is_script is None:
-        marks = timings + _count_marks(lines)
+        marks = timings + (has_marks and _count_marks(lines))
         is_script = marks >= 2 or marks + count_cues("\n".join([line.text for line in lines])) >= 2
-    silent = {*_notes_sections(lines), *_chat(lines), *_under_labels(lines, is_script)}
+    silent = set(_chat(lines))
+    if has_marks or is_script:
+        silent.update(_notes_sections(lines), _under_labels(lines, is_script))
     if is_script:
         silent.update(lines[: _script_start(lines)], _italic_directions(lines))
     unsaid = _UNSAID_IN_A_SCRIPT if is_script else _NEVER_SAID
@@ -276,12 +279,13 @@ def count_cues(text: str) -> int:
 
 def _all(brackets: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """Looking for a character is much faster than looking for a pattern."""
-    return brackets.finditer(text if any(opener in text for opener in _OPENERS[brackets]) else "")
+    return brackets.finditer(text if any(map(text.__contains__, _OPENERS[brackets])) else "")
 
 
 def blank_where(is_silent: Callable[[re.Match[str]], object], text: str, *kinds: re.Pattern[str]) -> str:
     for brackets in kinds:
-        text = blank_spans(text, [found.span() for found in _all(brackets, text) if is_silent(found)])
+        if spans := [found.span() for found in _all(brackets, text) if is_silent(found)]:
+            text = blank_spans(text, spans)
     return text
 
 

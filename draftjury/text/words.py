@@ -32,6 +32,7 @@ TOKEN = re.compile(
 _UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
 # Tokens make one word unless something here stands between them.
 _DIVIDER = re.compile(rf"[{_DIVIDERS}]|--|\.\.")
+_SUM_BITS, _SPREAD = 18, 0x9E3779B1
 _IS_LETTER, _IS_DIVIDER, _IS_SPECIAL = 1, 2, 3
 _BREAK = re.compile(
     r"""(?=[.!?…؟।。！？\n])(?:(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+"""
@@ -59,11 +60,35 @@ class Offsets(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """`text` is the folded text, and `words` are its tokens."""
+    """A folded text's tokens. They are many, and only the few that a sum points to are ever cut out."""
 
     text: str
-    words: list[str]
     starts: NDArray[np.intp]
+    ends: NDArray[np.intp]
+    running: NDArray[np.uint32]
+    """Before each token and after the last, the sum of a hash of each letter so far."""
+
+    def sums(self, length: int = 1) -> NDArray[np.uint32]:
+        """For each run of tokens, a number. Runs with different numbers differ."""
+        return (self.running[length:] - self.running[:-length]) * np.uint32(_SPREAD) >> np.uint32(
+            32 - _SUM_BITS
+        )
+
+    def run(self, first: int, length: int) -> tuple[str, ...]:
+        starts, ends = (edges[first : first + length].tolist() for edges in (self.starts, self.ends))
+        return tuple([self.text[start:end] for start, end in zip(starts, ends, strict=True)])
+
+
+class Sieve:
+    """Finds where some runs of tokens may stand. About one place in a hundred is found in error."""
+
+    def __init__(self, sums: NDArray[np.uint32], length: int) -> None:
+        self._length, self._wanted = length, np.zeros(2**_SUM_BITS, np.bool_)
+        self._wanted[sums] = True
+
+    def places(self, tokens: Tokens) -> list[int]:
+        found: list[int] = self._wanted.take(tokens.sums(self._length)).nonzero()[0].tolist()
+        return found
 
 
 def fold(text: str) -> str:
@@ -74,19 +99,30 @@ def fold(text: str) -> str:
     return text.lower()
 
 
+def tokens_in(text: str) -> list[str]:
+    return TOKEN.findall(fold(text))
+
+
 def tokenise(text: str) -> Tokens:
     text = fold(text)
-    points = _code_points(f" {text} ")
-    kinds = _character_kinds().take(points)
-    if kinds.max() == _IS_SPECIAL:
-        found = list(TOKEN.finditer(text))
-        return Tokens(text, [each[0] for each in found], np.array([each.start() for each in found], np.intp))
-    # The matches of TOKEN, found five times as fast.
-    inside, digit, mark = kinds == _IS_LETTER, points - ord("0") < 10, points[1:-1]
-    in_number = ((mark == ord(".")) | (mark == ord(","))) & digit[:-2] & digit[2:]
-    inside[1:-1] |= in_number | ((mark == ord("'")) & inside[:-2] & inside[2:])
-    spaced = np.where(inside, points, ord(" ")).tobytes().decode("utf-32-le")
-    return Tokens(text, spaced.split(), np.flatnonzero(inside[1:] > inside[:-1]))
+    points, kinds = _code_points(f" {text} "), _kinds(f" {text} ")
+    if _IS_SPECIAL in kinds:
+        edges = np.array([edge for token in TOKEN.finditer(text) for edge in token.span()], np.intp)
+    else:
+        # The matches of TOKEN, found ten times as fast.
+        inside, digit, mark = (
+            np.frombuffer(kinds, np.uint8) == _IS_LETTER,
+            points - ord("0") < 10,
+            points[1:-1],
+        )
+        in_number = ((mark == ord(".")) | (mark == ord(","))) & digit[:-2] & digit[2:]
+        inside[1:-1] |= in_number | ((mark == ord("'")) & inside[:-2] & inside[2:])
+        edges = (inside[1:] != inside[:-1]).nonzero()[0]
+    squares = points * points
+    up_to = np.cumsum(squares * squares, dtype=np.uint32).take(edges)
+    running = np.zeros(len(edges) // 2 + 1, np.uint32)
+    np.cumsum(up_to[1::2] - up_to[::2], out=running[1:])
+    return Tokens(text, edges[::2], edges[1::2], running)
 
 
 def words(text: str) -> list[Offsets]:
@@ -103,19 +139,22 @@ def words(text: str) -> list[Offsets]:
 
 
 def count_words(text: str) -> int:
-    points = _code_points(" " + text)
-    kinds = _character_kinds().take(points)
-    if kinds.max() == _IS_SPECIAL:
-        return len(words(text))
     # A typed dash or ellipsis divides words as a real one does.
-    kinds[1:][(points[1:] == points[:-1]) & (points[1:] - ord("-") < 2)] = _IS_DIVIDER
-    # With punctuation out of the way, a word starts wherever a letter does not follow a letter.
-    is_letter = kinds.compress(kinds > 0) == _IS_LETTER
-    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]))
+    kinds = _kinds(" " + text.replace("--", " ").replace("..", " "))
+    if _IS_SPECIAL in kinds:
+        return len(words(text))
+    # With punctuation out of the way, a word starts wherever a letter follows a divider.
+    return kinds.translate(None, b"\0").count(bytes([_IS_DIVIDER, _IS_LETTER]))
 
 
 def has_words(text: str, start: int = 0, end: int = sys.maxsize) -> bool:
     return _HAS_WORD.search(text, start, end) is not None
+
+
+def _kinds(text: str) -> bytes:
+    if text.isascii():
+        return text.encode().translate(_character_kinds()[:256].tobytes())
+    return _character_kinds().take(_code_points(text)).tobytes()
 
 
 def _code_points(text: str) -> NDArray[np.uint32]:
@@ -194,10 +233,11 @@ def _line_ends(before: str, gap: str, following: str) -> bool:
 
 def is_english(text: str) -> bool:
     """False only on good evidence of another language, so short texts and jargon pass."""
-    sample = text.split()
-    if len(sample) > 3 * _SAMPLE_WORDS:
-        middle = (len(sample) - _SAMPLE_WORDS) // 2
-        sample = sample[:_SAMPLE_WORDS] + sample[middle : middle + _SAMPLE_WORDS] + sample[-_SAMPLE_WORDS:]
+    sample = text.split(None, _SAMPLE_WORDS)
+    if sample[_SAMPLE_WORDS:]:
+        # As many again from the end, and from the middle of what is left.
+        rest, *last = sample.pop().rsplit(None, _SAMPLE_WORDS)
+        sample += [*last, *rest[len(rest) // 2 :].split(None, _SAMPLE_WORDS)[1:_SAMPLE_WORDS]]
     spelled = "".join(sample)
     others = 0 if spelled.isascii() else len(_NON_LATIN.findall(spelled))
     if others > 7 and others > 0.3 * sum(map(str.isalpha, spelled)):

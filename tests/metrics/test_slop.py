@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from draftjury.metrics.measure import measure
 from draftjury.metrics.slop import SLOP_LIST, PhraseFinder, slop_score
-from draftjury.text.words import TOKEN, tokenise
+from draftjury.text.words import TOKEN, Sieve, tokenise
 from tests.metrics.slop_figures import held_out, human_scripts, slops
 
 LISTED = [(label, phrase) for label, phrases in SLOP_LIST["phrases"].items() for phrase in phrases]
@@ -75,7 +75,7 @@ def test_every_listed_phrase_can_match(choice):
         slots = [samples.get(slot, slot.rstrip("?").split("|")[choice]) for slot in spelled_out.split()]
         tokens = tokenise(" ".join(slots).replace("_", " "))
         finder = PhraseFinder({label: [phrase]}, SLOP_LIST["shorthand"])
-        assert [hit.label for hit in finder.find(tokens)] == [label], phrase
+        assert [hit["label"] for hit in finder.find(tokens)] == [label], phrase
 
 
 @given(st.lists(st.sampled_from([*STUFFED.split(), "\n", "İ", "—", "[cue]"]), max_size=60).map(" ".join))
@@ -88,8 +88,14 @@ def test_hits_are_in_order_and_apart(text):
 @given(st.text("ab'’_- .,\n9éİ字\0") | st.text())
 def test_tokens_are_the_matches_of_their_pattern(text):
     tokens = tokenise(text)
-    expected = [(token[0], token.start()) for token in TOKEN.finditer(tokens.text)]
-    assert list(zip(tokens.words, tokens.starts, strict=True)) == expected
+    expected = [token.span() for token in TOKEN.finditer(tokens.text)]
+    assert list(zip(tokens.starts, tokens.ends, strict=True)) == expected
+
+
+@given(st.lists(st.sampled_from(["a", "ab", "ba", "don’t", "1,5", "字", "É"]), min_size=3), st.integers(1, 3))
+def test_a_sieve_finds_a_run_whatever_stands_around_its_words(words, length):
+    sieve = Sieve(tokenise(" ".join(words[-length:])).sums(length), length)
+    assert len(words) - length in sieve.places(tokenise("(" + ";\n- ".join(words).upper() + "!"))
 
 
 def test_the_rate_is_per_thousand_spoken_words():
