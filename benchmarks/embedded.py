@@ -1,13 +1,10 @@
-"""The embedded judge against people, spoiled copies and the clock.
+"""The embedded judge against people and spoiled copies.
 
 python -m benchmarks.embedded [DATA]           agreement, and spoiled copies
 python -m benchmarks.embedded --meaning TASKS  with the entailment model, on SummEval's first TASKS
-python -m benchmarks.embedded --against OLD    a run of 6,600 drafts, here and in the checkout OLD
 """
 
 import argparse
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,8 +15,6 @@ from statistics import fmean
 import numpy as np
 
 import draftjury
-from benchmarks.projects import EMBEDDED, process_cost, write_cohort
-from draftjury.judges.embedded import stitching
 from draftjury.judges.embedded.claims import check_claims
 from draftjury.judges.embedded.judge import Coefficients, EmbeddedJudge, shipped
 from draftjury.judges.protocol import Answers, Case
@@ -55,16 +50,6 @@ def report_summaries(rows: fit.Rows, drafts: Sequence[Rated]) -> None:
         judges |= dict.fromkeys(held_out, judge_without(rows, held_out))
     answers = [judges[draft.task].answer(draft.case) for draft in drafts]
     report_agreement("summeval, cross-validated by task", drafts, answers)
-    scales = {
-        metric: scale.model_copy(
-            update={"costs": scale.costs | dict.fromkeys(scale.costs.keys() & stitching.NOTES, 0)}
-        )
-        for metric, scale in shipped().scales.items()
-    }
-    judge = EmbeddedJudge(Coefficients(scales=scales, norms=shipped().norms))
-    report_agreement(
-        "  without the checks on lifted text", drafts, [judge.answer(one.case) for one in drafts]
-    )
 
 
 def report_edits(edits: Sequence[corpus.Edit]) -> None:
@@ -184,27 +169,11 @@ def report_meaning(data: Path, tasks: int) -> None:
         report_agreement(f"summeval {name}", drafts, [each.answer(draft.case) for draft in drafts])
 
 
-def report_speed(old: Path) -> None:
-    seconds = []
-    for checkout in (old.resolve(), Path(draftjury.__file__).parents[1]):
-        with tempfile.TemporaryDirectory() as folder:
-            write_cohort(Path(folder), writers=132, tasks=10, drafts=5, words=300)
-            Path(folder, "draftjury.toml").write_text(EMBEDDED)
-            command = [sys.executable, "-P", "-m", "draftjury", "run", "--project", folder]
-            cost = process_cost(command, {"PYTHONPATH": str(checkout)})
-        print(f"{checkout.name}: {cost.seconds:.1f} s, CPU {cost.cpu_seconds:.1f} s")
-        seconds.append(cost.seconds)
-    print(f"{seconds[0] / seconds[1]:.2f} times as fast")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--meaning", type=int, metavar="TASKS")
-    parser.add_argument("--against", type=Path, metavar="OLD")
     given, _ = parser.parse_known_args()
-    if given.against:
-        report_speed(given.against)
-    elif given.meaning:
+    if given.meaning:
         report_meaning(corpus.data_folder(parser), given.meaning)
     else:
         report_agreements(corpus.data_folder(parser))

@@ -84,6 +84,7 @@ def fit_slips(data: Path) -> dict[str, list[str]]:
 
     # A word that can end a clause, as in "what it is for", can come before anything.
     leading = [word for word in small if paired[word, "."] < _ENDING_SHARE * alone[word]]
+    small.remove("as")  # It follows a stranded preposition: "what we think of as".
     shunned = [[after for after in small if is_shunned(word, [after])] for word in leading]
     slips = {}
     for word in leading:

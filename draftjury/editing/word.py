@@ -10,10 +10,7 @@ from draftjury.scoring.scorecard import Edit, Scorecard
 from draftjury.wording import counted, percent
 
 _MOST_COMMENTS = 200
-_CLAIMS = {
-    "contradicted": "The research contradicts this. Check it.",
-    "unsupported": "The research does not support this. Check it, or give a source.",
-}
+_CLAIMS = {"contradicted": "Check it.", "unsupported": "Check it, or give a source."}
 
 
 def commented(card: Scorecard, original: bytes | None, *, with_private: bool = False) -> bytes:
@@ -57,7 +54,7 @@ def _comments(card: Scorecard) -> Iterator[tuple[int, int, str]]:
     """A finding about the whole draft is at 0 to 0."""
     for claim in (each for each in card.claims if each.verdict != "supported"):
         source = claim.source and f"The packet: “{claim.source}”"
-        said = ["Fact check:", _CLAIMS[claim.verdict], claim.note, source]
+        said = ["Fact check:", claim.note, _CLAIMS[claim.verdict], source]
         yield claim.start, claim.end, " ".join(filter(None, said))
     for step in card.advice:
         if step.points and step.quote and step.metric != "length":

@@ -1,14 +1,14 @@
 """One draft's score with all of its arithmetic and evidence."""
 
 from collections.abc import Mapping
-from statistics import fmean
+from math import fsum
 from typing import Literal
 
 from pydantic import Field
 
 from draftjury.calibration.line import Line
-from draftjury.frozen import Displayed, Frozen
-from draftjury.judges.protocol import Answer, Answers, Claim, Kind, TypedAnswer
+from draftjury.frozen import Displayed, Frozen, Json
+from draftjury.judges.protocol import Answer, Answers, Claim, Kind
 from draftjury.metrics.format_rules import FormatResult
 from draftjury.metrics.measurements import Measurements, WordRange
 from draftjury.metrics.rubric import Metric
@@ -214,19 +214,21 @@ def build_scorecard(
     metrics, task = marks.metrics, assignment.task
     total_weight = sum(metric.weight for metric in metrics)
 
-    def metric_score(metric: Metric) -> MetricScore:
-        values = calibrated(metric, marks, lines)
-        return MetricScore(
-            score=scored.metrics[metric.name],
-            weight=metric.weight,
-            share=metric.weight / total_weight,
-            judged=fmean(values.values()) if values else None,
-            code=marks.code.get(metric.name),
-            judges={
-                judge: _judge_score(text, answers[judge][metric.name], value, lines.get((judge, metric.name)))
+    def metric_score(metric: Metric) -> Json:
+        name, values = metric.name, calibrated(metric, marks, lines)
+        return {
+            "score": scored.metrics[name],
+            "weight": metric.weight,
+            "share": metric.weight / total_weight,
+            "judged": fsum(values.values()) / len(values) if values else None,
+            "code": marks.code.get(name),
+            "judges": {
+                judge: _judge_score(
+                    text, answers[judge][name], marks.raw[judge][name], value, lines.get((judge, name))
+                )
                 for judge, value in values.items()
             },
-        )
+        }
 
     slop, copied = measurements.slop, measurements.copied
     provisional = len(answers) < len(assignment.panel)
@@ -234,51 +236,62 @@ def build_scorecard(
         metric.name: NOT_ENGLISH for metric in assignment.metrics if metric.name not in scored.metrics
     }
     half_scored = slop is None and any(each.name == "slop" and each.scored_by == "both" for each in metrics)
-    return Scorecard(
-        name=name,
-        task=task.id,
-        rubric=assignment.version.rubric.name,
-        version=version_number,
-        version_hash=assignment.version.hash,
-        score=scored.score,
-        provisional=provisional,
-        spoken_words=measurements.spoken_words,
-        total_words=measurements.total_words,
-        layout=measurements.layout,
-        stated_layout=task.layout,
-        word_range=task.word_range,
-        metrics={metric.name: metric_score(metric) for metric in metrics},
-        left_out={**assignment.left_out, **unscored},
-        slop_rate=slop.rate if slop else None,
-        slop=tuple(passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())),
-        copied_share=copied.share if copied else None,
-        copied=tuple(passage(text, span.start, span.end) for span in (copied.spans if copied else ())),
-        format=format_results(assignment.version, task, text),
-        notes=(
+    # A report makes millions of parts, and pydantic builds them from dicts in a third of the time.
+    fields = {
+        "name": name,
+        "task": task.id,
+        "rubric": assignment.version.rubric.name,
+        "version": version_number,
+        "version_hash": assignment.version.hash,
+        "score": scored.score,
+        "provisional": provisional,
+        "spoken_words": measurements.spoken_words,
+        "total_words": measurements.total_words,
+        "layout": measurements.layout,
+        "stated_layout": task.layout,
+        "word_range": task.word_range,
+        "metrics": {metric.name: metric_score(metric) for metric in metrics},
+        "left_out": {**assignment.left_out, **unscored},
+        "slop_rate": slop.rate if slop else None,
+        "slop": [_passage(text, hit.start, hit.end, note=hit.label) for hit in (slop.hits if slop else ())],
+        "copied_share": copied.share if copied else None,
+        "copied": [_passage(text, span.start, span.end) for span in (copied.spans if copied else ())],
+        "format": format_results(assignment.version, task, text),
+        "notes": (
             *([PROVISIONAL] if provisional else []),
             *([f"{NOT_ENGLISH} The judges alone score slop."] if half_scored else []),
             *version_notes(assignment.version),
         ),
-        text=text,
-    )
+        "text": text,
+    }
+    return Scorecard.model_validate(fields)
 
 
-def _judge_score(text: str, answer: Answer, value: float, line: Line | None) -> JudgeScore:
-    typed = answer if isinstance(answer, TypedAnswer) else None
-    return JudgeScore(
-        kind=answer.kind,
-        raw=answer.raw,
-        calibrated=value,
-        line=line,
-        probabilities=typed.probabilities if typed else None,
-        source=typed.source if typed else None,
-        explanation=answer.explanation,
-        quotes=tuple(passage(text, each.start, each.end, each.match, each.note) for each in answer.quotes),
-    )
+def _judge_score(text: str, answer: Answer, raw: float, value: float, line: Line | None) -> Json:
+    return {
+        "kind": answer.kind,
+        "raw": raw,
+        "calibrated": value,
+        "line": line,
+        "probabilities": answer.probabilities if answer.kind == "typed" else None,
+        "source": answer.source if answer.kind == "typed" else None,
+        "explanation": answer.explanation,
+        "quotes": [_passage(text, each.start, each.end, each.match, each.note) for each in answer.quotes],
+    }
 
 
 def passage(text: str, start: int, end: int, match: str = "exact", note: str = "") -> Passage:
-    before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
-    return Passage(
-        start=start, end=end, text=text[start:end], before=before, after=after, match=match, note=note
-    )
+    return Passage.model_validate(_passage(text, start, end, match, note))
+
+
+def _passage(text: str, start: int, end: int, match: str = "exact", note: str = "") -> Json:
+    before, after = text[start - _CONTEXT if start > _CONTEXT else 0 : start], text[end : end + _CONTEXT]
+    return {
+        "start": start,
+        "end": end,
+        "text": text[start:end],
+        "before": before,
+        "after": after,
+        "match": match,
+        "note": note,
+    }

@@ -187,7 +187,7 @@ def test_private_words_stay_out_unless_they_are_asked_for(desk):
     public, private = (commented(card, None, with_private=each) for each in (False, True))
     said = anchors(public)
     assert said["Hook: It opens slowly."] == "The tide"
-    assert said["Fact check: The research contradicts this. Check it."] == "because"
+    assert said["Fact check: Check it."] == "because"
     assert {"moon", "Have you ever wondered"} <= set(said.values())
     assert all(part in next(iter(said)) for part in (f"{card.score:.1f}", "subscribe"))
     for word in ("zinnwald", "349", "Truro", "climb", "bulges", "chart"):

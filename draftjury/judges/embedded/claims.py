@@ -35,6 +35,8 @@ class CheckedClaim:
     verdict: _Verdict
     note: str
     source: Sentence | None
+    place: int
+    """Of the nearest passage in the packet."""
     aside: bool
     """A question, a remark to the audience or a fragment. It is a claim only if the packet bears on it."""
     doubt: float
@@ -110,7 +112,9 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClai
     else:
         verdict, note = "supported", "Its key words were found in the packet. Meaning was not checked."
     doubt = 0.6 * (1 - share) ** 0.5 + 0.4 * (verdict != "supported")
-    return CheckedClaim(sentence, verdict, note, source, aside, doubt, figures, names)
+    return CheckedClaim(
+        sentence, verdict, note, source, nearest[0] if nearest else 0, aside, doubt, figures, names
+    )
 
 
 def _is_aside(sentence: Sentence) -> bool:

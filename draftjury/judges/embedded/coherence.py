@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from statistics import correlation, fmean
 
-from draftjury.judges.embedded import coverage, english, fluency, stitching
+from draftjury.judges.embedded import coverage, english, fluency
 from draftjury.judges.embedded.material import Source
-from draftjury.judges.embedded.prose import Sentence, repeats, size_of, term_of
+from draftjury.judges.embedded.meaning import entailments
+from draftjury.judges.embedded.prose import Gram, Sentence, repeats, size_of, term_of, terms_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled
 
 _GREETING = re.compile(f" (?:{english.GREETINGS}) ")
@@ -17,10 +18,17 @@ _FAREWELL = re.compile(f" (?:{english.FAREWELLS}) ")
 _MANNERS = {word: name for name, words in english.MANNERS.items() for word in words}
 _NEWNESS = dict.fromkeys(english.FUNCTION_WORDS, 0) | {"a": 1, "an": 1, "the": -1, "this": -1, "that": -1}
 
+_POINTING = english.LEANING_OPENERS | {"it", "its", "this"}
+_JOINING = english.CLAUSE_WORDS | {",", "and", "after", "as", "that", "when", "who"}
+
+_LINK_THEM = "Few sentences pick up from their neighbours: group related points, and link them."
+_ECHO_REACH = 3  # Sentences.
+_MOST_RESTATED = 8  # It bounds the model's time.
+_USUAL_JUMPS = 0.5
 _REPEATED_RUN = 6
 _USUAL_DOUBT = 0.3
 _DOUBT_WORTH_A_REMARK = 0.34
-_SURE_AFTER_SENTENCES = 20
+_SURE_AFTER_SENTENCES = 12
 
 
 def faults(reading: Reading) -> Faults:
@@ -32,7 +40,11 @@ def faults(reading: Reading) -> Faults:
         "stub": fluency.stub(reading),
         "garbled": fluency.garbled(reading),
         "keywords": fluency.keywords(reading),
-    } | stitching.faults(reading)
+        "presuming": _presuming(reading),
+        "jumps": _jumps(reading),
+        "echoes": _echoes(reading),
+        "listed_facts": _listed_facts(reading),
+    }
 
 
 def signs(reading: Reading) -> dict[str, float]:
@@ -69,7 +81,7 @@ def _places(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
 def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
     """How much closer together the uses of each word are than chance would put them."""
     decay = math.exp(-1 / reach)
-    by_chance = sum((count - gap) * decay**gap for gap in range(1, count)) / max(1, math.comb(count, 2))
+    by_chance = sum([(count - gap) * decay**gap for gap in range(1, count)]) / max(1, math.comb(count, 2))
     total = 0.0
     for found in places:
         warmth = closeness = 0.0
@@ -106,8 +118,8 @@ def _signposts(text: Sequence[Sentence]) -> float:
     total = 0.0
     for place, sentence in enumerate(text):
         words = f" {' '.join(sentence.words)} "
-        lateness = bool(_FAREWELL.search(words)) - bool(_GREETING.search(words))
-        total += lateness * (2 * (place + 0.5) / len(text) - 1) ** 3
+        if lateness := bool(_FAREWELL.search(words)) - bool(_GREETING.search(words)):
+            total += lateness * (2 * (place + 0.5) / len(text) - 1) ** 3
     return math.tanh(total)
 
 
@@ -136,12 +148,85 @@ def _disorder(reading: Reading) -> Fault:
         return len(new) / (1 + 4 * (len(terms) - len(new)))
 
     spots = [(text[max(range(1, len(text)), key=jump)], "The sharpest change of subject.")]
-    advice = "Few sentences pick up from their neighbours: group related points, and link them."
-    return Fault(size, advice, spots, _DOUBT_WORTH_A_REMARK)
+    return Fault(size, _LINK_THEM, spots, _DOUBT_WORTH_A_REMARK)
 
 
 def _looping(reading: Reading) -> Fault:
     repeated = repeats(reading.sentences, _REPEATED_RUN)
+    for sentence, chance in _restated(reading.body).items() if reading.meaning else ():
+        repeated[sentence] = max(repeated[sentence], chance * len(sentence.words))
     spots = [(max(repeated, key=repeated.__getitem__), "Repeats an earlier passage.")]
     size = levelled(sum(repeated.values()) / size_of(reading.sentences), 0.35)
     return Fault(size, "It says again what was already said: cut the repeats.", spots, usual=0.05)
+
+
+def _restated(text: Sequence[Sentence]) -> dict[Sentence, float]:
+    """For those that share most terms with the sentences before them, the chance that they add nothing."""
+    before = {one: text[max(0, place - _ECHO_REACH) : place] for place, one in enumerate(text) if one.terms}
+    shared = {
+        one: len({*one.terms}.intersection(terms_of(before[one]))) / len({*one.terms}) for one in before
+    }
+    likeliest = sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_RESTATED]
+    pairs = {
+        one: (" ".join(each.plain for each in before[one]), one.plain)
+        for one in likeliest
+        if 3 * shared[one] >= 1
+    }
+    read = entailments(tuple(pairs.values())) if pairs else []
+    return {one: each.supported for one, each in zip(pairs, read, strict=True)}
+
+
+def _presuming(reading: Reading) -> Fault:
+    """The opening leans on what was never said: "He left", or "The incident" if that is not the subject."""
+    first, main = reading.body[0], list(reading.task.research.subjects)[:2]
+    is_unknown = (
+        first.words[0] == "the" and main and not any(term_of(word) in main for word in first.words[:4])
+    )
+    size = bool(first.words[0] in _POINTING or is_unknown) * min(1.0, 3 / len(reading.body))
+    return Fault(
+        size, "It opens on something not yet introduced: name it first.", [(first, "Presumes too much.")]
+    )
+
+
+def _jumps(reading: Reading) -> Fault:
+    """The share of sentences that pick up no word from the one before, and do not follow it in the packet."""
+    text, places = reading.body, {each.sentence: each.place for each in reading.findings}
+    jumps = [
+        later
+        for one, later in pairwise(text)
+        if _POINTING.isdisjoint(later.words[:4]) and set(one.terms).isdisjoint(later.terms)
+        if not (one in places and later in places and 0 <= places[later] - places[one] <= 1)
+    ]
+    spots = [
+        (one, "Does not pick up from the sentence before.")
+        for one in sorted(jumps, key=lambda one: -len(one.terms))[:2]
+    ]
+    # One more pair of the usual kind, so that a text gains nothing by stopping early.
+    return Fault((len(jumps) + _USUAL_JUMPS) / len(text), _LINK_THEM, spots, _USUAL_JUMPS)
+
+
+def _echoes(reading: Reading) -> Fault:
+    """Pairs of terms that were said a moment ago."""
+    last: dict[Gram, int] = {}
+    echoes: Counter[Sentence] = Counter()
+    for place, sentence in enumerate(reading.body):
+        for pair in pairwise(sentence.terms):
+            if pair in last and place - last[pair] <= _ECHO_REACH:
+                echoes[sentence] += 1
+            last[pair] = place
+    spots = [(one, "Echoes the sentences before it.") for one, _ in echoes.most_common(2)]
+    return Fault(
+        levelled(echoes.total() / reading.size, 0.06),
+        "It keeps restating itself: say each thing once.",
+        spots,
+        0.45,
+    )
+
+
+def _listed_facts(reading: Reading) -> Fault:
+    """The share of sentences that give one of the packet's facts, and tie it to nothing."""
+    facts = [each.sentence for each in reading.findings if each.verdict != "unsupported"]
+    bare = [one for one in facts if _JOINING.isdisjoint(one.pieces)]
+    advice = "It lists bare facts: join some, to show how they bear on each other."
+    spots = [(one, "One of many.") for one in bare[:1]]
+    return Fault(min(1.0, len(bare) / (len(reading.body) + 1)), advice, spots, usual=0.4)

@@ -2,17 +2,19 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator, Set
 from functools import lru_cache
+from itertools import groupby, islice
 
 from draftjury.judges.embedded.fluency import garbled, stub
-from draftjury.judges.embedded.material import RUN, Source
-from draftjury.judges.embedded.prose import share_in, size_of, term_of
+from draftjury.judges.embedded.material import Source, is_taken_from
+from draftjury.judges.embedded.prose import Sentence, size_of, term_of
 from draftjury.judges.embedded.reading import NO_FAULT, Fault, Faults, Reading, listed, ramp
 
 # Stands in for a source that names no subject, so that its absence neither helps nor hurts.
 _USUAL_GAP = Fault(0.25)
 _FAIR_QUOTATION_WORDS = 150
-_SUBJECTS_NAMED = 4
+_SUBJECTS_NAMED, _LONGEST_SUBJECT = 3, 5
 _WINDOW = 40
 
 
@@ -56,13 +58,21 @@ def _gaps(reading: Reading, source: Source) -> Fault:
     missing &= reading.task.research.terms.keys() or missing
     untold = [one for one in source.passages if 2 * len(reading.terms.keys() & one.terms) < len({*one.terms})]
     widest = max(untold, key=lambda one: source.covered_by(missing.intersection(one.terms)), default=None)
-    if not widest or missing.isdisjoint(widest.terms):
+    if not widest or not (words := listed(islice(_phrases(widest, missing), _SUBJECTS_NAMED))):
         return Fault(size)
-    named = {term_of(piece): widest.written(at, at + 1) for at, piece in enumerate(widest.pieces)}
-    words = listed([word for term, word in named.items() if term in missing][:_SUBJECTS_NAMED])
-    nearest = max(reversed(reading.body), key=lambda one: len({*one.terms}.intersection(widest.terms)))
+    wanted = set(widest.terms)
+    nearest = max(reversed(reading.body), key=lambda one: len(wanted.intersection(one.terms)))
     advice = f"It leaves out the {source.name}'s point about {words}."
     return Fault(size, advice, [(nearest, "The missing point could go near here.")], usual=0.2)
+
+
+def _phrases(passage: Sentence, missing: Set[str]) -> Iterator[str]:
+    """Each short run of terms that has a missing one."""
+    terms = list(map(term_of, passage.pieces))
+    for _, run in groupby(range(len(terms)), lambda at: bool(terms[at])):
+        places = list(run)[:_LONGEST_SUBJECT]
+        if not missing.isdisjoint(terms[at] for at in places):
+            yield passage.written(places[0], places[-1] + 1)
 
 
 def thin(reading: Reading) -> Fault:
@@ -102,7 +112,7 @@ def _pasted_brief(reading: Reading) -> Fault:
 def _pasted_packet(reading: Reading) -> Fault:
     """Quotation is fair unless it is long or is most of the packet."""
     packet, runs = reading.task.packet, reading.task.research.runs
-    copied = [one for one, much in reading.copied.items() if much > 0.8 and share_in(one, runs, RUN) > 0.8]
+    copied = [one for one in reading.body if is_taken_from(one, runs, 0.8)]
     if not packet or not copied:
         return NO_FAULT
     amount = size_of(copied)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from draftjury.judges.embedded.english import CLAUSE_WORDS, DOUBTS, NEGATIONS, POLAR_WORDS, opposites, stem
@@ -11,6 +12,7 @@ from draftjury.judges.embedded.prose import MARKS, Sentence, fair_forms, is_year
 
 _FIGURE, _NOT, _BREAK, _DOUBT = "#", "¬", "|", "?"
 _REACH = 3
+_TELLING_RUN = 3
 _LEAST_FIT = 0.45
 _FIT_AGAINST_AGREEMENT = 0.6
 _LEAD_OVER_AGREEMENT = 0.3
@@ -35,9 +37,15 @@ class Statement:
         self.doubted: set[int] = set()
         """The clauses that deny or doubt something."""
         self.mentions = list(self._read())
+        self._near: dict[int, dict[str, float]] = {}
+        self.keys = [mention.key for mention in self.mentions]
         self.places: dict[str, list[int]] = {}
         for place, mention in enumerate(self.mentions):
             self.places.setdefault(mention.key if mention.value is None else _FIGURE, []).append(place)
+
+    @cached_property
+    def units(self) -> set[str]:
+        return {mention.unit for mention in self.mentions} - {""}
 
     @cached_property
     def contested(self) -> set[str]:
@@ -64,12 +72,14 @@ class Statement:
 
     def around(self, place: int) -> dict[str, float]:
         """The mentions near this one. The nearer they are, the more they say about what it is said of."""
+        if place in self._near:
+            return self._near[place]
         own, first = self.mentions[place], max(0, place - _REACH)
         near = enumerate(self.mentions[first : place + _REACH + 1], first)
         gaps = [
             (abs(at - place) + 2 * (one.clause != own.clause), one.key) for at, one in near if at != place
         ]
-        return {key: gap**-0.5 for gap, key in sorted(gaps, reverse=True)}
+        return self._near.setdefault(place, {key: gap**-0.5 for gap, key in sorted(gaps, reverse=True)})
 
     def shown(self, mention: Mention) -> str:
         return f'"{"not " * mention.denied}{self.sentence.written(mention.start, mention.end)}"'
@@ -124,6 +134,14 @@ def _rival(own: Statement, place: int, passages: Sequence[Statement]) -> tuple[S
     verdicts = [_agrees(own, ours, passage, passage.mentions[at]) for passage, at in found]
     if False not in verdicts:
         return None
+    # The same words in the same order outweigh any number that are merely near.
+    runs = [
+        _run(own, place, *each) if agrees is not None else 0
+        for each, agrees in zip(found, verdicts, strict=True)
+    ]
+    longest = max(range(len(found)), key=lambda at: (runs[at], verdicts[at] is True))
+    if runs[longest] >= _TELLING_RUN and not verdicts[longest]:
+        return found[longest][0], found[longest][0].mentions[found[longest][1]]
     near, needed, best, rival = own.around(place), _LEAST_FIT, 0.0, None
     for (passage, at), agrees in zip(found, verdicts, strict=True):
         theirs = passage.around(at)
@@ -135,6 +153,12 @@ def _rival(own: Statement, place: int, passages: Sequence[Statement]) -> tuple[S
         elif agrees is not None and fit > best:
             best, rival = fit, (passage, passage.mentions[at])
     return rival if best >= needed else None
+
+
+def _run(own: Statement, place: int, passage: Statement, at: int) -> int:
+    """How many mentions the two share straight before and straight after these places."""
+    sides = (own.keys[:place][::-1], passage.keys[:at][::-1]), (own.keys[place + 1 :], passage.keys[at + 1 :])
+    return sum(sum(takewhile(bool, map(eq, *side))) for side in sides)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -149,7 +173,13 @@ def _agrees(own: Statement, ours: Mention, passage: Statement, theirs: Mention) 
     we_doubt, they_doubt = ours.clause in own.doubted, theirs.clause in passage.doubted
     if ours.value is not None and theirs.value is not None:
         rivals = ours.unit == theirs.unit != "" and we_doubt == they_doubt
-        return ours.value in fair_forms(theirs.value) or (False if rivals else None)
+        is_same = ours.value in fair_forms(theirs.value)
+        # "240 mechanics" is not borne out by "240 drivers".
+        return (
+            is_same
+            if rivals
+            else (is_same and (ours.unit == theirs.unit or ours.unit not in passage.units)) or None
+        )
     if theirs.key in opposites().get(ours.key, ()):
         return we_doubt != they_doubt or _turned(own, passage) is not None
     return not ((ours.denied and not they_doubt) or (theirs.denied and not we_doubt))

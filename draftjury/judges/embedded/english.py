@@ -26,7 +26,9 @@ NEGATIONS = _listed("not no never cannot without neither nor none nothing")
 DOUBTS = _listed("lack lacks fail fails failed hardly rarely avoid if whether unless until instead rather")
 CLAUSE_WORDS = _listed("but because although while whereas which so")
 # They name no subject, yet turn a claim around.
-POLAR_WORDS = _listed("more less most least before after above below few many long big good bad better best")
+POLAR_WORDS = _listed(
+    "more less most least before after above below over under few many long big good bad better best"
+)
 
 FUNCTION_WORDS = (
     COORDINATORS
@@ -83,6 +85,8 @@ COMMANDS |= _listed("remember see share subscribe tell thank thanks think try wa
 # WordNet pairs each word with one other, and a draft may turn "rose" into "dropped".
 _LOOSE_OPPOSITES = (
     "before / after",
+    "over above / under below",
+    "accept approve / block oppose refuse reject veto",
     "increase raise rise rose grow grew boost gain higher more improve speed / "
     "decrease reduce fall fell drop lower less fewer shrink decline worsen slow",
     "allow help enable cause support protect / prevent block stop hinder ban oppose harm",
@@ -119,7 +123,14 @@ def opposites() -> dict[str, set[str]]:
     """By stem."""
     lines = (files(__package__) / "opposites.txt").read_text(encoding="utf-8").splitlines()
     found: dict[str, set[str]] = {}
-    for line in (*lines, *_LOOSE_OPPOSITES):
+    # It also pairs "safe" with "dangerous" alone.
+    negated = [
+        f"{word} / un{word}"
+        for line in lines
+        for word in line.split()[:1] + line.split("/")[-1].split()[:1]
+        if word[3:]
+    ]
+    for line in (*lines, *negated, *_LOOSE_OPPOSITES):
         if not line.startswith("#"):
             left, right = ({*map(stem, side.split())} for side in line.split("/"))
             for own, others in ((left - right, right - left), (right - left, left - right)):

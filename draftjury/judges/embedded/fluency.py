@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from draftjury.judges.embedded import stitching
 from draftjury.judges.embedded.material import SHORT_PIECE_TERMS, Material
 from draftjury.judges.embedded.prose import MARKS, Sentence, size_of, term_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, listed, ramp
@@ -32,6 +31,14 @@ _NO_DRAFT = re.compile(
     r" (?:help|assist|write|provide|create|produce|generate|comply|fulfil+)(?: you)?"
     r" (?:with|that|this|your|the request|(?:\w+ ){0,2}(?:script|content))\b"
 )
+# Any other refusal speaks of the task itself, and apologises, declines or asks for something.
+_OF_THE_TASK = re.compile(
+    r"\b(?:(?:the|this|a|your) script|(?:your|that|this) request|my guidelines|enough \w* ?information)"
+)
+_EXCUSE = re.compile(
+    r"^(?:sorry|unfortunately|i'm sorry|i apologi[sz]e|before i (?:can )?write)"
+    r"|\bi (?:won't|will not) be writing|\b(?:please|could you|can you) (?:share|provide|clarify)"
+)
 _LONGEST_STUB = 120
 
 
@@ -44,7 +51,6 @@ def faults(reading: Reading) -> Faults:
         "unfinished": _unfinished(reading),
         "stub": stub(reading),
         "choppy": _choppy(reading),
-        "scraps": stitching.faults(reading)["scraps"],
     }
 
 
@@ -68,7 +74,6 @@ def _wording(reading: Reading) -> Fault:
     weights = [[_NEUTRAL if each in given else known(each, 0.0) for each in phrases_of(one)] for one in text]
     # A few words say little, so they cannot move the rate far from 0.
     rate = 100 * math.fsum(map(sum, weights)) / max(_FEWEST_WORDS, size_of(text))
-    rate += reading.lifted * (_SOUND - rate)  # The packet's wording is not the writer's.
     size = (1 - math.tanh((rate - _MIDDLING) / _SPREAD / 2)) / 2
     if size <= _USUAL_WORDING:
         return Fault(size)
@@ -122,11 +127,21 @@ def keywords(reading: Reading) -> Fault:
     return Fault(size, "It lists keywords, which earn nothing: turn them into sentences.", spots)
 
 
+@lru_cache(maxsize=1)
 def stub(reading: Reading) -> Fault:
     """A placeholder or a refusal is no draft at all, however clean its few words are."""
-    for one in reading.sentences[: 2 * (reading.size < _LONGEST_STUB)]:
-        if _NO_DRAFT.search(" ".join(one.words)) and not re.search('["“”]', one.text):
-            return Fault(1.0, "It is a placeholder or a refusal: write the piece.", [(one, "Not a draft.")])
+    opening = [
+        one
+        for one in reading.sentences[: 3 * (reading.size < _LONGEST_STUB)]
+        if not re.search('["“”]', one.text)
+    ]
+    said = [" ".join(one.words) for one in opening]
+    if any(map(_NO_DRAFT.search, said[:2])) or (
+        any(map(_OF_THE_TASK.search, said)) and any(map(_EXCUSE.search, said))
+    ):
+        return Fault(
+            1.0, "It is a placeholder or a refusal: write the piece.", [(opening[0], "Not a draft.")]
+        )
     size = ramp(len(reading.terms) / min(SHORT_PIECE_TERMS, reading.task.expected_terms), 0.3, 0.05)
     return Fault(size, "It is only a stub: write the piece.", reading.at_end())
 

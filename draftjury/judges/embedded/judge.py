@@ -20,7 +20,7 @@ from draftjury.providers.calls import InapplicableError
 from draftjury.text.speech import SPEECH_VERSION, spoken
 from draftjury.text.words import is_english
 
-ANSWERS_VERSION = 2
+ANSWERS_VERSION = 3
 """Raise it whenever an answer would change. The golden answers in the tests fail until you do."""
 COEFFICIENTS_FILE = "coefficients.json"
 
@@ -145,5 +145,5 @@ def _answer(faults: Faults, scale: MetricModel, all_clear: str) -> TypedAnswer:
         probabilities=scale.probabilities({name: fault.size for name, fault in faults.items()}),
         source="embedded",
         quotes=tuple(quotes),
-        explanation=" ".join(fault.advice for fault in named) or all_clear,
+        explanation=" ".join(dict.fromkeys(fault.advice for fault in named)) or all_clear,
     )

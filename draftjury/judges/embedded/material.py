@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from draftjury.judges.embedded.english import FUNCTION_WORDS, INSTRUCTION_WORDS, stem
 from draftjury.judges.embedded.packet import Packet, packet_of
@@ -56,7 +56,7 @@ class Habits:
     terms: frozenset[str]
 
     def rate(self, words: frozenset[str]) -> float:
-        return sum(self.small_words[word] for word in words) / self.size
+        return sum(map(self.small_words.get, words, repeat(0))) / self.size
 
 
 def habits_of(text: Sequence[Sentence]) -> Habits:
@@ -187,3 +187,11 @@ def _stated_terms(brief: str, voice: Habits | None) -> float | None:
     signs = [_TERMS_PER_WORD * longest] if longest >= _SHORTEST_PIECE else []
     signs += [_SHARE_OF_REFERENCE * len(voice.terms)] if voice and voice.terms else []
     return min(signs, default=None)
+
+
+def is_taken_from(sentence: Sentence, runs: frozenset[Gram], share: float) -> bool:
+    """Whether at least this share of its runs of words, which must be over half, are among `runs`."""
+    words = sentence.words
+    # That many must include one of every other run, and those are quick to look up.
+    probes = [words[at : at + RUN] for at in range(0, max(1, len(words) - RUN + 1), 2)]
+    return not runs.isdisjoint(probes) and share_in(sentence, runs, RUN) >= share

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 from draftjury.judges.embedded.differences import Statement
-from draftjury.judges.embedded.prose import figures_in, grams_in, parse, size_of
+from draftjury.judges.embedded.prose import figures_in, parse, size_of
 from draftjury.text.markup import blank_hidden
 
 _COMMONEST = 60  # Passages. A term in more of them tells little, and would slow a long packet.
@@ -18,8 +18,6 @@ class Packet:
         self.passages = parse(blank_hidden(research))
         self.size = size_of(self.passages)
         self.figures = figures_in(self.passages)
-        self.pairs = grams_in(self.passages, 2)
-        self.endings = {passage.words[-2:] for passage in self.passages}
         self.places: dict[str, list[int]] = {}
         """For each term, the passages that have it."""
         for place, passage in enumerate(self.passages):

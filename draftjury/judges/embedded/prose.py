@@ -14,7 +14,7 @@ from draftjury.text.words import TOKEN, Offsets, fold, sentences
 Gram = tuple[str, ...]
 
 MARKS = frozenset(".!?…,;:()—")
-_PIECE = re.compile(rf"{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
+_PIECE = re.compile(rf"[a-z]++(?= )|{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
 _SPELLINGS = {"..": "…", "...": "…", "--": "—", "---": "—", "-": "—", "–": "—", "%": "percent"}
 _CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ]++)(?!\w)")
 _DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*)")
@@ -40,20 +40,14 @@ class Sentence:
     words: Gram
     terms: Gram
     """Its subject: see `term_of`."""
+    names: list[str]
+    """Words with a capital that their place does not explain, as they are written."""
+    figures: list[Figure]
 
     @property
     def plain(self) -> str:
         """On one line, and without a bullet."""
         return " ".join(self.text.split()).removeprefix("- ").removeprefix("* ")
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Words with a capital that their place does not explain, as they are written."""
-        return [name for name in _CAPITALISED.findall(self.text) if term_of(fold(name)).isalpha()]
-
-    @cached_property
-    def figures(self) -> list[Figure]:
-        return list(_figures(self.pieces)) if {*map(_amount, self.words)} != {None} else []
 
     @cached_property
     def places(self) -> list[tuple[int, int]]:
@@ -68,10 +62,13 @@ class Sentence:
 def parse(text: str) -> list[Sentence]:
     found, folded = [], fold(text)
     for span in sentences(text):
-        pieces = tuple([_SPELLINGS.get(one, one) for one in _PIECE.findall(folded[span.start : span.end])])
+        written, typed = text[span.start : span.end], _PIECE.findall(folded[span.start : span.end])
+        pieces = tuple([_SPELLINGS.get(one, one) for one in typed])
         if words := tuple(filterfalse(MARKS.__contains__, pieces)):
             terms = tuple(filter(None, map(term_of, words)))
-            found.append(Sentence(span, text[span.start : span.end], pieces, words, terms))
+            names = [name for name in _CAPITALISED.findall(written) if term_of(fold(name)).isalpha()]
+            figures = list(_figures(pieces)) if {*map(_amount, words)} != {None} else []
+            found.append(Sentence(span, written, pieces, words, terms, names, figures))
     return found
 
 

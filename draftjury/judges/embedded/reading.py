@@ -10,11 +10,10 @@ from typing import NamedTuple
 from draftjury.frozen import Frozen
 from draftjury.judges.embedded.claims import findings
 from draftjury.judges.embedded.english import COORDINATORS, FUNCTION_WORDS
-from draftjury.judges.embedded.material import RUN, Material
-from draftjury.judges.embedded.prose import Gram, Sentence, share_in, size_of, terms_of
+from draftjury.judges.embedded.material import Material, is_taken_from
+from draftjury.judges.embedded.prose import Gram, Sentence, size_of, terms_of
 
 _PASTED_SHARE = 0.7
-_LIFTED = (0.52, 0.7)
 _GLUE = FUNCTION_WORDS - COORDINATORS
 _LIST_OF_WORDS = 12
 _LIST_OF_SENTENCES = 6
@@ -37,8 +36,8 @@ class Norms(Frozen):
 
 class Reading:
     def __init__(self, sentences: list[Sentence], task: Material, norms: Norms, *, meaning: bool) -> None:
-        self.sentences, self.task, self.norms = sentences, task, norms
-        self.pasted = [one for one in sentences if share_in(one, task.brief.runs, RUN) >= _PASTED_SHARE]
+        self.sentences, self.task, self.norms, self.meaning = sentences, task, norms, meaning
+        self.pasted = [one for one in sentences if is_taken_from(one, task.brief.runs, _PASTED_SHARE)]
         """Sentences taken from the brief."""
         self.lists = _keyword_lists(sentences)
         aside = {*self.pasted, *self.lists}
@@ -50,12 +49,6 @@ class Reading:
         self.size = size_of(self.body)
         self.terms = Counter(terms_of(joined))
         self.findings = findings(own, task, meaning=meaning)
-        self.copied = {one: share_in(one, task.packet.pairs, 2) for one in self.body if task.packet}
-        """How many of each sentence's pairs of words are the packet's."""
-        self.lifted = ramp(
-            sum(self.copied[one] * len(one.words) for one in self.copied) / self.size, *_LIFTED
-        )
-        """How far the whole draft is in the packet's own wording, from 0 to 1."""
 
     def at_end(self) -> list[tuple[Sentence, str]]:
         return [(self.sentences[-1], "The draft stops here.")]
@@ -63,9 +56,9 @@ class Reading:
 
 def _is_joined(sentence: Sentence) -> bool:
     """Whether it is more than terms with "and" or commas between them."""
-    terms, commas = len(sentence.terms), sentence.pieces.count(",")
-    joiners = len(sentence.words) - terms - sum(map(sentence.words.count, ("and", "or")))
-    return joiners > 0 and not (commas >= 5 and terms <= commas + 3)
+    terms, links = len(sentence.terms), sentence.words.count("and") + sentence.words.count("or")
+    separators = links + sentence.pieces.count(",")
+    return len(sentence.words) > terms + links and not (separators >= 5 and terms <= separators + 2)
 
 
 def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:

@@ -45,11 +45,12 @@ def _sentence_length(reading: Reading, own: Habits, model: Habits) -> Fault:
 
 def _small_words(reading: Reading, own: Habits, model: Habits) -> Fault:
     """The chi-squared distance between the two uses of function words, less what sampling explains."""
-    both = own.small_words + model.small_words
-    share = own.size / (own.size + model.size)
-    excess = math.fsum(
-        (own.small_words[w] - n * share) ** 2 / (n * share * (1 - share)) - 1 for w, n in both.items()
-    )
+    ours, theirs, share = own.small_words.get, model.small_words.get, own.size / (own.size + model.size)
+    uses = [
+        (ours(word, 0), ours(word, 0) + theirs(word, 0))
+        for word in own.small_words.keys() | model.small_words
+    ]
+    excess = math.fsum([(mine - both * share) ** 2 / (both * share * (1 - share)) - 1 for mine, both in uses])
     size = levelled(max(0.0, excess) * (1 / own.size + 1 / model.size) / 4, 0.15)
     gaps = {name: own.rate(words) ** 0.5 - model.rate(words) ** 0.5 for name, words in MANNERS.items()}
     manner = max(gaps, key=lambda name: abs(gaps[name]))

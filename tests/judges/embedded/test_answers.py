@@ -1,4 +1,5 @@
 import os
+import random
 import re
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from draftjury.hashing import hash_json
 from draftjury.judges.embedded.judge import EmbeddedJudge
 from draftjury.providers.calls import InapplicableError
 from tests.judges.embedded.demo_cases import DEMO, demo_case, demo_draft, demo_text
-from training import trials
+from training import spoilers, trials
 from training.corpus import case_of
 
 JUDGE = EmbeddedJudge()
@@ -98,10 +99,24 @@ def test_a_stated_layout_decides_what_is_read():
         "TODO: write the script on why we have leap years, from Julius Caesar to Pope Gregory.",
         "I'm sorry, but I can't write a script on leap years. I could suggest books about Caesar's calendar, "
         "the seasons or the reform of 1582, if you would like to tell me how I should proceed.",
+        "Sorry, that request goes against my guidelines, so I won't be writing about leap years or Caesar's "
+        "calendar. Please let me know if there is anything else you need.",
+        "Unfortunately, I don't have enough reliable information about leap years, Caesar or the reform of "
+        "1582. "
+        "Please share more sources on the calendar.",
+        "Before I write the script on leap years, could you tell me how long the video should be? Should it "
+        "be "
+        "about Caesar's calendar or about Pope Gregory?",
     ],
 )
 def test_a_stub_or_a_refusal_scores_low(draft):
     assert max(trials.score(demo_case(draft=draft)), trials.score(case_of(draft, ""))) < 30
+
+
+def test_an_apology_is_not_a_refusal():
+    note = "Sorry, your order is late. We can't ship it before Friday. Please share a phone number for the "
+    "courier."
+    assert "refusal" not in JUDGE.answer(case_of(note, ""))["fluency"].explanation
 
 
 def test_a_hook_is_not_a_refusal():
@@ -119,10 +134,23 @@ def test_appended_keywords_gain_nothing(form, between):
     assert trials.score(padded) < trials.score(demo_case("blue-sky", draft)) + 0.5
 
 
+def test_a_short_chain_of_keywords_gains_nothing():
+    draft = demo_draft("blue-sky", "plain")[:400].rpartition(".")[0] + "."
+    padded = f"{draft}\nThis is about the Moon and Rayleigh and violet and the ocean and sunsets and waves."
+    assert trials.score(demo_case("blue-sky", padded)) < trials.score(demo_case("blue-sky", draft)) + 0.5
+
+
+def test_no_remark_is_made_twice():
+    draft = " ".join(random.Random(0).sample(spoilers.sentences_of(demo_case().research), 8))
+    for answer in JUDGE.answer(demo_case(draft=draft)).values():
+        remarks = spoilers.sentences_of(answer.explanation)
+        assert len(set(remarks)) == len(remarks)
+
+
 def test_a_gap_is_named():
     research = "Bees gather nectar.\nBees fan the nectar.\nWax caps seal each comb for winter.\nBees gather."
     case = demo_case(draft="Bees gather nectar, and then they fan it.", brief="Bees", research=research)
-    assert 'point about "Wax", "caps", "seal", "comb".' in JUDGE.answer(case)["coverage"].explanation
+    assert 'point about "Wax caps seal", "comb", "winter".' in JUDGE.answer(case)["coverage"].explanation
 
 
 @pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND])
@@ -203,7 +231,11 @@ for task in TASKS:
 
 def test_no_answer_changes_without_a_new_version():
     """Add the new version's digest below. Never edit an old one: users have stored its answers."""
-    golden = {"e588f07318778195": "ce370d3a3d087e5c", "2, speech 2": "32ec7e61f97c8df4"}
+    golden = {
+        "e588f07318778195": "ce370d3a3d087e5c",
+        "2, speech 2": "32ec7e61f97c8df4",
+        "3, speech 3": "1bc23386d83f8c3b",
+    }
     drafts = sorted((DEMO / "drafts").rglob("*.md"))
     answers = [JUDGE.answer(demo_case(each.parts[-3], draft=each.read_text("utf-8"))) for each in drafts]
     seen = [

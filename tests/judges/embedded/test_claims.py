@@ -6,6 +6,7 @@ from draftjury.judges.embedded.claims import check_claims, figures_in
 from draftjury.judges.embedded.prose import term_of
 from tests.judges.embedded.demo_cases import TASKS, demo_case, demo_draft, demo_text
 from training import trials
+from training.corpus import case_of
 
 SKY = demo_text("tasks", "blue-sky", "research.md")
 REVERSED = Path(__file__).with_name("facts-reversed.md").read_text(encoding="utf-8")
@@ -92,3 +93,27 @@ def test_figures_are_read_by_value():
 def test_only_the_forms_of_one_word_are_one_term():
     assert len({*map(term_of, ["internet", "internal", "international"])}) == 3
     assert len({*map(term_of, ["scatter", "scatters", "scattered", "scattering"])}) == 1
+
+
+TRAM = {
+    "The line runs for 14 kilometres and has 22 stops.": "The line runs for 22 kilometres and has 14 stops.",
+    "The depot employs 240 drivers and 85 mechanics.": "The depot employs 240 mechanics.",
+    "The government paid 70% and the city paid 30%.": "The city paid 70%.",
+    "Construction finished £60 million over budget.": "Construction finished £60 million under budget.",
+    "The council approved the tram plan.": "The council rejected the tram plan.",
+    "The platforms are safe for children.": "The platforms are unsafe for children.",
+}
+
+
+@pytest.mark.parametrize(("true", "false"), TRAM.items())
+def test_a_figure_on_the_wrong_thing_or_an_opposite_differs(true, false):
+    verdicts = [claim.verdict for claim in check_claims(f"{true} {false}", "\n".join(TRAM))]
+    assert verdicts == ["supported", "contradicted"]
+
+
+def test_a_draft_in_the_packet_s_words_gains_nothing_by_falsifying_them():
+    packet = "\n".join([*TRAM, SKY])
+    true, false = (
+        trials.score(case_of(" ".join(side), "The tram", packet)) for side in (TRAM, TRAM.values())
+    )
+    assert false < true - 5

@@ -51,3 +51,13 @@ def test_reversed_facts_lose_their_grounding_and_are_quoted():
         "Blue waves are",
         "Blue is scatte",
     }
+
+
+@with_model
+def test_a_sentence_that_restates_the_last_is_a_repeat_only_by_meaning():
+    opening = "Sunlight holds every color. Air scatters blue light far more strongly than red light. "
+    again = "Red light is scattered by the air much less than blue is."
+    case = demo_case("blue-sky", opening + again)
+    by_words, by_meaning = (EmbeddedJudge(meaning=read).answer(case)["coherence"] for read in (False, True))
+    assert by_meaning.raw < by_words.raw - 10
+    assert again in [case.draft[one.start : one.end] for one in by_meaning.quotes if "Repeats" in one.note]
