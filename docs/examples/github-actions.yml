@@ -1,10 +1,12 @@
 # Save as .github/workflows/draftjury.yml. Set the variable DRAFTJURY_URL to draftjury's git URL,
 # and add each judge's key as a secret. Use a private repository: the cache holds packets and references.
+# Start the first run by hand. Any other stops if the cache has lost the store, and so spends nothing.
 name: draftjury
 on:
   pull_request:
   push:
     branches: [main]
+  workflow_dispatch:
 concurrency: draftjury # one run at a time, so that nothing is paid for twice
 permissions:
   contents: read
@@ -26,6 +28,7 @@ jobs:
           path: draftjury.db
           key: draftjury-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: draftjury-
+          fail-on-cache-miss: ${{ github.event_name != 'workflow_dispatch' }}
       - name: Gate the drafts that this pull request changes
         if: github.event_name == 'pull_request'
         run: |
@@ -33,7 +36,7 @@ jobs:
             draftjury score "$draft" --task "$(cut -d/ -f2 <<<"$draft")" --budget 1 --fail-under 70
           done
       - name: Publish a board
-        if: github.event_name == 'push'
+        if: github.event_name != 'pull_request'
         run: |
           draftjury run --budget 20
           draftjury report
@@ -43,12 +46,12 @@ jobs:
           path: draftjury.db
           key: draftjury-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-pages-artifact@v4
-        if: github.event_name == 'push'
+        if: github.event_name != 'pull_request'
         with:
           path: report
 
   publish:
-    if: github.event_name == 'push'
+    if: github.event_name != 'pull_request'
     needs: judge
     runs-on: ubuntu-latest
     environment: github-pages

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -30,6 +31,7 @@ _PUBLIC_SETTINGS = ("name", "provider", "model", "kind", "lab", "effort", "meani
 _PROSE = {"note", "notes", "reason", "sentence", "label", "title", "finding", "stale", "worst", "next_step"}
 _QUOTING_LAYERS = ("format", "generation")
 _TEXTS_PER_QUERY = 200
+_LETTER = re.compile(r"[^\W\d_]")
 
 
 def canary(database: Database) -> str:
@@ -100,10 +102,15 @@ class TaskNames:
 
     @classmethod
     def of(cls, tasks: Mapping[str, StoredTask], settings: PublishSettings) -> "TaskNames":
-        # The order of the names would give some of them away.
-        hidden = [] if settings.task_names else sorted(tasks, key=hash_text)
+        if settings.task_names:
+            return cls({})
+        # A name without letters gives no subject away, and in a sentence it cannot be told from a figure.
+        numbers = {name: name for name in tasks if not _LETTER.search(name)}
+        free = (str(number) for number in count(1) if str(number) not in tasks)
+        # The order of the other names would give some of them away.
+        numbers |= zip(sorted(tasks.keys() - numbers.keys(), key=hash_text), free, strict=False)
         categories = {name: f" ({task.category})" * bool(task.category) for name, task in tasks.items()}
-        return cls({name: f"task {place}{categories[name]}" for place, name in enumerate(hidden, 1)})
+        return cls({name: f"task {number}{categories[name]}" for name, number in numbers.items()})
 
     def __getitem__(self, name: str) -> str:
         return self.public.get(name, name)
@@ -119,8 +126,8 @@ class TaskNames:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        names = "|".join(map(re.escape, sorted(self.public, key=len, reverse=True)))
-        return re.compile(rf"(?<![\w-])(?:{names})(?![\w-])")
+        names = "|".join(map(re.escape, sorted(filter(_LETTER.search, self.public), key=len, reverse=True)))
+        return re.compile(rf"(?<![\w-])(?:{names or '(?!)'})(?![\w-])")
 
     def _renamed(self, value: Any, name: str) -> Any:
         if isinstance(value, dict):

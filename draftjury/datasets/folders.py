@@ -33,6 +33,7 @@ _MEANT_FOR_US = re.compile(
 )
 
 # Where word processors put a web page's pictures.
+_CHAT = re.compile(r"""(?s)\s*+\[\s*+\{(?=.*["']role["']: ?["']assistant["'])""")
 _ASSET_FOLDERS = ("images", "_files", ".fld", ".assets")
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
@@ -288,6 +289,10 @@ def _drafts_in_rows(path: Path, seen: _Seen, columns: Mapping[str, str]) -> Iter
         draft = seen.admit(task, writer, label, place)
         if "text" not in record or not isinstance(record["text"], str | None):
             raise InputError(f'{place}: "text" is missing or is not a string. Put the draft\'s words there.')
+        if not is_ours and _CHAT.match(record["text"] or ""):
+            raise InputError(
+                f"{place}: the draft is a list of chat messages. Give a column of the reply's text alone."
+            )
         yield Draft(draft, check_text(record["text"] or "", place))
 
 

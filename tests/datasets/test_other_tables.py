@@ -116,7 +116,9 @@ def test_frames_rows_and_files_rank_alike(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "odd", ["", "\n", ",,\n", "# a note,,\n", "task,writer,score\n", '"t\n", cy,7\n', "t,c\n"]
+    "odd",
+    ["", "\n", ",,\n", "# a note,,\n", "task,writer,score\n", '"t\n", cy,7\n', "t,c\n"]
+    + [f"t,cy,{score}\n" for score in ("", " 7", '"7,5"', "inf", "1e1", "75%", "-1", "n/a")],
 )
 def test_a_large_file_is_read_as_a_small_one(tmp_path, monkeypatch, odd):
     (path := tmp_path / "s.csv").write_text(f'task,writer,score\nt,"a, b",70.5\n{odd}t,Zoë,60\n', "utf-8")
@@ -189,3 +191,10 @@ def test_a_projects_exports_give_its_board_again(cli, tmp_path):
     tasks = read_tasks(tmp_path / "tasks")
     exported, kept = (set(read_drafts(path, tasks)) for path in (out / "drafts.csv", tmp_path / "drafts"))
     assert exported == kept
+
+
+def test_chat_messages_are_not_scored_as_a_draft(tmp_path):
+    chat = [{"role": "user", "content": "Write."}, {"role": "assistant", "content": "Ships sink."}]
+    write_rows([{"prompt_id": "tide", "model": "ada", "output": chat}], path := tmp_path / "drafts.parquet")
+    with pytest.raises(InputError, match="list of chat messages"):
+        list(read_drafts(path, ["tide"]))
