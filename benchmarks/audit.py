@@ -11,29 +11,36 @@ import random
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.projects import command_cost, write_cohort
 from tests.providers.loopback import Loopback, fill
 
 
-def fill_store(folder):
+@contextmanager
+def model_panel():
+    """A config with three language models and a typed judge, and their keys, while their server runs."""
     rng = random.Random(0)
 
     def levels(seen, name):
         chances = [rng.random() for _ in range(5)]
         return [chance / sum(chances) for chance in chances]
 
-    write_cohort(folder, writers=132, tasks=10, drafts=5, words=2500)
     with Loopback(record=False) as server:
         server.answer = lambda seen: seen.schema and fill(seen, score=lambda _: rng.randint(40, 95))
         server.levels = levels
         judges = [server.settings(name) for name in ("anthropic", "openai", "compatible")]
         judges.append(server.settings("typesafe", long_context=True))
         tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in judges)
-        config = 'rubric = "video-script"\n' + "".join(f"[[judges]]\n{table}" for table in tables)
+        yield 'rubric = "video-script"\n' + "".join(f"[[judges]]\n{table}" for table in tables), server.env
+
+
+def fill_store(folder):
+    write_cohort(folder, writers=132, tasks=10, drafts=5, words=2500)
+    with model_panel() as (config, keys):
         (folder / "draftjury.toml").write_text(config)
-        show("run, with every call", command_cost("run", "--project", folder, env=server.env))
+        show("run, with every call", command_cost("run", "--project", folder, env=keys))
 
 
 def show(name, cost):

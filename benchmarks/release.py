@@ -1,22 +1,30 @@
 """`run`, `verify` and `report` beside release 0.1.0, on 6,600 drafts. Run it in a clone.
 
-    python -m benchmarks.release [--keep DIR] [--only new|old] [--panel embedded|four]
+    python -m benchmarks.release [--keep DIR] [--only new|old] [--panel embedded|four|models]
 
 Each release judges its own copy of the project. "embedded" has drafts of about 300 words. "four" has drafts
 of about 500 words, nine metrics and four stand-in judges that answer at once, as in benchmarks/report.py.
+"models" has drafts of about 2,500 words, and the four model judges of benchmarks/audit.py.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks import projects
+from benchmarks.audit import model_panel
 
 RELEASE = "f07078c"
 ROOT = Path(__file__).parents[1]
-PANELS = {"embedded": (300, projects.EMBEDDED), "four": (500, projects.stand_ins(4))}
+PANELS = {
+    "embedded": (300, lambda: nullcontext((projects.EMBEDDED, {}))),
+    "four": (500, lambda: nullcontext((projects.stand_ins(4), {}))),
+    "models": (2500, model_panel),
+}
 
 
 def unpack_release(folder):
@@ -26,13 +34,15 @@ def unpack_release(folder):
     return folder
 
 
-def measure(code, folder, words, config):
+def measure(code, folder, words, config, keys):
     """By job, what it took. The report's size comes last."""
     folder.mkdir(exist_ok=True)
     projects.write_cohort(folder, writers=132, tasks=10, drafts=5, words=words)
     (folder / "draftjury.toml").write_text(config)
-    (folder / "draftjury.db").unlink(missing_ok=True)
-    env = {"PYTHONPATH": f"{code}:{projects.install_stand_in(folder.parent)}"}
+    for kept in ("draftjury.db", "draftjury.published"):
+        (folder / kept).unlink(missing_ok=True)
+    shutil.rmtree(folder / "report", ignore_errors=True)
+    env = keys | {"PYTHONPATH": f"{code}:{projects.install_stand_in(folder.parent)}"}
 
     def cost(*arguments):
         command = [sys.executable, "-P", "-m", "draftjury", *arguments, "--project", folder]
@@ -50,11 +60,13 @@ def measure(code, folder, words, config):
 def main(scratch, options):
     codes = {"old": unpack_release(scratch / RELEASE), "new": ROOT}
     for panel in [options.panel] if options.panel else PANELS:
-        found = {
-            name: measure(code, scratch / f"{name}-{panel}", *PANELS[panel])
-            for name, code in codes.items()
-            if options.only in (None, name)
-        }
+        words, judges = PANELS[panel]
+        with judges() as (config, keys):
+            found = {
+                name: measure(code, scratch / f"{name}-{panel}", words, config, keys)
+                for name, code in codes.items()
+                if options.only in (None, name)
+            }
         print(f"{panel:18}" + "".join(f"{name:>8}" for name in found) + "   ratio" * (len(found) > 1))
         for job in next(iter(found.values())):
             figures = [each[job] for each in found.values()]

@@ -1,18 +1,20 @@
 """Sharing long work among processes. They never import `__main__`, so a script needs no guard."""
 
+import atexit
 import gc
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, wait
+from functools import partial
+from importlib import import_module
 from signal import SIG_IGN, SIGINT, signal
-from typing import TYPE_CHECKING, TypeVar, cast
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from typing import TypeVar
 
 Portion = TypeVar("Portion")
 Result = TypeVar("Result")
 _MOST_PROCESSES = 6
-_DRAFTS_WORTH_A_PROCESS = 1000
+_DRAFTS_WORTH_SHARING = 2000
+_WAITING_FOR_EACH = 3
 
 
 def cores() -> int:
@@ -21,44 +23,62 @@ def cores() -> int:
     return min(int(cpu_count()), _MOST_PROCESSES)
 
 
-def pool() -> "Executor":
-    """It is shared, and its idle workers end by themselves. Only this process answers Ctrl+C."""
-    from loky import get_reusable_executor
+class Processes:
+    """This process and up to `most` - 1 others, which are shared and end by themselves once they are idle."""
 
-    return cast("Executor", get_reusable_executor(cores(), initializer=_start_worker))
+    def __init__(self, most: int | None = None) -> None:
+        self._others = 0 if most == 1 else min(most or cores(), cores()) - 1
+        # Work waits in a queue only where all the cores may take from it.
+        self._room = self._others and self._others * (_WAITING_FOR_EACH if self._others + 1 == cores() else 1)
+        self._given: list[Future[object]] = []
+
+    @classmethod
+    def for_drafts(cls, drafts: int, most: int | None = None) -> "Processes":
+        return cls(1 if drafts < _DRAFTS_WORTH_SHARING else most)
+
+    def begin(self, work: Callable[[], Result]) -> Future[Result]:
+        """Another process takes the work if one is nearly free. Otherwise it is done here and now."""
+        self._given = [each for each in self._given if not each.done()]
+        if len(self._given) < self._room:
+            from loky import get_reusable_executor
+
+            self._given.append(given := get_reusable_executor(cores() - 1, initializer=_start).submit(work))
+            return given  # type: ignore[no-any-return]
+        done = Future[Result]()
+        try:
+            done.set_result(work())
+        except Exception as error:
+            done.set_exception(error)
+        return done
+
+    def prepare(self, module: str) -> None:
+        """Start the others on their imports, while this process does its own."""
+        for _ in range(self._others):
+            self.begin(partial(_load, module))
+
+    def map(self, work: Callable[[Portion], Result], shares: Iterable[Portion]) -> Generator[Result]:
+        """In order. Results pile up behind a slow share, so they should be small."""
+        pending = deque[Future[Result]]()
+        try:
+            for share in shares:
+                pending.append(self.begin(partial(work, share)))
+                while pending and pending[0].done():
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            # A share may write files, so none may outlast the work that it belongs to.
+            wait([each for each in pending if not each.cancel()])
 
 
-def _start_worker() -> None:
+def _start() -> None:
+    # Only the first process answers Ctrl+C.
     signal(SIGINT, SIG_IGN)
     # The work makes many small objects and few cycles.
     gc.set_threshold(50_000)
+    # At exit Python would otherwise search every loaded library for garbage, while the first process waits.
+    atexit.register(gc.freeze)
 
 
-def _workers(drafts: int, processes: int | None) -> int:
-    return 1 if drafts < 2 * _DRAFTS_WORTH_A_PROCESS else min(processes or cores(), cores())
-
-
-def begun(work: Callable[[], Result], *, drafts: int, processes: int | None = None) -> Callable[[], Result]:
-    """Call what this gives to finish the work. With enough drafts, another process starts on it at once."""
-    return pool().submit(work).result if 1 < _workers(drafts, processes) == cores() else work
-
-
-def shared_map(
-    work: Callable[[Portion], Result], shares: Iterable[Portion], *, drafts: int, processes: int | None = None
-) -> Iterator[Result]:
-    """Like `map`, in up to `processes` where there are enough drafts. Only a few shares are held at once."""
-    if (workers := _workers(drafts, processes)) < 2:
-        yield from map(work, shares)
-        return
-    executor, ahead = pool(), 2 * workers if workers == cores() else workers
-    pending: deque[Future[Result]] = deque()
-    try:
-        for share in shares:
-            pending.append(executor.submit(work, share))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for left in pending:
-            left.cancel()
+def _load(module: str) -> None:
+    import_module(module)

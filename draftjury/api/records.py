@@ -28,6 +28,7 @@ from draftjury.checks.reading import board_report
 from draftjury.datasets.documents import DOCUMENT_SUFFIXES
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
+from draftjury.processes import Processes
 from draftjury.runner.jobs import Estimate, RunReport
 from draftjury.scoring.board import Board
 from draftjury.scoring.history import (
@@ -43,7 +44,7 @@ from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database, connect
 from draftjury.store.integrity import copy_store, count_withheld, first_damaged_text, is_empty, write_redacted
-from draftjury.store.tables import BoardRow, VersionRow
+from draftjury.store.tables import BoardRow, EntryRow, VersionRow
 from draftjury.versions.changes import Change, changes
 from draftjury.versions.config import PublishSettings, enclosing_project, publish_settings
 
@@ -132,22 +133,17 @@ class Records:
 
         A large store is shared among all cores, or at most `processes`.
         """
-        from draftjury.arena.verify import check_arenas
-        from draftjury.audit.replay import Replay
-        from draftjury.audit.verify import check_leaderboard, is_rated, verify
-
         # A snapshot here would hold up a writer, who would hold up the processes that share the work.
         with self._connected() as database:
-            found = verify(Replay(database, self.is_bundle, processes), self.reading, check_arenas, root)
-            if not (found.ok and leaderboard):
-                return found
-            if problem := check_leaderboard(
-                database, Path(leaderboard), lambda stored: board_report(database, stored).verdict
-            ):
-                return found.model_copy(update={"ok": False, "problem": problem})
-            but = ", but for its verdict, which people's ratings can move" * is_rated(database)
-            return found.model_copy(
-                update={"notes": (f"{leaderboard} matches its board{but}.", *found.notes)}
+            shared = Processes.for_drafts(queries.count(database, EntryRow), processes)
+            shared.prepare("draftjury.audit.verify")
+            from draftjury.arena.verify import check_arenas
+            from draftjury.audit.replay import Replay
+            from draftjury.audit.verify import verify
+
+            published = Path(leaderboard) if leaderboard else None
+            return verify(
+                Replay(database, self.is_bundle, shared), self.reading, check_arenas, root, published
             )
 
     def versions(self) -> list["VersionSummary"]:
@@ -242,6 +238,8 @@ class Records:
         try:
             yield partial
             partial.replace(path)
+        except InputError as error:
+            raise InputError(str(error).replace(partial.name, path.name)) from None
         finally:
             partial.unlink(missing_ok=True)
 

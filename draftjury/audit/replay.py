@@ -1,11 +1,10 @@
 """Making each draft's marks again from its text and the judges' raw replies."""
 
-import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from pydantic_core import from_json
@@ -17,7 +16,7 @@ from draftjury.judges.registry import read_stored
 from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.measure import measure
 from draftjury.metrics.measurements import Measurements
-from draftjury.processes import shared_map
+from draftjury.processes import Processes
 from draftjury.providers.calls import Result, UnusableReplyError
 from draftjury.scoring.board import Provenance
 from draftjury.scoring.inputs import Assignment, case_for, dump_answers, load_answers
@@ -77,8 +76,14 @@ class Scoring:
     """None is the whole panel."""
 
 
-@dataclass(frozen=True)
-class _Judgment:
+class _Unchecked(NamedTuple):
+    claim: Scoring
+    readings: Mapping[str, str]
+    """By judge, the keys that no earlier claim has."""
+    measurement: str
+
+
+class _Judgment(NamedTuple):
     key: str
     what: str
     settings: JudgeSettings
@@ -88,8 +93,7 @@ class _Judgment:
     """None where a bundle withholds one."""
 
 
-@dataclass(frozen=True)
-class _Evidence:
+class _Evidence(NamedTuple):
     """All that checking one draft takes, so that another process can do it."""
 
     name: str
@@ -105,7 +109,7 @@ class Replay:
 
     database: Database
     is_bundle: bool
-    processes: int | None
+    processes: Processes
     quotes: int = 0
     judgments: set[str] = field(default_factory=set)
     verdicts: dict[str, str] = field(default_factory=dict)
@@ -136,15 +140,8 @@ class Replay:
         self.outdated.add(key)
 
     def check(self, claims: Sequence[Scoring]) -> None:
-        fresh = [
-            claim
-            for claim in claims
-            if self._unchecked(claim) or _measurement_key(claim) not in self.measurements
-        ]
-        seats = {seat.name: seat for claim in fresh[:1] for seat in claim.assignment.version.panel}
-        for quotes, step in shared_map(
-            _check_all, self._steps(fresh), drafts=len(fresh), processes=self.processes
-        ):
+        seats = {seat.name: seat for claim in claims[:1] for seat in claim.assignment.version.panel}
+        for quotes, step in self.processes.map(_check_all, self._steps(claims, seats)):
             self.quotes += quotes
             for judgment, problem in step:
                 self.excuse(JudgmentRow, judgment.key, seats[judgment.settings.name], problem)
@@ -158,33 +155,31 @@ class Replay:
         is_withheld = claim.text in self.seals and claim.text not in stored.texts
         return "" if is_withheld else stored.text(claim.text, f"The draft {claim.name}")
 
-    def _unchecked(self, claim: Scoring) -> dict[str, str]:
+    def _unchecked(self, claim: Scoring) -> _Unchecked:
         readings = claim.assignment.reading_keys(claim.text, claim.judges)
-        return {judge: key for judge, key in readings.items() if key not in self.judgments}
+        fresh = {judge: key for judge, key in readings.items() if key not in self.judgments}
+        self.judgments.update(fresh.values())
+        return _Unchecked(claim, fresh, claim.assignment.measurement_key(claim.text))
 
-    def _steps(self, claims: Sequence[Scoring]) -> Iterator[list[_Evidence]]:
+    def _steps(self, claims: Sequence[Scoring], seats: Mapping[str, Seat]) -> Iterator[list[_Evidence]]:
         task_text = lru_cache(maxsize=64)(partial(text_or_none, self.database))
+        settings = {name: JudgeSettings.model_validate(seat.settings) for name, seat in seats.items()}
         for start in range(0, len(claims), _DRAFTS_PER_STEP):
-            step = claims[start : start + _DRAFTS_PER_STEP]
-            jobs = [key for claim in step for key in self._unchecked(claim).values()]
-            stored = _Stored.load(self.database, step, jobs)
-            panel = step[0].assignment.version.panel
-            seats = {seat.name: (seat, JudgeSettings.model_validate(seat.settings)) for seat in panel}
+            step = map(self._unchecked, claims[start : start + _DRAFTS_PER_STEP])
+            fresh = [each for each in step if each.readings or each.measurement not in self.measurements]
+            stored = _Stored.load(self.database, fresh)
             yield [
                 _Evidence(
                     claim.name,
                     case_for(claim.assignment, self._draft(claim, stored), task_text),
-                    self._measurement(claim, stored),
-                    [
-                        self._judgment(claim, *seats[name], key, stored)
-                        for name, key in self._unchecked(claim).items()
-                    ],
+                    self._measurement(claim, measurement, stored),
+                    [self._judgment(claim, settings[name], key, stored) for name, key in readings.items()],
                 )
-                for claim in step
+                for claim, readings, measurement in fresh
             ]
 
-    def _measurement(self, claim: Scoring, stored: "_Stored") -> str | None:
-        if (key := _measurement_key(claim)) not in stored.measurements:
+    def _measurement(self, claim: Scoring, key: str, stored: "_Stored") -> str | None:
+        if key not in stored.measurements:
             raise MismatchError(f"The measurement of {claim.name} is missing.")
         is_whole = claim.text not in self.seals and not (self.seals and claim.assignment.task.allowed_text)
         is_current = claim.assignment.version.measures == self._measures
@@ -192,12 +187,9 @@ class Replay:
         self.measurements.add(key)
         return stored.measurements[key] if is_due else None
 
-    def _judgment(
-        self, claim: Scoring, seat: Seat, settings: JudgeSettings, key: str, stored: "_Stored"
-    ) -> _Judgment:
-        what = f'The judgment of {claim.name} by "{seat.name}"'
+    def _judgment(self, claim: Scoring, settings: JudgeSettings, key: str, stored: "_Stored") -> _Judgment:
+        what = f'The judgment of {claim.name} by "{settings.name}"'
         row, names = stored.judgment(key, what, needs_replies=not self.seals)
-        self.judgments.add(key)
         if self.seals or (self.lacks_replies and not stored.texts.keys() >= set(names)):
             self.withheld.add(key)
             return _Judgment(key, what, settings, row.answers, row.scores, None)
@@ -213,14 +205,13 @@ class _Stored:
     texts: Mapping[str, str]
 
     @classmethod
-    def load(cls, database: Database, claims: Sequence[Scoring], jobs: Sequence[str]) -> "_Stored":
+    def load(cls, database: Database, fresh: Sequence[_Unchecked]) -> "_Stored":
+        jobs = [key for each in fresh for key in each.readings.values()]
         judgments = {row.job: row for row in queries.rows_among(database, JudgmentRow, "job", jobs)}
-        accepted = [seq for row in judgments.values() for seq in json.loads(row.attempts)]
+        accepted = [seq for row in judgments.values() for seq in from_json(row.attempts)]
         attempts = {row.seq: row for row in queries.rows_among(database, AttemptRow, "seq", accepted)}
-        measured = queries.rows_among(
-            database, MeasurementRow, "key", [_measurement_key(each) for each in claims]
-        )
-        names = {claim.text for claim in claims} | {row.reply for row in attempts.values() if row.reply}
+        measured = queries.rows_among(database, MeasurementRow, "key", [each.measurement for each in fresh])
+        names = {each.claim.text for each in fresh} | {row.reply for row in attempts.values() if row.reply}
         return cls(
             judgments, attempts, {row.key: row.content for row in measured}, texts_among(database, names)
         )
@@ -229,7 +220,7 @@ class _Stored:
         """With the hashes of its replies."""
         if (row := self.judgments.get(key)) is None:
             raise MismatchError(f"{what} is missing.")
-        attempts = [self.attempts.get(seq) for seq in json.loads(row.attempts)]
+        attempts = [self.attempts.get(seq) for seq in from_json(row.attempts)]
         replies = [each.reply for each in attempts if each and each.job == keys.paid_key(key) and each.reply]
         if needs_replies and len(replies) < len(attempts):
             raise MismatchError(f"{what}: its reply is missing.")
@@ -241,16 +232,12 @@ class _Stored:
         return self.texts[name]
 
 
-def _measurement_key(claim: Scoring) -> str:
-    return claim.assignment.measurement_key(claim.text)
-
-
 def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, str]]]:
     """The quotes that were checked; and the judgments that differ from their replies, each with how."""
     quotes, differing = 0, []
     for draft in step:
         if draft.measurement is not None:
-            _check_measurement(draft.name, draft.case, Measurements.model_validate_json(draft.measurement))
+            _check_measurement(draft.name, draft.case, draft.measurement)
         for judgment in draft.judgments:
             try:
                 answers = _read_again(judgment, draft.case)
@@ -266,25 +253,27 @@ def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, st
 
 
 def check_quotes(what: str, quotes: Sequence[Quote], draft: str) -> int:
-    if draft and not all(0 <= quote.start < quote.end <= len(draft) for quote in quotes):
+    size = len(draft)
+    if size and not all(0 <= quote.start < quote.end <= size for quote in quotes):
         raise MismatchError(f"{what}: a quote lies outside its draft.")
     return len(quotes) if draft else 0
 
 
-def _check_measurement(name: str, case: Case, was: Measurements) -> None:
+def _check_measurement(name: str, case: Case, stored: str) -> None:
     now = measure(case.draft, case.reference, case.layout, case.allowed_text, case.research)
-    if case.reference is None:
+    if now.model_dump_json() != stored:
+        was = Measurements.model_validate_json(stored)
         # Copying moves no score, and cannot be found again where a bundle withholds the reference.
-        now = now.model_copy(update={"copied": was.copied})
-    expect_same(f"The measurement of {name}", was, now)
+        now = now if case.reference else now.model_copy(update={"copied": was.copied})
+        expect_same(f"The measurement of {name}", was, now)
 
 
 def _read_again(stored: _Judgment, case: Case) -> Answers:
     if stored.replies is None:
         return load_answers(stored.answers)
     answers = read_or_mismatch(stored.what, partial(read_stored, stored.settings, case, stored.replies))
-    # Comparing the JSON takes a third of the time, and nearly always settles it.
-    if dump_answers(answers) != stored.answers:
+    # Comparing the JSON takes a third of the time, and nearly always settles it. A plugin replies in it.
+    if stored.answers not in stored.replies and dump_answers(answers) != stored.answers:
         expect_same(stored.what, load_answers(stored.answers), answers)
     return answers
 

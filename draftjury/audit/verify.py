@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any
 from pydantic import Field
 
 from draftjury.audit.exports import leaderboard
+from draftjury.audit.privacy import TaskNames
 from draftjury.audit.replay import (
     MismatchError,
     Replay,
@@ -21,13 +23,14 @@ from draftjury.audit.replay import (
     has_current_format,
 )
 from draftjury.calibration.line import CALIBRATION_VERSION
-from draftjury.checks.report import CHECKS_VERSION, BoardVerdict, Checks
+from draftjury.checks.reading import board_report
+from draftjury.checks.report import CHECKS_VERSION, Checks
 from draftjury.datasets.files import MAX_DOCUMENT_BYTES, read_bytes
 from draftjury.datasets.model import DraftId
 from draftjury.elo.standings import RATING_VERSION, Standings
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.processes import begun
+from draftjury.processes import Processes
 from draftjury.scoring.board import Board
 from draftjury.scoring.combine import as_lines, combine
 from draftjury.scoring.evidence import load_marks, single_score
@@ -45,9 +48,10 @@ from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database
 from draftjury.store.integrity import count_withheld, first_damaged_text
-from draftjury.store.tables import BoardRow, ChoiceRow, EntryRow, RatingRow, ScoreRow, VersionRow
+from draftjury.store.tables import BoardRow, ChoiceRow, RatingRow, ScoreRow, VersionRow
 from draftjury.store.texts import text_or_none
 from draftjury.versions import keys
+from draftjury.versions.config import PublishSettings
 
 Reading = Callable[[], AbstractContextManager[Database]]
 # A public bundle holds no calls, costs or explanations.
@@ -75,9 +79,13 @@ class Verification(Frozen):
 
 
 def verify(
-    replay: Replay, reading: Reading, check_arenas: Callable[[Replay], dict[int, str]], root: str | None
+    replay: Replay,
+    reading: Reading,
+    check_arenas: Callable[[Replay], dict[int, str]],
+    root: str | None,
+    published: Path | None,
 ) -> Verification:
-    """`reading` opens the same store again, for the parts that another process checks."""
+    """`reading` opens the same store again, for other processes. `published` is a leaderboard.json."""
     database = replay.database
     if root is not None and not re.fullmatch("[0-9a-f]{16,64}", root := root.strip().lower()):
         raise InputError("A root hash has 64 hexadecimal digits. Give them all, or at least the first 16.")
@@ -90,6 +98,7 @@ def verify(
         answers = len(replay.judgments) + len(replay.verdicts)
         if not replay.seals and 0 < answers == len(replay.withheld):
             raise MismatchError("Every raw reply is missing, though this bundle should hold them.")
+        notes = [check_leaderboard(database, published)] if published else []
     except MismatchError as error:
         return Verification(ok=False, problem=str(error))
     if not (boards or scores or arenas or queries.newest(database, ChoiceRow)):
@@ -103,36 +112,34 @@ def verify(
         verdicts=len(replay.verdicts),
         quotes=replay.quotes,
         reread=answers - len(replay.withheld) - len(replay.outdated),
-        notes=tuple(_limits(replay, root)),
+        notes=(*notes, *_limits(replay, root)),
     )
 
 
 def _check_history(replay: Replay, reading: Reading, root: str | None) -> dict[int, str]:
     """Gives each board's root hash."""
     numbers = queries.column(replay.database, BoardRow, "number")
-    drafts = len(queries.column(replay.database, EntryRow, "seq", board=numbers[-1])) if numbers else 0
 
-    def begin(check: Callable[..., None], subject: object) -> Callable[[], None]:
-        work = partial(_check_afresh, reading, replay.is_bundle, check, subject)
-        return begun(work, drafts=drafts, processes=replay.processes)
+    def begin(check: Callable[..., None], subject: object) -> Future[None]:
+        return replay.processes.begin(partial(_check_afresh, reading, replay.is_bundle, check, subject))
 
-    finish_hashes, roots = begin(_check_hashes, root), {}
+    hashes, roots = begin(_check_hashes, root), {}
     try:
         for number in numbers:
-            finish_arithmetic = begin(_check_arithmetic, number)
+            arithmetic = begin(_check_arithmetic, number)
             roots[number] = _check_evidence(replay, number)
-            finish_arithmetic()
+            arithmetic.result()
     except Exception:
         # A damaged record can fail in any way, and its hash names it best.
-        finish_hashes()
+        hashes.result()
         raise
-    finish_hashes()
+    hashes.result()
     return roots
 
 
 def _check_afresh(reading: Reading, is_bundle: bool, check: Callable[..., None], subject: object) -> None:
     with reading() as database:
-        check(Replay(database, is_bundle, processes=1), subject)
+        check(Replay(database, is_bundle, Processes(1)), subject)
 
 
 def _check_hashes(replay: Replay, root: str | None) -> None:
@@ -272,34 +279,38 @@ def _limits(replay: Replay, root: str | None) -> Iterator[str]:
         yield "To rule out a history rewritten from end to end, pass a root hash kept elsewhere with --root."
 
 
-def check_leaderboard(
-    database: Database, path: Path, verdict_of: Callable[[StoredBoard], BoardVerdict]
-) -> str | None:
-    """Where a published leaderboard.json first differs from the stored board that it names."""
+def check_leaderboard(database: Database, path: Path) -> str:
+    """A note that a published leaderboard.json is that of the board that it names, or `MismatchError`."""
     try:
         given = json.loads(read_bytes(path, MAX_DOCUMENT_BYTES))
-        number, rows = int(given["board"]), len(given["rows"])
+        number, rows = (
+            int(given["board"]),
+            [(row["writer"], row["rank"], row["elo"]) for row in given["rows"]],
+        )
     except (ValueError, TypeError, KeyError):
         raise InputError(
             f"{path} is not a leaderboard.json. Make one with `draftjury export board`."
         ) from None
     if (row := queries.newest(database, BoardRow, number=number)) is None:
-        return f"{path} shows board {number}, of {rows:,} writers, and there is no such board here."
+        raise MismatchError(
+            f"{path} shows board {number}, of {len(rows):,} writers, and there is no such board here."
+        )
     stored = read_board(database, row)
-    true = leaderboard(database, stored, verdict_of(stored)).model_dump(mode="json")
-    # An earlier release wrote fewer keys and one canary for all. A sentence may rename tasks.
-    # People's ratings can move a verdict later.
-    unchecked = ("canary", "stale", *["verdict"] * is_rated(database))
-    given = {name: value for name, value in _figures(given).items() if name not in unchecked}
+    true = leaderboard(database, stored, board_report(database, stored).verdict)
+    is_settled = json.loads(row.checks or "{}").get("method") == CHECKS_VERSION and not queries.first_link(
+        database, RatingRow
+    )
+    # An earlier release wrote fewer keys, and one canary for all.
+    unchecked = ("canary", "stale", *["verdict"] * (not is_settled))
+    given = {name: value for name, value in given.items() if name not in unchecked}
+    # Its sentences may call the tasks by their names or by their numbers.
+    numbered = TaskNames.of(stored.inputs.tasks, PublishSettings(task_names=False)).within(true)
     try:
-        expect_same(str(path), given, _same_keys(_figures(true), given))
-    except MismatchError as error:
-        return str(error)
-    return None
-
-
-def is_rated(database: Database) -> bool:
-    return queries.first_link(database, RatingRow) is not None
+        expect_same(str(path), given, _same_keys(numbered.model_dump(mode="json"), given))
+    except MismatchError:
+        expect_same(str(path), given, _same_keys(true.model_dump(mode="json"), given))
+    but = f", but for its verdict, which ratings or upgrades move. It is now: {true.verdict.sentence}"
+    return f"{path} matches its board{'.' if is_settled else but}"
 
 
 def _same_keys(value: Any, like: Any) -> Any:

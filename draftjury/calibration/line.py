@@ -74,15 +74,17 @@ def drift(line: Line, raw: Sequence[float], target: Sequence[float]) -> Drift:
 
 def _spread(values: Sequence[float]) -> float:
     mean = fmean(values)
-    return math.sqrt(fmean((value - mean) ** 2 for value in values))
+    return math.sqrt(fmean([(value - mean) ** 2 for value in values]))
 
 
 def within_reach(raw: Mapping[str, float], lines: Mapping[str, Line]) -> dict[str, float]:
     """Each judge's calibrated score. Those with a line give way if the mean would leave the lines' reach."""
-    scores = {judge: lines[judge].apply(score) if judge in lines else score for judge, score in raw.items()}
-    if not (reaches := [line.reach for line in lines.values() if line.reach is not None]):
-        return scores
-    mean, reach = fmean(scores.values()), min(reaches)
-    held = min(max(mean, min(raw.values()) - reach), max(raw.values()) + reach)
-    shift = (held - mean) * len(scores) / len(lines)
-    return {judge: score + shift * (judge in lines) for judge, score in scores.items()}
+    scores, reach = dict(raw), math.inf
+    for judge, line in lines.items():
+        scores[judge] = line.apply(raw[judge])
+        reach = reach if line.reach is None else min(reach, line.reach)
+    mean = math.fsum(scores.values()) / len(scores)
+    if excess := min(max(mean, min(raw.values()) - reach), max(raw.values()) + reach) - mean:
+        for judge in lines:
+            scores[judge] += excess * len(scores) / len(lines)
+    return scores

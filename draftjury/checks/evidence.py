@@ -13,7 +13,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
 from draftjury.store.texts import text_or_none
-from draftjury.text.words import tokenise
+from draftjury.text.words import tokens_in
 from draftjury.versions.version import Version
 
 # A habit shows in this many drafts as well as in all, so the check's cost does not grow with the board.
@@ -140,9 +140,9 @@ def _is_same(first: Quote, second: Quote) -> bool:
 
 def _phrases(explanation: str, metrics: Iterable[str]) -> set[tuple[str, ...]]:
     """Runs of three words, less the figures and metrics' names that a template would fill in."""
-    names = {word for metric in metrics for word in metric.split("_")}
-    words = [word for word in tokenise(explanation).words if not (word in names or word[0].isdigit())]
-    return {tuple(words[at : at + 3]) for at in range(max(1, len(words) - 2))} if explanation else set()
+    names = "_".join(metrics).split("_")
+    words = [word for word in tokens_in(explanation) if not (word in names or word[0].isdigit())]
+    return set(zip(words, words[1:], words[2:], strict=False)) or ({tuple(words)} if explanation else set())
 
 
 def _said_elsewhere(drafts: Sequence[Sequence[AbstractSet[Hashable]]], least: float) -> Iterator[list[bool]]:

@@ -24,7 +24,7 @@ from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, RatingRow, ReviewerRow
 from draftjury.store.texts import Texts, load_text, save_texts, text_or_none
 from draftjury.text.markup import without_hidden
-from draftjury.text.words import tokenise
+from draftjury.text.words import tokens_in
 from draftjury.versions.version import Version
 
 CODE_LENGTH = 12
@@ -177,12 +177,12 @@ def used_as_examples(
     passages = [_runs(each.passage) for each in examples]
 
     def is_used(draft: DraftId) -> bool:
-        text = " ".join(tokenise(scored.text(database, draft)).words)
+        text = " ".join(tokens_in(scored.text(database, draft)))
         return any(2 * sum(run in text for run in runs) >= len(runs) for runs in passages if runs[0])
 
     return {draft for draft in drafts if scored.by_id[draft].text and is_used(draft)} if passages else set()
 
 
 def _runs(passage: str) -> list[str]:
-    words = tokenise(passage).words
+    words = tokens_in(passage)
     return [" ".join(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))]

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from draftjury.datasets.files import check_writers
 from draftjury.datasets.model import natural_order
 from draftjury.datasets.names import check_spelling, field_name
-from draftjury.datasets.tables import Codes, Column, Header, InputTable, Source, judge_model, read_table
+from draftjury.datasets.tables import (
+    Codes,
+    Column,
+    Header,
+    InputTable,
+    Numbers,
+    Source,
+    judge_model,
+    read_table,
+)
 from draftjury.errors import InputError, unknown_name
 
 Marked = NDArray[np.float64]
@@ -119,7 +128,8 @@ def read_scores(
     _check_duplicates(table, keys, rows)
     return ScoreTable(
         table.source,
-        *(task.values, writer.values, draft.values, judge.values, ratings.metric.values),
+        *(tuple(task.values), tuple(writer.values), tuple(draft.values), tuple(judge.values)),
+        metrics=tuple(ratings.metric.values),
         task=keys[0],
         writer=keys[1],
         draft=keys[2],
@@ -243,6 +253,8 @@ def _number(cell: str, scale: Scale) -> float:
 
 
 def _values(column: Column, scale: Scale) -> Marked:
+    if isinstance(column.values, Numbers):
+        return column.values.array
     if not "".join(column.values).encode(errors="replace").translate(None, b"0123456789.eE+-"):
         with suppress(ValueError):
             return np.fromiter(map(float, column.values), np.float64, len(column.values))

@@ -46,6 +46,7 @@ _CODE = np.dtype(np.int32)
 _HAS_DIGIT = re.compile("[0-9]")
 # Loading Arrow's reader takes as long as reading this much CSV without it.
 _ARROW_FROM_BYTES = 4 * MEGABYTE
+_NUMERIC = ("score", "raw")
 
 
 def table_source(table: TableLike) -> Source:
@@ -59,10 +60,23 @@ def source_name(table: Source) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Numbers(Sequence[str]):
+    """Cells that were read as numbers, and are spelled out only for a message. A blank is NaN."""
+
+    array: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return str(self.array[place]).replace("nan", "")
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     """Row `i` holds `values[codes[i]]`."""
 
-    values: tuple[str, ...]
+    values: "tuple[str, ...] | Numbers"
     codes: Codes
 
     def first_rows(self) -> Codes:
@@ -82,7 +96,7 @@ class Column:
         return Column(tuple(self.values[code] for code in used), codes.astype(np.int32))
 
     def __add__(self, below: "Column") -> "Column":
-        return Column(self.values + below.values, np.append(self.codes, below.codes + len(self.values)))
+        return Column((*self.values, *below.values), np.append(self.codes, below.codes + len(self.values)))
 
 
 def judge_model(cell: str) -> str:
@@ -151,7 +165,11 @@ def read_table(
     table = open_table(path, header)
     kept = wanted(table.headings)
     places = {heading: place for place, heading in enumerate(table.headings) if heading and heading in kept}
-    columns, lines = _by_arrow(table, places) or _gather(table.rows, table.titles, places, table.source)
+    columns, lines = (
+        _by_arrow(table, places, _NUMERIC)
+        or _by_arrow(table, places, ())
+        or _gather(table.rows, table.titles, places, table.source)
+    )
     if not len(lines):
         raise InputError(f"{table.source}: the table has a header and no rows. Add them beneath it.")
     titles = set(map(field_name, table.titles))
@@ -251,7 +269,9 @@ def _json_rows(path: Path) -> Rows:
         yield line, list(map(cell_text, map(record.get, keys)))
 
 
-def _by_arrow(table: OpenTable, places: dict[str, int]) -> tuple[dict[str, Column], Codes] | None:
+def _by_arrow(
+    table: OpenTable, places: dict[str, int], numeric: Collection[str]
+) -> tuple[dict[str, Column], Codes] | None:
     """The columns of a large CSV file, five times as fast, if each of its lines is one plain row."""
     if not table.plain or len(table.plain[0]) < _ARROW_FROM_BYTES:
         return None
@@ -261,12 +281,13 @@ def _by_arrow(table: OpenTable, places: dict[str, int]) -> tuple[dict[str, Colum
     data, separator = table.plain
     rows = data.count(b"\n") - data.endswith(b"\n")
     kinds = {str(place): arrow.dictionary(arrow.int32(), arrow.string()) for place in {0, *places.values()}}
+    kinds |= {str(places[name]): arrow.float64() for name in numeric if places.get(name)}
     try:
         read = read_csv(
             arrow.BufferReader(data),
             ReadOptions(skip_rows=1, column_names=list(map(str, range(len(table.titles))))),
             ParseOptions(delimiter=separator),
-            ConvertOptions(column_types=kinds, include_columns=list(kinds)),
+            ConvertOptions(column_types=kinds, include_columns=list(kinds), null_values=[""]),
         )
     except arrow.ArrowInvalid:
         return None
@@ -274,16 +295,26 @@ def _by_arrow(table: OpenTable, places: dict[str, int]) -> tuple[dict[str, Colum
     found = {}
     for place, chunks in zip(kinds, read.columns, strict=True):
         column = chunks.combine_chunks()
-        codes = np.asarray(np.from_dlpack(column.indices), np.int32)
-        found[int(place)] = Column(tuple(column.dictionary.to_pylist()), codes)
-    is_odd = any(cell == table.titles[0] or cell[:1] in "#` " for cell in found[0].values)
-    if (
-        is_odd
-        or read.num_rows != rows
-        or any("\n " in "\n".join(("", *each.values)) for each in found.values())
-    ):
+        if column.type == arrow.float64():
+            found[int(place)] = Column(Numbers(_floats(column)), np.arange(len(column), dtype=np.int32))
+        elif "\n " in "\n".join(("", *(values := tuple(column.dictionary.to_pylist())))):
+            return None
+        else:
+            found[int(place)] = Column(values, np.asarray(np.from_dlpack(column.indices), np.int32))
+    if read.num_rows != rows or any(cell == table.titles[0] or cell[:1] in "#` " for cell in found[0].values):
         return None
     return {name: found[place] for name, place in places.items()}, np.arange(2, rows + 2, dtype=np.int32)
+
+
+def _floats(column: Any) -> NDArray[np.float64]:
+    """From Arrow's buffers, since its own conversion loads pandas."""
+    filled, data = column.buffers()
+    numbers = np.frombuffer(data, np.float64, len(column))
+    if not column.null_count:
+        return numbers
+    return np.where(
+        np.unpackbits(np.frombuffer(filled, np.uint8), count=len(column), bitorder="little"), numbers, np.nan
+    )
 
 
 def _gather(

@@ -286,7 +286,8 @@ def _as_elo(log_odds: Floats, settings: RatingSettings) -> Floats:
 def _points(outcomes: Outcomes, writers: int) -> Integers:
     """Each writer's half points, less a constant."""
     first, second = pairs(writers)
-    lead = outcomes.sum(axis=0, dtype=np.int32) - len(outcomes)
+    # The narrowest type that holds the sum is several times as fast.
+    lead = outcomes.sum(axis=0, dtype=np.min_scalar_type(2 * len(outcomes))).astype(np.int32) - len(outcomes)
     return (np.bincount(first, lead, writers) - np.bincount(second, lead, writers)).astype(np.int64)
 
 

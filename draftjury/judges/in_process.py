@@ -25,7 +25,7 @@ from draftjury.judges.protocol import (
     renormalised,
 )
 from draftjury.metrics.rubric import Question
-from draftjury.processes import cores, pool
+from draftjury.processes import Processes
 from draftjury.providers.calls import Rejection, UnusableReplyError
 from draftjury.providers.route import LocalRoute
 from draftjury.text.markup import blank_hidden, without_hidden
@@ -83,7 +83,7 @@ class _Sharing:
         self._scorer = scorer
         self._filling: tuple[list[Json], asyncio.Task[list[str | Exception]]] | None = None
         self._waiting = 0
-        self._is_large = False
+        self._processes: Processes | None = None
         self._turn = asyncio.Lock()
 
     async def reply(self, body: Json) -> str:
@@ -105,9 +105,10 @@ class _Sharing:
     async def _answer(self, share: list[Json]) -> list[str | Exception]:
         """It starts when every job that is ready has asked."""
         self._filling = None
-        self._is_large |= self._waiting >= _AT_ONCE and cores() > 1
-        if self._is_large:
-            return await asyncio.wrap_future(pool().submit(_replies, self._scorer, share))
+        if self._waiting >= _AT_ONCE:
+            self._processes = self._processes or Processes()
+        if self._processes:
+            return await asyncio.wrap_future(self._processes.begin(partial(_replies, self._scorer, share)))
         async with self._turn:
             return await asyncio.to_thread(_replies, self._scorer, share)
 

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import Annotated, Literal, Protocol
 
 from pydantic import Field, JsonValue, field_validator, model_validator
@@ -96,7 +97,7 @@ class TypedAnswer(Frozen):
 
     @property
     def raw(self) -> float:
-        return POINTS_PER_LEVEL * sum(level * chance for level, chance in enumerate(self.probabilities))
+        return POINTS_PER_LEVEL * sum(map(mul, range(LEVELS), self.probabilities))
 
 
 Answer = Annotated[EvidenceAnswer | TypedAnswer, Field(discriminator="kind")]

@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pydantic_core import to_json
+
 from draftjury.errors import InputError
 from draftjury.frozen import Json
 from draftjury.providers.calls import (
@@ -348,7 +350,7 @@ def _pieces(name: str) -> list[str]:
 
 
 def encode(body: Json) -> bytes:
-    return json.dumps(body, separators=(",", ":")).encode()
+    return to_json(body)
 
 
 def json_lines(content: bytes) -> Iterator[Json]:

@@ -13,6 +13,7 @@ from draftjury.providers.thinking import without_thinking
 
 # An escaped backslash and a surrogate pair are matched so that they are passed over whole.
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\u0000|\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_SUSPECT = re.compile(r"\\[uU](?:0000|[dD])")
 _CUT_OFF = {"max_tokens", "max_output_tokens", "length"}
 _REFUSED = {"refusal", "content_filter", "sensitive"}
 _LARGEST_COUNT = 10**9
@@ -110,6 +111,8 @@ def _objects_in(text: str) -> Iterator[tuple[str, Json]]:
 
 
 def _without_bad_escapes(text: str) -> str:
+    if not _SUSPECT.search(text):
+        return text
     return _ESCAPES.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
 
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
 from draftjury.frozen import Json
@@ -281,6 +282,9 @@ class LocalRoute:
         pass
 
 
+_IDLE_THREADS: SimpleQueue[SimpleQueue[Callable[[], None]]] = SimpleQueue()
+
+
 async def _in_thread(work: Callable[[], Result]) -> Result:
     """An executor would wait for its threads, so one judge that hung would outlast Cancel and Ctrl-C."""
     import asyncio
@@ -295,5 +299,15 @@ async def _in_thread(work: Callable[[], Result]) -> Result:
             except BaseException as error:
                 future.set_exception(error)
 
-    threading.Thread(target=serve, daemon=True).start()
+    try:
+        inbox = _IDLE_THREADS.get_nowait()
+    except Empty:
+        threading.Thread(target=_keep_serving, args=[inbox := SimpleQueue()], daemon=True).start()
+    inbox.put(serve)
     return await asyncio.wrap_future(future)
+
+
+def _keep_serving(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _IDLE_THREADS.put(inbox)

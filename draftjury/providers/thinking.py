@@ -17,6 +17,7 @@ _MARK = re.compile(
       | [<\[◁]/{_NAME}[>\]▷] | {_SPECIAL_END}""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WORDED, _BRACKETED = re.compile(r":(?<=(?i:process):)"), re.compile(r"\[/?\w")
 _OBJECT = re.compile(r'\{(?=\s*")')
 _MOST_OBJECTS = 200
 
@@ -30,8 +31,12 @@ def thinking_spans(text: str, *, is_draft: bool = False) -> list[tuple[int, int]
     """A draft may be about such tags, and an answer may quote that draft. Neither is thinking."""
     is_quoted = _mentioned if is_draft else _inside_json()
     spans: list[tuple[int, int]] = []
-    place = 0
-    while mark := _MARK.search(text, place):
+    # Most replies have none, and these are quick to rule out.
+    place, has_marks = (
+        0,
+        any(map(text.__contains__, "<◁`")) or _WORDED.search(text) or _BRACKETED.search(text),
+    )
+    while has_marks and (mark := _MARK.search(text, place)):
         if is_quoted(mark, spans[-1][1] if spans else 0):
             place = mark.end()
         elif not mark["opening"]:

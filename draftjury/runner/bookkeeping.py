@@ -118,6 +118,7 @@ class LaneWork(Generic[Result]):
         self.failures: list[JobFailure] = []
         self._cost: float | None = 0.0
         self._lost = self._strikes = self._longest_output = 0
+        self._is_saving = False
 
     def progress(self) -> LaneProgress:
         return LaneProgress(
@@ -136,6 +137,20 @@ class LaneWork(Generic[Result]):
     def announce(self) -> None:
         if self.run.on_progress is not None:
             self.run.on_progress(self.progress())
+
+    async def save(self) -> None:
+        """Commit what is recorded, and then report it. Replies that arrive together share a transaction."""
+        if self._is_saving:
+            # The job that came first resumes first, and commits for both.
+            await asyncio.sleep(0)
+            return
+        self._is_saving = True
+        try:
+            await asyncio.sleep(0)
+        finally:
+            self._is_saving = False
+            self.ledger.commit(is_free=self.route.local)
+        self.announce()
 
     def stop(self, reason: str) -> None:
         self._stopped = self._stopped or f'"{self.lane.name}" cannot go on: {reason.rstrip(".")}.'
@@ -167,7 +182,6 @@ class LaneWork(Generic[Result]):
             try:
                 if self.ledger.reread([queued.job], self.route):
                     queued.finished, self.done = True, self.done + 1
-                    self.announce()
                 yield not queued.finished
             finally:
                 self.ledger.release(queued.job.key)
@@ -288,7 +302,6 @@ class LaneWork(Generic[Result]):
             )
         if outcome is not None:
             queued.finished, queued.results, queued.rejected = True, [], []
-        self.announce()
 
     def _receipt(self, sending: Sending, reply: Reply, batched: bool) -> Billing:
         if isinstance(reply, str):

@@ -170,6 +170,7 @@ class Collector(Generic[Result]):
                 if not self._answer(key, entry, reply, state.created) and not entry.claimed:
                     self._book(entry, reply, state.created)
             self._work.ledger.save_batch(name, emptied.model_dump(mode="json"))
+        self._work.announce()
         await self._discard(name, batch)
         return True
 

@@ -76,7 +76,10 @@ class Ledger(Protocol[Result]):
         """The writes inside are made at its end, all or none."""
 
     def gathering(self) -> AbstractContextManager[None]:
-        """The writes inside are made many at a time, so a kill may lose the last second's."""
+        """The writes inside wait for `commit`, or for its end."""
+
+    def commit(self, *, is_free: bool) -> None:
+        """Free work is written many jobs at a time, so a kill may lose the last second's."""
 
     def claim(self, key: str, alike: Sequence[str] = ()) -> bool:
         """Take a job or a batch, unless another process or thread has it. A claim dies with its process.

@@ -127,11 +127,12 @@ class Live(Generic[Result]):
                     await self._finish(queued, schedule)
                 elif not queued.finished:
                     elsewhere.append(queued)
-            schedule.release(queued.job.group)
-            if self._work.failures and self._work.failures[-1].key == queued.job.key:
-                schedule.postpone(queued.job.group)
-                if schedule:
-                    self._work.stop_if_failing()
+                schedule.release(queued.job.group)
+                if self._work.failures and self._work.failures[-1].key == queued.job.key:
+                    schedule.postpone(queued.job.group)
+                    if schedule:
+                        self._work.stop_if_failing()
+                await self._work.save()
 
     async def _finish(self, queued: QueuedJob[Result], schedule: SendingOrder[Result]) -> None:
         """The one retry loop: it ends when the job has an outcome or the run has stopped."""
@@ -149,8 +150,10 @@ class Live(Generic[Result]):
                 # While other calls get through, a rate limit is a queue and not a fault.
                 replies, queued.retries = self._work.replies, 0
             self._work.conclude(queued, calls, attempt, problem)
-            if isinstance(problem, CallError) and not queued.finished:
-                await self._back_off(problem, queued.retries)
+            if not queued.finished:
+                await self._work.save()
+                if isinstance(problem, CallError):
+                    await self._back_off(problem, queued.retries)
 
     async def _send(self, sending: Sending) -> tuple[Attempt, CallError | UnusableReplyError | None] | None:
         """None if the run stopped first."""

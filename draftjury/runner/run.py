@@ -4,7 +4,7 @@ import math
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -142,7 +142,7 @@ async def _drain(work: LaneWork[Any], sender: Live[Any], batch: bool) -> None:
         finally:
             collector.let_go()
         queue = collector.ready()
-    with work.ledger.gathering() if work.route.local else nullcontext():
+    with work.ledger.gathering():
         await sender.drain(queue)
 
 

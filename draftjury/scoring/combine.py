@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import fsum
 from statistics import fmean
 
 from draftjury.calibration.line import MIN_DRAFTS, FrozenLine, Line, ShownLine, drift, fit, within_reach
@@ -16,8 +17,8 @@ from draftjury.versions import keys
 from draftjury.versions.version import Version
 
 Lines = Mapping[tuple[str, str], Line]
-MOST_COPIED = 0.5
 """The calibration, by judge and metric. A judge without a line keeps its raw score."""
+MOST_COPIED = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,11 @@ def calibrated(metric: Metric, marks: Marks, lines: Lines) -> dict[str, float]:
     """Each judge's score on the panel's common scale."""
     if metric.scored_by == "code":
         return {}
-    raw = {judge: scores[metric.name] for judge, scores in marks.raw.items()}
-    own = {judge: line for judge in raw if (line := lines.get((judge, metric.name)))}
+    name, raw, own = metric.name, {}, {}
+    for judge, scores in marks.raw.items():
+        raw[judge] = scores[name]
+        if (judge, name) in lines:
+            own[judge] = lines[judge, name]
     return within_reach(raw, own) if own else raw
 
 
@@ -69,12 +73,14 @@ def blend(metric: Metric, judged: float, marks: Marks) -> float:
 
 
 def combine(marks: Marks, lines: Lines) -> DraftScore:
-    metrics = {}
+    metrics, weights = {}, []
     for metric in marks.metrics:
         judged = calibrated(metric, marks, lines)
-        value = blend(metric, fmean(judged.values()), marks) if judged else marks.code[metric.name]
+        value = (
+            blend(metric, fsum(judged.values()) / len(judged), marks) if judged else marks.code[metric.name]
+        )
         metrics[metric.name] = min(100.0, max(0.0, value))
-    weights = [metric.weight for metric in marks.metrics]
+        weights.append(metric.weight)
     # Rounding could lift the mean of perfect scores a hair past 100.
     return DraftScore(min(100.0, fmean(list(metrics.values()), weights)), metrics)
 
@@ -133,7 +139,7 @@ def _samples(version: Version, cohort: Iterable[Marks]) -> Mapping[tuple[str, st
     typed, evidence = _needing_lines(version), version.judges_of("evidence")
     for marks in cohort if typed else ():
         for question in marks.assignment.questions:
-            target = fmean([marks.raw[judge][question.name] for judge in evidence])
+            target = fsum([marks.raw[judge][question.name] for judge in evidence]) / len(evidence)
             for judge in typed:
                 samples[judge, question.name].raw.append(marks.raw[judge][question.name])
                 samples[judge, question.name].target.append(target)

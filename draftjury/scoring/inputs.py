@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from pydantic import Field, TypeAdapter
+from pydantic_core import from_json
 
 from draftjury.datasets.model import DraftId, Task, natural_order
 from draftjury.errors import InputError
@@ -68,9 +69,11 @@ class Assignment:
         return self.version.panel if self.questions else ()
 
     def paid_key(self, seat: Seat, text: str) -> str:
-        read_as = self.task.layout, self.task.allowed_text
-        context = self.context if seat.is_model else keys.with_reading_rules(self.context, *read_as)
-        return keys.judgment_key(seat.hash, context, text)
+        return keys.judgment_key(seat.hash, self.context if seat.is_model else self._context_in_process, text)
+
+    @cached_property
+    def _context_in_process(self) -> str:
+        return keys.with_reading_rules(self.context, self.task.layout, self.task.allowed_text)
 
     def reading_keys(self, text: str, judges: Collection[str] | None = None) -> dict[str, str]:
         """By judge: for the whole panel, or for those named."""
@@ -81,8 +84,11 @@ class Assignment:
         return {judge: keys.paid_key(key) for judge, key in self.reading_keys(text, judges).items()}
 
     def measurement_key(self, text: str) -> str:
-        measures = keys.with_reading_rules(self.version.measures, self.task.layout, self.task.allowed_text)
-        return keys.measurement_key(measures, self.task.reference, text, self.task.research)
+        return keys.measurement_key(self._measures, self.task.reference, text, self.task.research)
+
+    @cached_property
+    def _measures(self) -> str:
+        return keys.with_reading_rules(self.version.measures, self.task.layout, self.task.allowed_text)
 
 
 def assign(version: Version, task: StoredTask) -> Assignment:
@@ -133,7 +139,7 @@ class Entry:
 
     @classmethod
     def from_row(cls, row: EntryRow) -> "Entry":
-        scored = None if row.score is None else DraftScore(row.score, json.loads(row.metrics or "{}"))
+        scored = None if row.score is None else DraftScore(row.score, from_json(row.metrics or "{}"))
         return cls(DraftId(row.task, row.writer, row.draft), row.text, row.generated_by, row.failure, scored)
 
     def to_row(self, board: int) -> EntryRow:

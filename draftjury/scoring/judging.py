@@ -7,7 +7,7 @@ from functools import cache, partial
 from draftjury.datasets.model import DraftId
 from draftjury.judges.protocol import Answers, Judge
 from draftjury.metrics.measurements import WordRange
-from draftjury.processes import shared_map
+from draftjury.processes import Processes
 from draftjury.providers.calls import Call
 from draftjury.runner.jobs import Job, Lane, LaneProgress, OnProgress, RunReport
 from draftjury.scoring.cohort import Cohort
@@ -66,7 +66,7 @@ def measure_new(
         return [(each.draft, each.reference, each.layout, each.allowed_text, each.research) for each in cases]
 
     for done, (step, found) in enumerate(
-        zip(steps, shared_map(measure_each, map(texts, steps), drafts=len(new)), strict=True)
+        zip(steps, Processes.for_drafts(len(new)).map(measure_each, map(texts, steps)), strict=True)
     ):
         rows = {
             key: MeasurementRow(key=key, content=content) for key, content in zip(step, found, strict=True)

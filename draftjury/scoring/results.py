@@ -121,10 +121,11 @@ def _card(
     writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str], model: str | None
 ) -> WriterCard:
     cells = writer_means((draft, each.score) for draft, each in scored.items()).get(writer, {})
-    metrics = {}
-    for name in dict.fromkeys(name for each in scored.values() for name in each.metrics):
-        values = ((draft, each.metrics[name]) for draft, each in scored.items() if name in each.metrics)
-        metrics[name] = fmean(writer_means(values)[writer].values())
+    by_metric = defaultdict[str, dict[str, list[float]]](lambda: defaultdict(list))
+    for draft, each in scored.items():
+        for name, value in each.metrics.items():
+            by_metric[name][draft.task].append(value)
+    metrics = {name: fmean(list(map(fmean, by_task.values()))) for name, by_task in by_metric.items()}
     score = fmean(cells[task] for task in tasks) if tasks and tasks <= cells.keys() else None
     return WriterCard(
         writer=writer, drafts=len(scored), score=score, tasks=cells, metrics=metrics, model=model
@@ -164,15 +165,17 @@ def _calibration_notes(
             yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {metrics}.'
         if metrics := some_of([line.metric for line in fitted if line.flattened]):
             yield f'The scores of "{judge}" barely vary on {metrics}, so its calibration slope is bounded.'
-    held = [
-        str(draft)
-        for draft, each in (marks.items() if lines else ())
-        if any(
-            score != lines[judge, metric.name].apply(each.raw[judge][metric.name])
-            for metric in each.metrics
-            for judge, score in calibrated(metric, each, lines).items()
-            if (judge, metric.name) in lines
-        )
-    ]
+    held = [str(draft) for draft, each in (marks.items() if lines else ()) if _is_held(each, lines)]
     if held:
         yield f"Calibration is held to within {REACH:g} points of the judges' raw scores on {some_of(held)}."
+
+
+def _is_held(marks: Marks, lines: Lines) -> bool:
+    for (judge, name), line in lines.items():
+        raw = marks.raw.get(judge, {}).get(name)
+        # A mean leaves the reach only if some judge's own score does, which is quicker to see.
+        if raw is not None and abs(line.apply(raw) - raw) > (line.reach or 0):
+            metric = next(each for each in marks.assignment.metrics if each.name == name)
+            if calibrated(metric, marks, lines)[judge] != line.apply(raw):
+                return True
+    return False

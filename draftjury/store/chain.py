@@ -18,6 +18,7 @@ _NEVER_REDACTED = ("boards", "entries", "calibrations", "snapshots")
 
 
 CHAIN = table_of(ChainRow)
+PREFLIGHT = "preflight call"
 _TAIL = select(CHAIN.c.seq, CHAIN.c.link).order_by(CHAIN.c.seq.desc()).limit(1)
 
 
@@ -41,10 +42,10 @@ def scan(database: Database, table: Table) -> Iterator[Json]:
     """Every row in key order, a page at a time."""
     key = next(iter(table.primary_key))
     first_page = table.select().order_by(key).limit(_PAGE)
-    query = first_page
-    while page := database.connection.execute(query).mappings().all():
-        yield from map(dict, page)
+    query, names = first_page, [str(column.name) for column in table.c]
+    while page := [dict(zip(names, row, strict=True)) for row in database.connection.execute(query).all()]:
         query = first_page.where(key > page[-1][key.name])
+        yield from page
 
 
 def first_break(database: Database, seals: Mapping[str, str]) -> str | None:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import URL, Column, Connection, MetaData, NullPool, Table, create_engine, inspect, make_url
@@ -19,6 +20,7 @@ from draftjury.store.tables import REVISION, SCHEMA, TABLES
 _WRITE_LOCK = 0x646A_0001
 _RUN_LOCK = 0x646A_0002
 _PATIENCE_SECONDS = 120
+_CACHE_KILOBYTES = 16_000
 _NETWORK = re.compile(r"nfs|smb|cifs|afp|afs|9p|dav|ceph|gluster|lustre|sshfs|rclone|vboxsf|virtiofs")
 _BUSY = "Another run is working on this project. Wait for it to finish; what it judges will be reused."
 
@@ -36,6 +38,10 @@ class Database:
     @property
     def revision(self) -> str | None:
         return _revision(self.connection)
+
+    @cached_property
+    def real_file(self) -> Path | None:
+        return self.file and self.file.resolve()
 
     def execute(self, sql: str) -> None:
         self.connection.exec_driver_sql(sql)
@@ -79,16 +85,11 @@ class Database:
                 with suppress(SQLAlchemyError):
                     self.execute(f"SELECT pg_advisory_unlock({_RUN_LOCK})")
             return
-        from filelock import FileLock, Timeout
-
-        try:
-            with (
-                FileLock(self.file.with_name(f".{self.file.name}.lock"), blocking=False),
-                self._logging_ahead(self.file),
-            ):
+        with locked(self.file.with_name(f".{self.file.name}.lock")) as is_ours:
+            if not is_ours:
+                raise IncompleteError(_BUSY)
+            with self._logging_ahead(self.file):
                 yield
-        except Timeout:
-            raise IncompleteError(_BUSY) from None
 
     @contextmanager
     def _logging_ahead(self, file: Path) -> Iterator[None]:
@@ -139,6 +140,9 @@ def connect(
     try:
         with engine.connect() as connection:
             database = Database(connection, location if isinstance(location, Path) else None, read_only)
+            if not database.is_postgres:
+                # The usual 2 MB cannot hold the indexes of a large project.
+                database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
             revision = _revision(connection)
             if revision is None and is_bundle:
                 raise InputError(
@@ -155,6 +159,35 @@ def connect(
             yield database
     except DBAPIError as error:
         raise _explained(error, str(name)) from None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[bool]:
+    """Whether this file's lock was free. It dies with its process, and the file goes with it."""
+    from portalocker import AlreadyLocked, LockFlags, lock
+
+    is_left = False
+    with path.open("ab", buffering=0) as file:
+        try:
+            lock(file, LockFlags.EXCLUSIVE | LockFlags.NON_BLOCKING)
+            # Its last holder may have deleted it since it was opened.
+            is_ours = os.fstat(file.fileno()).st_nlink > 0
+        except AlreadyLocked:
+            is_ours = False
+        try:
+            yield is_ours
+        finally:
+            is_left = is_ours and not _deleted(path)
+    if is_left:
+        _deleted(path)
+
+
+def _deleted(path: Path) -> bool:
+    """Windows refuses while the file is open."""
+    with suppress(OSError):
+        path.unlink()
+        return True
+    return False
 
 
 def _is_on_a_network(file: Path) -> bool:

@@ -8,8 +8,7 @@ from sqlalchemy import Table, func, select
 
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
-from draftjury.store import queries
-from draftjury.store.chain import CHAIN, rows_by_seq, scan
+from draftjury.store.chain import CHAIN, PREFLIGHT, rows_by_seq, scan
 from draftjury.store.database import Database
 from draftjury.store.queries import label_at
 from draftjury.store.tables import (
@@ -113,8 +112,12 @@ def is_withholding_0001(database: Database) -> bool:
 
 
 def is_empty(database: Database) -> bool:
-    """Of all that was paid for or published."""
-    return not any(queries.newest(database, record) for record in (AttemptRow, VersionRow, ReviewerRow))
+    """Of all that was paid for or published, but for the trial requests that `doctor` makes."""
+    kinds = CHAIN.c.kind.in_([table_of(record).name for record in (AttemptRow, VersionRow, ReviewerRow)])
+    return (
+        database.connection.execute(CHAIN.select().where(kinds, CHAIN.c.label != PREFLIGHT).limit(1)).first()
+        is None
+    )
 
 
 def copy_store(source: Database, target: Database) -> None:

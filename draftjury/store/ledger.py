@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, Generic, NoReturn
 
 from sqlalchemy import bindparam, select
@@ -18,8 +17,8 @@ from draftjury.providers.calls import Call, Result, storable
 from draftjury.providers.route import Route
 from draftjury.runner.jobs import Attempt, BatchEntry, Done, Failed, Job
 from draftjury.store import queries
-from draftjury.store.chain import append
-from draftjury.store.database import Database
+from draftjury.store.chain import PREFLIGHT, append
+from draftjury.store.database import Database, locked
 from draftjury.store.tables import RECORDS, AttemptRow, BatchRow, FailureRow, Record, columns_of, table_of
 from draftjury.store.texts import Texts, load_request, load_text, pack_request, private_texts, save_texts
 from draftjury.store.twins import share_replies
@@ -63,7 +62,7 @@ class StoreLedger(Generic[Result]):
     reader: int = 1
     _accepted: dict[str, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
     _unsaved: _Unsaved = field(default_factory=_Unsaved)
-    _is_due: Callable[[], bool] = field(default=lambda: True)
+    _is_held: bool = False
     _claims: dict[str, ExitStack] = field(default_factory=dict)
 
     def record(
@@ -82,9 +81,7 @@ class StoreLedger(Generic[Result]):
         self._save_if_due()
 
     def record_preflight(self, attempt: Attempt) -> None:
-        self._add(
-            self.lane, "preflight call", attempt, pack_request(attempt.request, "", self._unsaved.texts)
-        )
+        self._add(self.lane, PREFLIGHT, attempt, pack_request(attempt.request, "", self._unsaved.texts))
         self._save_if_due()
 
     def record_unread(self, entry: BatchEntry, attempt: Attempt) -> None:
@@ -116,38 +113,41 @@ class StoreLedger(Generic[Result]):
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        with self._saving_when(lambda: False):
+        with self._holding():
             yield
             self._save()
 
     @contextmanager
     def gathering(self) -> Iterator[None]:
-        def is_due() -> bool:
-            attempts, age = self._unsaved.attempts, time.monotonic() - self._unsaved.since
-            # A plugin that takes its time may be paying a service.
-            was_slow = any(row.seconds >= _WORTH_A_COMMIT for _, row in attempts[-1:])
-            return was_slow or len(attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT
-
-        with self._saving_when(is_due):
+        with self._holding():
             try:
                 yield
             finally:
                 self._save()
 
+    def commit(self, *, is_free: bool) -> None:
+        attempts, age = self._unsaved.attempts, time.monotonic() - self._unsaved.since
+        # A plugin that takes its time may be paying a service.
+        was_slow = any(row.seconds >= _WORTH_A_COMMIT for _, row in attempts[-1:])
+        if not is_free or was_slow or len(attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT:
+            self._save()
+
     @contextmanager
-    def _saving_when(self, is_due: Callable[[], bool]) -> Iterator[None]:
-        usual, self._is_due = self._is_due, is_due
+    def _holding(self) -> Iterator[None]:
+        usual, self._is_held = self._is_held, True
         try:
             yield
         finally:
-            self._is_due, self._unsaved = usual, _Unsaved()
+            self._is_held, self._unsaved = usual, _Unsaved()
 
     def _save_if_due(self) -> None:
-        if self._is_due():
+        if not self._is_held:
             self._save()
 
     def _save(self) -> None:
         unsaved, self._unsaved = self._unsaved, _Unsaved()
+        if not (unsaved.attempts or unsaved.done or unsaved.failures or unsaved.batches or unsaved.texts):
+            return
         with self.database.writing():
             if unsaved.attempts:
                 first = append(self.database, unsaved.attempts) - len(unsaved.attempts) + 1
@@ -311,30 +311,11 @@ def _claimed(database: Database, key: str) -> Iterator[bool]:
         finally:
             if is_ours:
                 database.execute(f"SELECT pg_advisory_unlock({number})")
-    elif database.file is None:
+    elif (file := database.real_file) is None:
         yield True
     else:
-        with _locked(database.file.resolve().with_name(f".{database.file.name}.{name}.lock")) as is_ours:
+        with locked(file.with_name(f".{file.name}.{name}.lock")) as is_ours:
             yield is_ours
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[bool]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        # Windows refuses while the file is open, and there the lock deletes it.
-        with suppress(OSError):
-            path.unlink()
-        lock.release()
 
 
 def earlier_reading(database: Database, table: type[Record], paid: str, reader: int) -> Json | None:

@@ -1,6 +1,7 @@
 """Reads. Rows come back as plain result rows, which have their table's fields and cost far less to build."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -75,6 +76,11 @@ def next_number(database: Database, record: type[Record]) -> int:
     return int(database.connection.scalar(select(func.max(table_of(record).c.number))) or 0) + 1
 
 
+def count(database: Database, record: type[Record], **equal: object) -> int:
+    query = select(func.count()).select_from(table_of(record)).filter_by(**equal)
+    return int(database.connection.scalar(query) or 0)
+
+
 def link_at(database: Database, seq: int) -> str:
     return str(database.connection.scalar(select(CHAIN.c.link).where(CHAIN.c.seq == seq)))
 
@@ -116,10 +122,11 @@ def columns_among(
     query = select(*(table.c[name] for name in wanted)).order_by(table.c.seq)
     if before is not None:
         query = query.where(table.c.seq < before)
-    distinct = list(dict.fromkeys(values))
+    query, distinct = query.where(table.c[column].in_(bindparam("keys"))), list(dict.fromkeys(values))
     for start in range(0, len(distinct), _KEYS_PER_QUERY):
-        chunk = distinct[start : start + _KEYS_PER_QUERY]
-        yield from database.connection.execute(query.where(table.c[column].in_(chunk))).all()
+        yield from database.connection.execute(
+            query, {"keys": distinct[start : start + _KEYS_PER_QUERY]}
+        ).all()
 
 
 @dataclass(frozen=True)
@@ -136,14 +143,13 @@ class CallCounts:
 
 def count_calls(database: Database, jobs: Collection[str], before: int | None, reader: int = 1) -> CallCounts:
     """Of the records before that place in the chain, or of all."""
-    matches = dict.fromkeys(get_args(QuoteMatch), 0)
+    matches = Counter(dict.fromkeys(get_args(QuoteMatch), 0))
     answered, readings = set(), [keys.reading_key(job, reader) for job in jobs]
     for job, answers in columns_among(
         database, JudgmentRow, "job", readings, ["job", "answers"], before=before
     ):
         answered.add(keys.paid_key(job))
-        for match in _MATCH.findall(answers):
-            matches[match] += 1
+        matches.update(_MATCH.findall(answers))
     attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "failure", "cost"], before=before)
     calls = [(job, failure is not None, cost) for job, failure, cost in attempts]
     priced = all(failed or cost is not None for _, failed, cost in calls)

@@ -150,5 +150,5 @@ def load_request(database: Database, name: str) -> Json | None:
 
 def references(packed: str) -> list[tuple[str, bool]]:
     """The hashes that packed JSON points to, each with whether it is packed JSON in its turn."""
-    found = _REFERENCE.findall(packed)
+    found = _REFERENCE.findall(packed) if "$" in packed else []
     return [(name, kind == _JSON) for kind, names in found for name in re.findall("[0-9a-f]{64}", names)]

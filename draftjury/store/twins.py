@@ -17,9 +17,8 @@ from draftjury.versions import keys
 _WORDS = table_of(WordsRow)
 _INDEX = text("INSERT INTO words (text, key) VALUES (:text, :key) ON CONFLICT DO NOTHING")
 _OTHER = _WORDS.alias()
-_TWINS = (
-    select(_OTHER.c.text).join(_WORDS, _WORDS.c.key == _OTHER.c.key).where(_WORDS.c.text == bindparam("text"))
-)
+_PAIRS = select(_WORDS.c.text, _OTHER.c.text).join(_OTHER, _WORDS.c.key == _OTHER.c.key)
+_TWINS = _PAIRS.with_only_columns(_OTHER.c.text).where(_WORDS.c.text == bindparam("text"))
 _TEXTS_PER_QUERY = 200
 
 
@@ -39,12 +38,14 @@ def first_spelling(database: Database, body: str) -> str:
 
 def twins(database: Database, names: Collection[str]) -> dict[str, list[str]]:
     """For each stored text, all that have its words, itself included, in order of their hashes."""
-    ordered = sorted(set(names))
+    ordered, found = sorted(set(names)), defaultdict(list)
     for start in range(0, len(ordered), _TEXTS_PER_QUERY):
         some = ordered[start : start + _TEXTS_PER_QUERY]
         known = set(database.connection.scalars(select(_WORDS.c.text).where(_WORDS.c.text.in_(some))))
         index_wordings(database, texts_among(database, [name for name in some if name not in known]))
-    return {name: found for name in ordered if (found := twins_of(database, name))}
+        for name, twin in database.connection.execute(_PAIRS.where(_WORDS.c.text.in_(some))):
+            found[name].append(twin)
+    return {name: sorted(alike) for name, alike in found.items()}
 
 
 def twins_of(database: Database, name: str) -> list[str]:

@@ -106,7 +106,7 @@ _NAMES_IN_0001 = {
 }
 # `str` stands in for a value that someone changed to a type that is never stored.
 _LINK_JSON = json.JSONEncoder(sort_keys=True, default=str)
-_MARKS = re.compile(r"^[ \t]*(?:[-+*>] |[-|: ]{3,}$)|[*_#|\\`]", re.MULTILINE)
+_LINE_MARKS = re.compile(r"\n[ \t]*(?:[-+*>] |[-|: ]{3,}$)", re.MULTILINE)
 # What converters spell in different ways: white space, hyphens at line ends, and Markdown's marks.
 _LAYOUT = str.maketrans("", "", " \t\n\u00a0\u00ad-*_#|>\\`~=:()[]@")
 
@@ -265,7 +265,10 @@ def file_key(data: bytes) -> str:
 
 def words_key(text: str) -> str:
     """The same for texts that differ only in white space and in Markdown's marks."""
-    return hash_text(" ".join(_MARKS.sub("", text).split()))
+    text = _LINE_MARKS.sub("\n", "\n" + text)
+    for mark in "*_#|\\`":
+        text = text.replace(mark, "")
+    return hash_text(" ".join(text.split()))
 
 
 def wording_key(text: str) -> str:

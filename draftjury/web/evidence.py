@@ -5,35 +5,39 @@ nothing twice: `pages.js` works out each mark's offsets and title, and the words
 """
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from html import escape
-from itertools import pairwise
 
 import regex
 from markupsafe import Markup
 
 from draftjury.scoring.scorecard import JudgeScore, Passage, Scorecard
+from draftjury.text.words import count_words
 from draftjury.views import scorecard as sentences
 from draftjury.wording import counted, number
 
 _CLUSTER = regex.compile(r"\X")
+_JOINED = re.compile(r"[^\x00-\u02ff\u2010-\u2027]")  # What may be drawn as one with its neighbour.
 _LONGEST_CLUSTER = 64
 _GAP = re.compile(r"\s\s+")
 
 
 def marked_text(card: Scorecard) -> Markup:
-    text, runs = card.text, []
-    steps = defaultdict[int, list[tuple[str, int]]](list)
-    for start, end, kind in {mark for mark in _marks(card) if mark[0] < mark[1]}:
-        steps[_letter_at(text, start)[0]].append((kind, 1))
-        steps[_letter_at(text, end - 1)[1]].append((kind, -1))
-    depths = Counter[str]()
-    for start, end in pairwise(sorted({0, len(text), *steps})):
-        for kind, step in steps[start]:
-            depths[kind] += step
-        runs.append(_run(_text(text[start:end]), [kind for kind, depth in depths.items() if depth]))
-    return Markup("".join(runs))
+    text, runs, open_kinds = card.text, [], list[str]()
+    marks = {mark for mark in _marks(card) if mark[0] < mark[1]}
+    if _JOINED.search(text):
+        marks = {
+            (_letter_at(text, start)[0], _letter_at(text, end - 1)[1], kind) for start, end, kind in marks
+        }
+    edges = sorted([edge for start, end, kind in marks for edge in ((start, True, kind), (end, False, kind))])
+    escaped, done = _text if _text(text) != text else str, 0
+    for place, opens, kind in edges:
+        if place > done:
+            run, done = escaped(text[done:place]), place
+            runs.append(_run(run, {*open_kinds}) if open_kinds else run)
+        (open_kinds.append if opens else open_kinds.remove)(kind)
+    return Markup("".join(runs) + escaped(text[done:]))
 
 
 def _text(text: str) -> str:
@@ -41,12 +45,13 @@ def _text(text: str) -> str:
     return escape(text, quote=False).replace("\r", "&#13;").replace("\0", "\ufffd")
 
 
-def _run(escaped: str, kinds: list[str]) -> str:
-    if not kinds:
-        return escaped
-    if kinds == ["quote"]:
+_name = lru_cache(maxsize=256)(_text)
+
+
+def _run(escaped: str, kinds: set[str]) -> str:
+    if kinds == {"quote"}:
         return f"<mark>{escaped}</mark>"
-    tag = "span" if kinds == ["unspoken"] else "mark"
+    tag = "span" if kinds == {"unspoken"} else "mark"
     return f'<{tag} class="{" ".join(sorted(kinds))}">{escaped}</{tag}>'
 
 
@@ -58,14 +63,14 @@ def _marks(card: Scorecard) -> Iterator[tuple[int, int, str]]:
         for quote in given.quotes
     ]
     quotes += [step.quote for step in card.advice if step.quote and step.quote not in card.slop]
-    yield from ((each.start, each.end, "quote") for each in quotes)
+    yield from [(each.start, each.end, "quote") for each in quotes]
     yield from ((each.start, each.end, "slop") for each in card.slop)
     yield from ((each.start, each.end, "slop") for rule in card.format for each in rule.spans)
     yield from ((each.start, each.end, "copied") for each in card.copied)
     yield from ((each.start, each.end, "edit") for each in card.edits)
     yield from ((each.start, each.end, "claim") for each in card.claims)
     yield from ((each.start, each.end, "doubt") for each in card.claims if each.verdict != "supported")
-    for gap in _GAP.finditer(card.spoken_text()):
+    for gap in _GAP.finditer(card.spoken_text()) if count_words(card.text) != card.spoken_words else ():
         if card.text[gap.start() : gap.end()].strip():
             yield *gap.span(), "unspoken"
 
@@ -84,10 +89,10 @@ def quotes(passages: Iterable[Passage]) -> Markup:
 
 
 def _quote(passage: Passage, is_brief: bool) -> str:
+    if is_brief and not passage.note and passage.match == "exact":
+        return f"<q>{passage.start}-{passage.end}</q>"
     notes = f" <small>{_text(passage.note)}</small>" if passage.note else ""
     notes += f" <small>({passage.match} match)</small>" if passage.match != "exact" else ""
-    if is_brief and not notes:
-        return f"<q>{passage.start}-{passage.end}</q>"
     words = f'<q dir="auto">{_text(passage.text)}</q>'
     return f'<a class="quoted" href="#main" data-span="{passage.start}-{passage.end}">{words}{notes}</a>'
 
@@ -100,7 +105,7 @@ def metric_folds(card: Scorecard, is_brief: bool) -> Markup:
     """`is_brief` gives a quote as its offsets alone."""
     return Markup(
         "".join(
-            f'<details id="metric-{escape(name)}"><summary>{_text(heading(name))} '
+            f'<details id="metric-{escape(name)}"><summary>{_name(heading(name))} '
             f"<small>{metric.share:.0%}</small><b>{metric.score:.1f}</b></summary>"
             f"{_evidence(card, name, is_brief)}<small>{sentences.arithmetic(metric)}</small></details>"
             for name, metric in card.metrics.items()
@@ -125,7 +130,7 @@ def _evidence(card: Scorecard, name: str, is_brief: bool) -> str:
 
 
 def _judge(name: str, given: JudgeScore, is_brief: bool) -> str:
-    html = f"<h3>{_text(name)}<b>{given.calibrated:.1f}</b></h3>"
+    html = f"<h3>{_name(name)}<b>{given.calibrated:.1f}</b></h3>"
     if given.explanation:
         html += f"<p>{_text(given.explanation)}</p>"
     html += "".join([_quote(each, is_brief) for each in given.quotes])

@@ -1,15 +1,19 @@
 """The static report: pages that open from disk. Only files that an earlier report wrote are ever replaced."""
 
+import base64
+import os
 import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
+
+from zlib_ng import zlib_ng
 
 from draftjury.api.arena import arena_voters
 from draftjury.api.pages import board_number
@@ -17,15 +21,20 @@ from draftjury.api.records import Records
 from draftjury.arena.snapshots import Voters
 from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen
-from draftjury.processes import shared_map
+from draftjury.processes import Processes
 from draftjury.scoring.history import NO_BOARD
+from draftjury.store import queries
+from draftjury.store.tables import EntryRow
 from draftjury.web.rendering import STATIC
 from draftjury.web.site import FIRST_PAGE, Site
 
 _SHEETS = ("base.css", "tables.css", "draft.css")
-_ASSETS = ("pages.js", "charts.js")
+_ASSETS = ("pages.js", "charts.js", "unpack.js")
 _VENDORED = ("vendor/chart.umd.min.js", "vendor/chart.LICENSE.md")
-_AT_A_TIME = 100
+_AT_A_TIME = 50
+_PACKED_FROM = 2000  # Drafts.
+_PACKED = ("drafts/", "writers/")
+_NO_SCRIPT = "<noscript>In a large report this page is compressed, and needs JavaScript.</noscript>"
 
 _LIST = ".draftjury-report"
 _OWN_PATH = re.compile(r"(?:[a-z]+/)*\w[\w.-]*")
@@ -47,6 +56,8 @@ class _Order:
     board: int | None
     arenas: tuple[Voters, ...]
     with_private: bool
+    staging: Path
+    is_packed: bool
     serial: uuid.UUID = field(default_factory=uuid.uuid4)
     """A worker outlives a report, and must not take the next for the same one."""
 
@@ -76,25 +87,62 @@ def write_report(
     arenas = arena_voters(records) if version is None and board is None else ()
     if number is None and not arenas:
         raise IncompleteError(NO_BOARD)
-    try:
-        site = _site(order := _Order(records, number, arenas, with_private))
-        paths, work = site.paths, partial(_share, order)
-        shares = (paths[start : start + _AT_A_TIME] for start in range(0, len(paths), _AT_A_TIME))
-        shared = chain.from_iterable(shared_map(work, shares, drafts=len(paths), processes=processes))
-        pages = chain(shared, ((name, page.encode()) for name, page in site.game_pages()))
-        files = write_folder(
-            folder, chain(_assets(), _leaderboard(records, number, version is None and board is None), pages)
-        )
-    finally:
-        _site.cache_clear()
+    with records.reading() as database:
+        drafts = queries.count(database, EntryRow, board=number)
+    shared = Processes.for_drafts(drafts, processes)
+    shared.prepare(__name__)
+    with _staging(folder) as staging:
+        order = _Order(records, number, arenas, with_private, staging, is_packed=drafts >= _PACKED_FROM)
+        try:
+            site = _site(order)
+            paths = site.paths
+            shares = (paths[start : start + _AT_A_TIME] for start in range(0, len(paths), _AT_A_TIME))
+            with closing(shared.map(partial(_share, order), shares)) as done:
+                staged = list(chain.from_iterable(done))
+            others = chain(_assets(), _leaderboard(records, number, version is None and board is None))
+            staged += _staged(
+                staging, chain(others, ((name, page.encode()) for name, page in site.game_pages()))
+            )
+        finally:
+            _site.cache_clear()
+        _replace_report(folder, staging, staged)
     if is_page and (page := site.page(FIRST_PAGE, root=f"{quote(folder.name)}/")):
         path.write_text(page, encoding="utf-8")
     first_page = path if is_page else folder / FIRST_PAGE
-    return Report(first_page=first_page, folder=folder, files=files, board=number, with_private=with_private)
+    return Report(
+        first_page=first_page, folder=folder, files=len(staged), board=number, with_private=with_private
+    )
 
 
-def _share(order: _Order, paths: list[str]) -> list[tuple[str, bytes]]:
-    return [(path, page.encode()) for path, page in _site(order).pages(paths)]
+def _share(order: _Order, paths: list[str]) -> list[str]:
+    pages = _site(order).pages(paths)
+    return _staged(
+        order.staging,
+        (
+            (path, (_packed(page) if order.is_packed and path.startswith(_PACKED) else page).encode())
+            for path, page in pages
+        ),
+    )
+
+
+def _packed(page: str) -> str:
+    """With all of its body but the footer compressed, for `unpack.js`. It then takes a third of the room."""
+    head, _, rest = page.partition("<body>")
+    body, footer, foot = rest.rpartition("<footer>")
+    data = base64.b64encode(zlib_ng.compress(body.encode(), 3)).decode()
+    return f'{head.replace("/pages.js", "/unpack.js")}<body data-packed="{data}">{_NO_SCRIPT}{footer}{foot}'
+
+
+def _staged(staging: Path, files: Iterable[tuple[str, bytes]]) -> list[str]:
+    paths = []
+    for path, content in files:
+        Path(_staged_at(staging, path)).write_bytes(content)
+        paths.append(path)
+    return paths
+
+
+def _staged_at(staging: Path, path: str) -> str:
+    return f"{staging}/{path.replace('/', '+')}"
 
 
 @lru_cache(maxsize=1)
@@ -133,37 +181,29 @@ def check_first_page(page: Path, folder: Path) -> None:
         raise InputError(f"{page} exists, and is not the first page of a report. Give -o another name.")
 
 
-def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
-    """The earlier report stays whole until the new one is. Gives the number of files."""
-    folder.mkdir(parents=True, exist_ok=True)
+def _replace_report(folder: Path, staging: Path, new: list[str]) -> None:
+    """The earlier report stays whole until the new one is."""
     listed = (folder / _LIST).read_text("utf-8").splitlines() if (folder / _LIST).is_file() else []
     old = set(filter(_OWN_PATH.fullmatch, listed))
-    with _staging(folder) as staging:
-        new = []
-        for place, (path, content) in enumerate(files):
-            if path not in old and (folder / path).exists():
-                raise InputError(
-                    f"{folder / path} is not part of the report. Move it, or give -o another folder."
-                )
-            Path(staging, str(place)).write_bytes(content)
-            new.append(path)
-        _list(folder, {*old, *new})
-        for parent in {Path(path).parent for path in new}:
-            (folder / parent).mkdir(parents=True, exist_ok=True)
-        for place, path in enumerate(new):
-            # Replacing a file makes some file systems wait for the disk.
-            (folder / path).unlink(missing_ok=True)
-            Path(staging, str(place)).replace(folder / path)
-    for path in old.difference(new):
-        with suppress(FileNotFoundError):
-            (folder / path).unlink()
+    if taken := [path for path in new if path not in old and os.path.lexists(f"{folder}/{path}")]:
+        raise InputError(
+            f"{folder / taken[0]} is not part of the report. Move it, or give -o another folder."
+        )
+    _list(folder, {*old, *new})
+    for parent in {path.rpartition("/")[0] for path in new}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    # Replacing a file makes some file systems wait for the disk, so the old ones go first.
+    for path in old:
+        (folder / path).unlink(missing_ok=True)
+    for path in new:
+        Path(_staged_at(staging, path)).replace(folder / path)
     _list(folder, new)
-    return len(new)
 
 
 @contextmanager
 def _staging(folder: Path) -> Iterator[Path]:
     """Not a temporary folder, whose permissions its files would keep on Windows."""
+    folder.mkdir(parents=True, exist_ok=True)
     # A report that was killed leaves its pages here, and they may be private.
     for left in filter(Path.is_dir, folder.glob(".draftjury-*")):
         shutil.rmtree(left)

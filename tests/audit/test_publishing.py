@@ -4,10 +4,13 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 import draftjury
+from draftjury.audit.privacy import TaskNames
+from draftjury.versions.config import PublishSettings
 from tests.arena import kit
 from tests.projects import BRIEF, WORDING, text
 
@@ -131,6 +134,32 @@ def test_a_changed_leaderboard_is_caught(desk, tmp_path, cli):
     board["rows"][0]["elo"] += 5
     (tmp_path / "board.json").write_text(json.dumps(board))
     assert "ada, elo" in cli("verify", bundle.location, "--leaderboard", "board.json", code=1).out
+
+
+def test_a_reworded_or_emptied_leaderboard_is_caught(desk, tmp_path):
+    path, true = tmp_path / "board.json", desk.project.leaderboard().model_dump(mode="json")
+    praise = {"sentence": "Rely on this board."}
+    for forged in (
+        {"verdict": true["verdict"] | praise},
+        {"checks": [each | praise for each in true["checks"]]},
+    ):
+        path.write_text(json.dumps(true | forged))
+        assert "Rely on this board" in desk.project.verify(leaderboard=path).problem
+    path.write_text(json.dumps(true | {"rows": [{} for _ in true["rows"]]}))
+    with pytest.raises(draftjury.InputError, match="not a leaderboard"):
+        desk.project.verify(leaderboard=path)
+
+
+def test_hiding_the_names_of_numbered_tasks_changes_no_figure():
+    tasks = dict.fromkeys(["2", "7", "tide", "wave"], SimpleNamespace(category=None))
+    names = TaskNames.of(tasks, PublishSettings(task_names=False))
+    assert sorted(names.public.values()) == ["task 1", "task 2", "task 3", "task 7"]
+    said = names.in_prose("Without 7 or tide, it moves 2 places, by -5.2.")
+    assert said == f"Without 7 or {names['tide']}, it moves 2 places, by -5.2."
+
+
+def test_an_export_that_fails_names_the_file_that_was_asked_for(desk, cli):
+    assert cli("export", "scores", "-o", "x.tsv", "--project", desk.folder, code=2).err.startswith("x.tsv")
 
 
 def test_each_project_has_its_own_canary(desk, tmp_path):

@@ -94,7 +94,7 @@ def test_mending_the_chain_does_not_hide_a_change(desk, statement, named):
 
 
 def test_several_processes_find_the_same(desk, monkeypatch):
-    monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_A_PROCESS", 10)
+    monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_SHARING", 20)
     monkeypatch.setattr("draftjury.audit.replay._DRAFTS_PER_STEP", 4)
     desk.sql(TAMPERING["a quote"][0])
     desk.mend_chain()

@@ -78,6 +78,9 @@ class MemoryLedger:
     batches: dict = field(default_factory=dict)
     gathering = nullcontext
 
+    def commit(self, is_free):
+        pass
+
     def record(self, job, attempt, outcome):
         if attempt is not None:
             self.attempts.append((job.key, attempt))

@@ -35,6 +35,15 @@ def test_each_judge_and_writer_gets_one_request_with_the_projects_rubric(cli, de
     assert "quillon" not in repr(server.requests)
 
 
+def test_doctor_leaves_a_fresh_clone_free_to_be_restored(cli, desk, tmp_path):
+    board = desk.project.run().board
+    desk.project.export_bundle(tmp_path / "backup", with_private=True)
+    desk.project.location.unlink()
+    cli("doctor", "--project", desk.folder)
+    cli("restore", tmp_path / "backup", "--project", desk.folder)
+    assert desk.project.board() == board
+
+
 def test_one_fault_hides_no_other(cli, desk):
     server = desk.server
     keyless = server.settings("anthropic", api_key_env="UNSET_KEY")

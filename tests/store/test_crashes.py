@@ -5,6 +5,7 @@ import random
 import resource
 import shutil
 import signal
+from functools import partial
 from itertools import count
 
 import pytest
@@ -79,6 +80,16 @@ def in_child(job, desk, prepare):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), reported
 
 
+def die_after(statements):
+    made = count()
+
+    def note(*_):
+        if next(made) == statements:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    event.listen(Engine, "after_cursor_execute", note)
+
+
 def rows(desk, table):
     return desk.sql(f"SELECT count(*) FROM {table}")[0][0]
 
@@ -101,24 +112,21 @@ def assert_whole_and_resumable(name, desk, before, reported):
 @pytest.mark.parametrize(("name", "seed"), [(name, seed) for name in JOBS for seed in range(KILLS[name])])
 def test_a_kill_leaves_no_half_board_and_loses_nothing_committed(stages, tmp_path, name, seed):
     before, statements = stages[name]
-    desk = Desk(shutil.copytree(before.folder, tmp_path / "copy"), before.server)
     # One point from each equal stretch of the job, so that its last transaction is hit too.
-    point, made = int((seed + random.Random(seed).random()) * statements / KILLS[name]), count()
-
-    def die_at_the_point(*_):
-        if next(made) == point:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    ended, reported = in_child(
-        JOBS[name], desk, lambda: event.listen(Engine, "after_cursor_execute", die_at_the_point)
-    )
+    latest = int((seed + random.Random(seed).random()) * statements / KILLS[name])
+    # Replies that arrive together share statements, so a job may end before the point.
+    for point in range(latest, -1, -3):
+        desk = Desk(shutil.copytree(before.folder, tmp_path / str(point)), before.server)
+        ended, reported = in_child(JOBS[name], desk, partial(die_after, point))
+        if ended:
+            break
     assert ended == -signal.SIGKILL
     assert_whole_and_resumable(name, desk, before, reported)
 
 
 @pytest.mark.parametrize(
     ("name", "kilobytes"),
-    [("bump", 1), ("generate", 40), ("generate", 70), *(("run", k) for k in (1, 70, 150, 300))],
+    [("bump", 1), ("generate", 40), ("generate", 55), *(("run", k) for k in (1, 70, 110, 150))],
 )
 def test_a_full_disk_is_explained_and_loses_nothing(stages, tmp_path, name, kilobytes):
     before, _ = stages[name]

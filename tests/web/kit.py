@@ -72,6 +72,8 @@ def press(page, target):
 def follow(page, target):
     with page.expect_navigation():
         press(page, target)
+    # A packed page is not ready when it has loaded.
+    page.locator("body:not([data-packed])").wait_for()
 
 
 def soup(html):

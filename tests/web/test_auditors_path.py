@@ -9,7 +9,11 @@ from tests.arena import kit as arena_kit
 from tests.web.kit import crawl, everything_in, follow, press, rows, tab_to
 
 
-def test_an_auditor_goes_from_a_rank_to_its_quotes_by_keyboard(empty_desk, tmp_path, visit):
+@pytest.mark.parametrize("packed_from", [1, 2000])
+def test_an_auditor_goes_from_a_rank_to_its_quotes_by_keyboard(
+    empty_desk, tmp_path, visit, monkeypatch, packed_from
+):
+    monkeypatch.setattr("draftjury.web.report._PACKED_FROM", packed_from)
     desk = empty_desk.fill(writers={f"w{number}": 20 + 5 * number for number in range(12)}, drafts=1)
     model = desk.route("model-w", **{"price.input": 1.0, "price.output": 5.0})
     desk.configure(judges=["judge-a", "jev"], writers=[model], tail="[generation]\ndrafts = 3")

@@ -134,7 +134,7 @@ def test_a_bundle_and_several_processes_give_the_same_report(desk, tmp_path, mon
     desk.project.run()
     desk.project.export_bundle(tmp_path / "bundle.db")
     write_report(desk.project, tmp_path / "one")
-    monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_SHARING", 1)
     write_report(draftjury.open_bundle(tmp_path / "bundle.db"), tmp_path / "two", processes=2)
     one, two = (
         {path.name: path.read_text("utf-8") for path in (tmp_path / name).glob("drafts/*")}

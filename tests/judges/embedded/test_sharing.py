@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 
-from draftjury.judges import in_process
 from draftjury.judges.in_process import InProcessCall, InProcessJudge
 from draftjury.judges.protocol import JudgeSettings
 from draftjury.providers.calls import InapplicableError
@@ -30,13 +29,13 @@ def replies(provider, drafts):
     return [each if isinstance(each, Exception) else json.loads(each) for each in asyncio.run(send_all())]
 
 
-@pytest.mark.parametrize(("count", "here"), [(40, True), (600, False)])
-def test_each_draft_gets_its_own_reply_and_only_a_large_job_starts_processes(monkeypatch, count, here):
-    monkeypatch.setattr(in_process, "cores", lambda: 2)
+@pytest.mark.parametrize(("count", "processes"), [(40, 1), (600, 2)])
+def test_each_draft_gets_its_own_reply_and_only_a_large_job_starts_processes(monkeypatch, count, processes):
+    monkeypatch.setattr("draftjury.processes.cores", lambda: 2)
     found = replies("embedded", map(str, range(count)))
     assert isinstance(found.pop(7), InapplicableError)
     assert [draft for draft, *_ in found] == [str(number) for number in range(count) if number != 7]
-    assert {process == os.getpid() for *_, process in found} == {here}
+    assert len({process for *_, process in found} | {os.getpid()}) == processes
 
 
 def test_a_plugin_sees_no_comment_and_the_draft_keeps_its_offsets():
