@@ -184,12 +184,12 @@ def _spreads(
         "drafts": with_other_drafts(grid, settings),
         "tasks": with_other_tasks(point.outcomes, settings),
     }
-    # Other tasks are the quicker to make, so the threads start on them.
-    boards = chain.from_iterable(resamples[kind] for kind in reversed(kinds))
+    # The kinds take turns, so that making the next batch takes about as long as playing this one.
+    boards = chain.from_iterable(zip(*(resamples[kind] for kind in kinds), strict=True))
     ratings = rate(boards, len(kinds) * settings.replicates, grid.sizes.shape, settings, resampled=True)
     return {
-        kind: spread(grid, point.elo, seed_errors, replicates, kind, settings)
-        for kind, replicates in zip(kinds, np.split(ratings, len(kinds))[::-1], strict=True)
+        kind: spread(grid, point.elo, seed_errors, ratings[turn :: len(kinds)], kind, settings)
+        for turn, kind in enumerate(kinds)
     }
 
 

@@ -39,7 +39,7 @@ def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tup
     lines, timings = classified(whole)
     has_marks = not {line.kind for line in lines} <= {"prose"}
     if is_script is None:
-        marks = timings + (has_marks and _count_marks(lines))
+        marks = timings + (has_marks and len(list(islice(_marks(lines), 2))))
         is_script = marks >= 2 or marks + count_cues("\n".join([line.text for line in lines])) >= 2
     silent = set(_chat(lines))
     if has_marks or is_script:
@@ -65,18 +65,19 @@ def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tup
     return speech, is_script
 
 
-def _count_marks(lines: Lines) -> int:
+def _marks(lines: Lines) -> Iterator[ScriptLine]:
     """Labels, beats such as "Hook", and names in capitals that recur above speech."""
-    marked = [(line, below) for line, below in pairwise(lines + lines[:1]) if line.kind != "prose"]
+    pairs = pairwise(lines + lines[:1])
     names = Counter(
-        [line.name for line, below in marked if line.kind == "likely heading" and below.kind == "prose"]
+        [line.name for line, below in pairs if line.kind == "likely heading" and below.kind == "prose"]
     )
-    return sum(
-        line.kind in ("speaker", "cue")
-        or names[line.name] > 1
-        or bool((line.level or line.kind == "beat") and cues.SCRIPT_BEAT.search(line.name))
-        for line, _ in marked
-    )
+    for line in lines:
+        if line.kind != "prose" and (
+            line.kind in ("speaker", "cue")
+            or names[line.name] > 1
+            or ((line.level or line.kind == "beat") and cues.SCRIPT_BEAT.search(line.name))
+        ):
+            yield line
 
 
 def _speech_start(line: ScriptLine, is_script: bool) -> int:
