@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import count, filterfalse
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -31,7 +31,7 @@ _PUBLIC_SETTINGS = ("name", "provider", "model", "kind", "lab", "effort", "meani
 _PROSE = {"note", "notes", "reason", "sentence", "label", "title", "finding", "stale", "worst", "next_step"}
 _QUOTING_LAYERS = ("format", "generation")
 _TEXTS_PER_QUERY = 200
-_LETTER = re.compile(r"[^\W\d_]")
+_SMALL_NUMBER = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,2})?")
 
 
 def canary(database: Database) -> str:
@@ -104,8 +104,8 @@ class TaskNames:
     def of(cls, tasks: Mapping[str, StoredTask], settings: PublishSettings) -> "TaskNames":
         if settings.task_names:
             return cls({})
-        # A name without letters gives no subject away, and in a sentence it cannot be told from a figure.
-        numbers = {name: name for name in tasks if not _LETTER.search(name)}
+        # A small number gives no subject away, and in a sentence it cannot be told from a figure.
+        numbers = {name: name for name in tasks if _SMALL_NUMBER.fullmatch(name)}
         free = (str(number) for number in count(1) if str(number) not in tasks)
         # The order of the other names would give some of them away.
         numbers |= zip(sorted(tasks.keys() - numbers.keys(), key=hash_text), free, strict=False)
@@ -126,7 +126,8 @@ class TaskNames:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        names = "|".join(map(re.escape, sorted(filter(_LETTER.search, self.public), key=len, reverse=True)))
+        hidden = filterfalse(_SMALL_NUMBER.fullmatch, self.public)
+        names = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
         return re.compile(rf"(?<![\w-])(?:{names or '(?!)'})(?![\w-])")
 
     def _renamed(self, value: Any, name: str) -> Any:

@@ -296,7 +296,10 @@ def _by_arrow(
     for place, chunks in zip(kinds, read.columns, strict=True):
         column = chunks.combine_chunks()
         if column.type == arrow.float64():
-            found[int(place)] = Column(Numbers(_floats(column)), np.arange(len(column), dtype=np.int32))
+            # Arrow also reads "NaN", which must not pass for a blank.
+            if np.isnan(numbers := _floats(column)).sum() > column.null_count:
+                return None
+            found[int(place)] = Column(Numbers(numbers), np.arange(len(column), dtype=np.int32))
         elif "\n " in "\n".join(("", *(values := tuple(column.dictionary.to_pylist())))):
             return None
         else:

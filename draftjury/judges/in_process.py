@@ -107,10 +107,13 @@ class _Sharing:
         self._filling = None
         if self._waiting >= _AT_ONCE:
             self._processes = self._processes or Processes()
-        if self._processes:
-            return await asyncio.wrap_future(self._processes.begin(partial(_replies, self._scorer, share)))
         async with self._turn:
-            return await asyncio.to_thread(_replies, self._scorer, share)
+            if not self._processes:
+                return await asyncio.to_thread(_replies, self._scorer, share)
+            # A thread would cost a tenth more. So a share may run here, and the other judges go next.
+            begun = self._processes.begin(partial(_replies, self._scorer, share))
+            await asyncio.sleep(0)
+        return await asyncio.wrap_future(begun)
 
 
 def _replies(scorer: Scorer, share: Sequence[Json]) -> list[str | Exception]:

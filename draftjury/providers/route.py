@@ -4,10 +4,11 @@ Only `open`, `send`, `close` and the methods of `Batches` need a key, a network 
 """
 
 import inspect
+import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
@@ -282,7 +283,10 @@ class LocalRoute:
         pass
 
 
-_IDLE_THREADS: SimpleQueue[SimpleQueue[Callable[[], None]]] = SimpleQueue()
+@cache
+def _idle_threads(process: int) -> SimpleQueue[SimpleQueue[Callable[[], None]]]:
+    """Their inboxes. A forked process has none of its parent's threads."""
+    return SimpleQueue()
 
 
 async def _in_thread(work: Callable[[], Result]) -> Result:
@@ -300,7 +304,7 @@ async def _in_thread(work: Callable[[], Result]) -> Result:
                 future.set_exception(error)
 
     try:
-        inbox = _IDLE_THREADS.get_nowait()
+        inbox = _idle_threads(os.getpid()).get_nowait()
     except Empty:
         threading.Thread(target=_keep_serving, args=[inbox := SimpleQueue()], daemon=True).start()
     inbox.put(serve)
@@ -310,4 +314,4 @@ async def _in_thread(work: Callable[[], Result]) -> Result:
 def _keep_serving(inbox: SimpleQueue[Callable[[], None]]) -> None:
     while True:
         inbox.get()()
-        _IDLE_THREADS.put(inbox)
+        _idle_threads(os.getpid()).put(inbox)

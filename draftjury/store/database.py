@@ -164,7 +164,7 @@ def connect(
 @contextmanager
 def locked(path: Path) -> Iterator[bool]:
     """Whether this file's lock was free. It dies with its process, and the file goes with it."""
-    from portalocker import AlreadyLocked, LockFlags, lock
+    from portalocker import AlreadyLocked, LockException, LockFlags, lock
 
     is_left = False
     with path.open("ab", buffering=0) as file:
@@ -174,6 +174,10 @@ def locked(path: Path) -> Iterator[bool]:
             is_ours = os.fstat(file.fileno()).st_nlink > 0
         except AlreadyLocked:
             is_ours = False
+        except LockException:
+            raise InputError(
+                f"Files in {path.parent} cannot be locked. Use a local disk, or PostgreSQL."
+            ) from None
         try:
             yield is_ours
         finally:

@@ -128,7 +128,7 @@ class StoreLedger(Generic[Result]):
     def commit(self, *, is_free: bool) -> None:
         attempts, age = self._unsaved.attempts, time.monotonic() - self._unsaved.since
         # A plugin that takes its time may be paying a service.
-        was_slow = any(row.seconds >= _WORTH_A_COMMIT for _, row in attempts[-1:])
+        was_slow = any(row.seconds >= _WORTH_A_COMMIT for _, row in attempts)
         if not is_free or was_slow or len(attempts) >= _JOBS_PER_COMMIT or age >= _SECONDS_PER_COMMIT:
             self._save()
 

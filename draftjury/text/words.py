@@ -3,7 +3,7 @@
 import re
 import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import filterfalse, repeat
 from pathlib import Path
@@ -238,23 +238,18 @@ def is_english(text: str) -> bool:
         # As many again from the end, and from the middle of what is left.
         rest, *last = sample.pop().rsplit(None, _SAMPLE_WORDS)
         sample += [*last, *rest[len(rest) // 2 :].split(None, _SAMPLE_WORDS)[1:_SAMPLE_WORDS]]
-    spelled = "".join(sample)
+    spelled = " ".join(sample)
     others = 0 if spelled.isascii() else len(_NON_LATIN.findall(spelled))
     if others > 7 and others > 0.3 * sum(map(str.isalpha, spelled)):
         return False
+    parts = spelled.replace("'", " ").replace("’", " ").replace("-", " ").split()
+    # Addresses and code are not words.
+    found = list(filter(str.isalpha, map(str.strip, parts, repeat(_AROUND_A_WORD))))
     # Capitalised words are no evidence, as names are at home in any language.
-    accented = [
-        word for word in _bare(filterfalse(str.isascii, sample)) if not word.isascii() and word.islower()
+    foreign = [
+        *filter(str.isascii, filter(_WORDS["foreign"].__contains__, found)),
+        *filter(str.islower, filterfalse(str.isascii, found)),
     ]
-    foreign = [*filter(_WORDS["foreign"].__contains__, filter(str.isascii, sample)), *accented]
-    if len(set(foreign)) < 3:
-        return True
-    found = list(_bare(sample))
-    return len(foreign) <= max(
+    return len(set(foreign)) < 3 or len(foreign) <= max(
         2.5 * sum(word.lower() in _WORDS["english"] for word in found), 0.1 * len(found)
     )
-
-
-def _bare(sample: Iterable[str]) -> Iterator[str]:
-    """Without their punctuation. Addresses and code are not words."""
-    return filter(str.isalpha, map(str.strip, sample, repeat(_AROUND_A_WORD)))

@@ -207,7 +207,8 @@ def _staging(folder: Path) -> Iterator[Path]:
     # A report that was killed leaves its pages here, and they may be private.
     for left in filter(Path.is_dir, folder.glob(".draftjury-*")):
         shutil.rmtree(left)
-    (staging := folder / ".draftjury-staging").mkdir()
+    # A worker may have started in another folder.
+    (staging := folder.absolute() / ".draftjury-staging").mkdir()
     try:
         yield staging
     finally:

@@ -151,7 +151,7 @@ def test_a_reworded_or_emptied_leaderboard_is_caught(desk, tmp_path):
 
 
 def test_hiding_the_names_of_numbered_tasks_changes_no_figure():
-    tasks = dict.fromkeys(["2", "7", "tide", "wave"], SimpleNamespace(category=None))
+    tasks = dict.fromkeys(["2", "7", "tide", "2026-11-05"], SimpleNamespace(category=None))
     names = TaskNames.of(tasks, PublishSettings(task_names=False))
     assert sorted(names.public.values()) == ["task 1", "task 2", "task 3", "task 7"]
     said = names.in_prose("Without 7 or tide, it moves 2 places, by -5.2.")

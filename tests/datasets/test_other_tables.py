@@ -118,7 +118,7 @@ def test_frames_rows_and_files_rank_alike(tmp_path):
 @pytest.mark.parametrize(
     "odd",
     ["", "\n", ",,\n", "# a note,,\n", "task,writer,score\n", '"t\n", cy,7\n', "t,c\n"]
-    + [f"t,cy,{score}\n" for score in ("", " 7", '"7,5"', "inf", "1e1", "75%", "-1", "n/a")],
+    + [f"t,cy,{score}\n" for score in ("", " 7", '"7,5"', "inf", "NaN", "1e1", "75%", "-1", "n/a")],
 )
 def test_a_large_file_is_read_as_a_small_one(tmp_path, monkeypatch, odd):
     (path := tmp_path / "s.csv").write_text(f'task,writer,score\nt,"a, b",70.5\n{odd}t,Zoë,60\n', "utf-8")

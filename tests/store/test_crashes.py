@@ -1,5 +1,6 @@
 """Jobs that are killed, or run out of disk, in a forked copy of this process."""
 
+import errno
 import os
 import random
 import resource
@@ -9,9 +10,10 @@ from functools import partial
 from itertools import count
 
 import pytest
+from portalocker import LockException
 from sqlalchemy import Engine, event
 
-from draftjury import IncompleteError
+from draftjury import IncompleteError, InputError
 from tests.projects import Desk, writing_score
 from tests.providers.loopback import Loopback
 
@@ -135,3 +137,14 @@ def test_a_full_disk_is_explained_and_loses_nothing(stages, tmp_path, name, kilo
     ended, reported = in_child(JOBS[name], desk, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert ended == 1
     assert_whole_and_resumable(name, desk, before, reported)
+
+
+def test_a_file_system_without_locks_is_named(stages, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise LockException(OSError(errno.ENOSYS, "Function not implemented"))
+
+    before, _ = stages["run"]
+    desk = Desk(shutil.copytree(before.folder, tmp_path / "copy"), before.server)
+    monkeypatch.setattr("portalocker.lock", refuse)
+    with pytest.raises(InputError, match="cannot be locked"):
+        desk.project.run()

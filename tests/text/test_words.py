@@ -98,6 +98,7 @@ def test_english_gets_the_benefit_of_the_doubt(text):
         "El barco salió del puerto al amanecer y nadie sabía que no volvería.",
         "Das Schiff verließ den Hafen, und niemand wusste, dass es nicht zurückkommt.",
         "Le navire a quitté le port et personne ne le savait.",
+        "J'ai vu l'océan. C'était magnifique ! L'eau s'élève, l'écume s'étale, puis s'éloigne.",
         "Het schip verliet de haven en niemand wist dat het niet terug zou komen.",
         "Laiva lähti satamasta aamulla, eikä kukaan tiennyt, että se ei enää palaisi.",
         "Kapal itu meninggalkan pelabuhan dan tidak ada yang tahu.",

@@ -135,7 +135,10 @@ def test_a_bundle_and_several_processes_give_the_same_report(desk, tmp_path, mon
     desk.project.export_bundle(tmp_path / "bundle.db")
     write_report(desk.project, tmp_path / "one")
     monkeypatch.setattr("draftjury.processes._DRAFTS_WORTH_SHARING", 1)
-    write_report(draftjury.open_bundle(tmp_path / "bundle.db"), tmp_path / "two", processes=2)
+    # The workers are alive by the second report, and stay in the folder where they started.
+    write_report(desk.project, tmp_path / "early", processes=2)
+    monkeypatch.chdir(tmp_path)
+    write_report(draftjury.open_bundle(tmp_path / "bundle.db"), "two", processes=2)
     one, two = (
         {path.name: path.read_text("utf-8") for path in (tmp_path / name).glob("drafts/*")}
         for name in ("one", "two")
