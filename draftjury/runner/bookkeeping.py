@@ -119,6 +119,7 @@ class LaneWork(Generic[Result]):
         self._cost: float | None = 0.0
         self._lost = self._strikes = self._longest_output = 0
         self._is_saving = False
+        self._untold: list[LaneProgress] = []
 
     def progress(self) -> LaneProgress:
         return LaneProgress(
@@ -135,8 +136,11 @@ class LaneWork(Generic[Result]):
         return LaneReport(**dict(self.progress()), failures=tuple(self.failures), stopped=self._stopped)
 
     def announce(self) -> None:
+        """Each step since the last time, the latest as things now stand."""
+        earlier, self._untold = self._untold[:-1], []
         if self.run.on_progress is not None:
-            self.run.on_progress(self.progress())
+            for each in (*earlier, self.progress()):
+                self.run.on_progress(each)
 
     async def save(self) -> None:
         """Commit what is recorded, and then report it. Replies that arrive together share a transaction."""
@@ -182,6 +186,7 @@ class LaneWork(Generic[Result]):
             try:
                 if self.ledger.reread([queued.job], self.route):
                     queued.finished, self.done = True, self.done + 1
+                    self._untold.append(self.progress())
                 yield not queued.finished
             finally:
                 self.ledger.release(queued.job.key)
@@ -302,6 +307,7 @@ class LaneWork(Generic[Result]):
             )
         if outcome is not None:
             queued.finished, queued.results, queued.rejected = True, [], []
+        self._untold.append(self.progress())
 
     def _receipt(self, sending: Sending, reply: Reply, batched: bool) -> Billing:
         if isinstance(reply, str):
