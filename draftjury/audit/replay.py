@@ -272,8 +272,8 @@ def _read_again(stored: _Judgment, case: Case) -> Answers:
     if stored.replies is None:
         return load_answers(stored.answers)
     answers = read_or_mismatch(stored.what, partial(read_stored, stored.settings, case, stored.replies))
-    # Comparing the JSON takes a third of the time, and nearly always settles it. A plugin replies in it.
-    if stored.answers not in stored.replies and dump_answers(answers) != stored.answers:
+    # Comparing the JSON takes a third of the time, and nearly always settles it.
+    if dump_answers(answers) != stored.answers:
         expect_same(stored.what, load_answers(stored.answers), answers)
     return answers
 
