@@ -14,13 +14,12 @@ from statistics import fmean
 
 import numpy as np
 
-import draftjury
 from draftjury.judges.embedded.claims import check_claims
 from draftjury.judges.embedded.judge import Coefficients, EmbeddedJudge, shipped
 from draftjury.judges.protocol import Answers, Case
 from training import corpus, fit, norms, spoilers
 from training.corpus import Checked, Piece, Rated
-from training.trials import contests, per_task, score, staged, writing_score
+from training.trials import contests, per_task, staged, writing_score
 
 FOLDS = 10
 STORIES = 30
@@ -97,24 +96,6 @@ def report_claims(texts: Sequence[Checked], judge_for: Callable[[str], EmbeddedJ
     print(f"summedits, {len(texts)} texts: verdicts {fmean(by_verdict):.1%}, grounding {fmean(by_score):.1%}")
 
 
-def report_house(scripts: dict[str, str]) -> None:
-    """Each of 15 scripts is scored against the other 14, and the rest against all 15."""
-    names = Random(0).sample(sorted(scripts), 15)
-
-    def against_house(text: str) -> float:
-        others = [scripts[name] for name in names if scripts[name] != text]
-        return score(corpus.case_of(text, "", reference="\n\n".join(others)))
-
-    house = [against_house(scripts[name]) for name in names]
-    rest = [against_house(text) for name, text in scripts.items() if name not in names]
-    hype = Path(draftjury.__file__).parent.glob("examples/demo/drafts/*/hype/*.md")
-    print(
-        f"catalogue: the house's range is {min(house):.1f} to {max(house):.1f}; "
-        f"{sum(each >= min(house) for each in rest)} of {len(rest)} other scripts reach it; "
-        f"the best hype draft has {max(against_house(path.read_text('utf-8')) for path in hype):.1f}"
-    )
-
-
 def report_spoiled(sets: dict[str, list[tuple[Case, str]]]) -> None:
     tallies: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for name, cases in sets.items():
@@ -150,7 +131,6 @@ def report_agreements(data: Path) -> None:
     for name, table in (("confederacy", "human.csv"), ("ttcw", "human.csv"), ("story-bench", "scores.csv")):
         drafts = corpus.rated(data / name, table)
         report_agreement(f"{name}, not fitted", drafts, [EmbeddedJudge().answer(one.case) for one in drafts])
-    report_house(corpus.catalogue(data))
     report_spoiled(spoiled_sets(corpus.scripts(data), corpus.stories(data), summaries))
 
 

@@ -13,7 +13,7 @@ from draftjury.store import queries
 from draftjury.store.database import Database
 from draftjury.store.tables import JudgmentRow
 from draftjury.store.texts import text_or_none
-from draftjury.text.words import tokens_in
+from draftjury.text.words import grams, tokens_in
 from draftjury.versions.version import Version
 
 # A habit shows in this many drafts as well as in all, so the check's cost does not grow with the board.
@@ -142,7 +142,7 @@ def _phrases(explanation: str, metrics: Iterable[str]) -> set[tuple[str, ...]]:
     """Runs of three words, less the figures and metrics' names that a template would fill in."""
     names = "_".join(metrics).split("_")
     words = [word for word in tokens_in(explanation) if not (word in names or word[0].isdigit())]
-    return set(zip(words, words[1:], words[2:], strict=False)) or ({tuple(words)} if explanation else set())
+    return set(grams(words, 3)) or ({tuple(words)} if explanation else set())
 
 
 def _said_elsewhere(drafts: Sequence[Sequence[AbstractSet[Hashable]]], least: float) -> Iterator[list[bool]]:

@@ -24,7 +24,7 @@ from draftjury.store.database import Database
 from draftjury.store.tables import BoardRow, RatingRow, ReviewerRow
 from draftjury.store.texts import Texts, load_text, save_texts, text_or_none
 from draftjury.text.markup import without_hidden
-from draftjury.text.words import tokens_in
+from draftjury.text.words import grams, tokens_in
 from draftjury.versions.version import Version
 
 CODE_LENGTH = 12
@@ -185,4 +185,4 @@ def used_as_examples(
 
 def _runs(passage: str) -> list[str]:
     words = tokens_in(passage)
-    return [" ".join(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))]
+    return list(map(" ".join, grams(words, _RUN))) or [" ".join(words)]

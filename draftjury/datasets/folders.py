@@ -32,8 +32,8 @@ _MEANT_FOR_US = re.compile(
     r"brief|research|packet|\Aref(?:s|\Z|erence|_)|words|length|\Atarget\Z|\A(?:min|max)"
 )
 
-# Where word processors put a web page's pictures.
 _CHAT = re.compile(r"""(?s)\s*+\[\s*+\{(?=.*["']role["']: ?["']assistant["'])""")
+# Where word processors put a web page's pictures.
 _ASSET_FOLDERS = ("images", "_files", ".fld", ".assets")
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS
 from draftjury.scoring.scorecard import Advice, JudgeScore, MetricScore, Scorecard
-from draftjury.text.words import TOKEN, sentences
+from draftjury.text.words import TOKEN, grams, sentences
 
 Worded = TypeVar("Worded", bound=BaseModel)
 _QUOTED = re.compile(r"[\"“‘][^\"”’]+|(?<!\w)'[^']+")
@@ -91,5 +91,4 @@ class _PrivateWords:
 
 
 def _runs(text: str, length: int) -> set[tuple[str, ...]]:
-    words = TOKEN.findall(text.lower())
-    return set(zip(*(words[skipped:] for skipped in range(length)), strict=False))
+    return set(grams(TOKEN.findall(text.lower()), length))

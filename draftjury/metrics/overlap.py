@@ -7,7 +7,7 @@ from itertools import groupby
 
 from draftjury.metrics.measurements import Copied, Span
 from draftjury.text.speech import reference_speech
-from draftjury.text.words import TOKEN, Sieve, Tokens, count_words, fold, tokenise, tokens_in
+from draftjury.text.words import TOKEN, Sieve, Tokens, count_words, fold, grams, tokenise, tokens_in
 
 RUN_WORDS = 8
 WITHHELD = "[private text]"
@@ -47,12 +47,7 @@ def _joined(run_starts: Iterator[int]) -> list[tuple[int, int]]:
 
 def runs(text: str) -> Iterator[WordRun]:
     """Each run of words that is as long as those that count as copying."""
-    words = tokens_in(text)
-    return (
-        zip(*[words[shift:] for shift in range(RUN_WORDS)], strict=False)
-        if words[RUN_WORDS - 1 :]
-        else iter(())
-    )
+    return grams(tokens_in(text), RUN_WORDS)
 
 
 @lru_cache(maxsize=256)

@@ -32,10 +32,8 @@ def thinking_spans(text: str, *, is_draft: bool = False) -> list[tuple[int, int]
     is_quoted = _mentioned if is_draft else _inside_json()
     spans: list[tuple[int, int]] = []
     # Most replies have none, and these are quick to rule out.
-    place, has_marks = (
-        0,
-        any(map(text.__contains__, "<◁`")) or _WORDED.search(text) or _BRACKETED.search(text),
-    )
+    has_marks = any(map(text.__contains__, "<◁`")) or _WORDED.search(text) or _BRACKETED.search(text)
+    place = 0
     while has_marks and (mark := _MARK.search(text, place)):
         if is_quoted(mark, spans[-1][1] if spans else 0):
             place = mark.end()

@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import median
 
 from draftjury.metrics.measure import measure
-from draftjury.text.words import fold, sentences, words
+from draftjury.text.words import fold, grams, sentences, words
 
 _POSSESSIVE = re.compile(r"['’]s\Z")
 # A phrase recurs if it is in this share of the scripts, and in at least this many.
@@ -31,8 +31,7 @@ class _Sentence:
     @property
     def runs(self) -> list[tuple[str, ...]]:
         """A short sentence, such as "Stay curious", is a run by itself."""
-        starts = range(max(1, len(self.folded) - _RUN_WORDS + 1))
-        return [self.folded[start : start + _RUN_WORDS] for start in starts]
+        return list(grams(self.folded, _RUN_WORDS)) or [self.folded]
 
 
 def enough_uses(scripts: int) -> float:

@@ -121,11 +121,11 @@ def _card(
     writer: str, scored: Mapping[DraftId, DraftScore], tasks: set[str], model: str | None
 ) -> WriterCard:
     cells = writer_means((draft, each.score) for draft, each in scored.items()).get(writer, {})
-    by_metric = defaultdict[str, dict[str, list[float]]](lambda: defaultdict(list))
+    by_metric = defaultdict(list)
     for draft, each in scored.items():
         for name, value in each.metrics.items():
-            by_metric[name][draft.task].append(value)
-    metrics = {name: fmean(list(map(fmean, by_task.values()))) for name, by_task in by_metric.items()}
+            by_metric[name].append((draft, value))
+    metrics = {name: fmean(writer_means(values)[writer].values()) for name, values in by_metric.items()}
     score = fmean(cells[task] for task in tasks) if tasks and tasks <= cells.keys() else None
     return WriterCard(
         writer=writer, drafts=len(scored), score=score, tasks=cells, metrics=metrics, model=model

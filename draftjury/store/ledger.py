@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -195,18 +195,12 @@ class StoreLedger(Generic[Result]):
     def _add_once(self, readings: Sequence[_Reading], others: Sequence[tuple[str, Record]] = ()) -> None:
         # Free work is not claimed, so another process may have done the same job. The first answer stands.
         by_key = dict(readings)
-        new = [by_key[key] for key in self._absent(self.table, by_key)]
+        new = [by_key[key] for key in queries.absent(self.database, self.table, "job", by_key)]
         if new or others:
             append(self.database, [*new, *others])
 
-    def _absent(self, table: type[Record], jobs: Collection[str]) -> list[str]:
-        """Every paid job asks about itself twice, and the query for one key is already built."""
-        if len(jobs) > 1:
-            return queries.absent(self.database, table, "job", jobs)
-        return [job for job in jobs if queries.newest(self.database, table, job=job) is None]
-
     def reread(self, jobs: Sequence[Job[Result]], route: Route) -> int:
-        untried = set(self._absent(AttemptRow, [job.key for job in jobs]))
+        untried = set(queries.absent(self.database, AttemptRow, "job", [job.key for job in jobs]))
         tried, finished = [job for job in jobs if job.key not in untried], 0
         for start in range(0, len(tried), _JOBS_PER_COMMIT):
             texts = Texts()

@@ -118,15 +118,18 @@ def columns_among(
     before: int | None = None,
 ) -> Iterator[Row[*tuple[Any, ...]]]:
     """Of the records before that place in the chain, or of all."""
-    table = table_of(record)
-    query = select(*(table.c[name] for name in wanted)).order_by(table.c.seq)
+    query, distinct = _among(table_of(record), column, *wanted), list(dict.fromkeys(values))
     if before is not None:
-        query = query.where(table.c.seq < before)
-    query, distinct = query.where(table.c[column].in_(bindparam("keys"))), list(dict.fromkeys(values))
+        query = query.where(table_of(record).c.seq < before)
     for start in range(0, len(distinct), _KEYS_PER_QUERY):
-        yield from database.connection.execute(
-            query, {"keys": distinct[start : start + _KEYS_PER_QUERY]}
-        ).all()
+        chunk = distinct[start : start + _KEYS_PER_QUERY]
+        yield from database.connection.execute(query, {"keys": chunk}).all()
+
+
+@cache
+def _among(table: Table, column: str, *wanted: str) -> Select[Any]:
+    """Built once, since every paid job asks about itself twice."""
+    return select(*table.c[wanted]).where(table.c[column].in_(bindparam("keys"))).order_by(table.c.seq)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import filterfalse, repeat
 from pathlib import Path
@@ -101,6 +101,11 @@ def fold(text: str) -> str:
 
 def tokens_in(text: str) -> list[str]:
     return TOKEN.findall(fold(text))
+
+
+def grams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    """Each run of `size` items in a row."""
+    return zip(*[items[skip:] for skip in range(size)], strict=False)
 
 
 def tokenise(text: str) -> Tokens:

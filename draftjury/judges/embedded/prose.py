@@ -1,7 +1,7 @@
 """A text as sentences of plain words and figures, the same whatever its letter case, spacing or markup."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -9,7 +9,7 @@ from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from draftjury.judges.embedded.english import EVERYDAY_WORDS, FUNCTION_WORDS, NUMBER_WORDS, stem
-from draftjury.text.words import TOKEN, Offsets, fold, sentences
+from draftjury.text.words import TOKEN, Offsets, fold, grams, sentences
 
 Gram = tuple[str, ...]
 
@@ -83,17 +83,13 @@ def term_of(piece: str) -> str:
     return stem(word) if (amount := _amount(word)) is None else f"{amount.normalize():f}"
 
 
-def grams(items: Sequence[str], size: int) -> list[Gram]:
-    return list(zip(*[items[skip:] for skip in range(size)], strict=False))
-
-
 def grams_in(text: Iterable[Sentence], size: int) -> frozenset[Gram]:
     return frozenset(gram for sentence in text for gram in grams(sentence.words, size))
 
 
 def share_in(sentence: Sentence, known: Container[Gram], size: int) -> float:
     """How many of the sentence's runs of `size` words are known, from 0 to 1."""
-    own = grams(sentence.words, size) or [sentence.words]
+    own = list(grams(sentence.words, size)) or [sentence.words]
     return sum(map(known.__contains__, own)) / len(own)
 
 
@@ -102,7 +98,7 @@ def repeats(text: Iterable[Sentence], size: int) -> dict[Sentence, float]:
     seen: set[Gram] = set()
     repeated = {}
     for sentence in text:
-        own = grams(sentence.words, size) or [sentence.words]
+        own = list(grams(sentence.words, size)) or [sentence.words]
         known = len(seen)
         seen.update(own)
         repeated[sentence] = (1 - (len(seen) - known) / len(own)) * len(sentence.words)
