@@ -107,31 +107,38 @@ class Schedule:
     def sides(self) -> Sides:
         return np.stack(pairs(self.writers), axis=1).astype(np.uint16)
 
-    def stops(self) -> list[tuple[int, bool, int]]:
-        """The games played so far, whether a lane is then read or started, and which."""
-        ticks, half = self.starts * self.readings, self.readings // 2
-        moments = [(0, False), *((self.passes * ticks + at, True) for at in range(-half, half + 1))]
-        return sorted(
-            ((lane * self.readings + tick) * self.games // ticks, is_read, lane)
+    @cached_property
+    def stops(self) -> list[tuple[int, int, int]]:
+        """The games played so far; 0 to start a lane, or else its readings yet to take; and which lane."""
+        ticks, last = self.starts * self.readings, self.readings // 2
+        moments = [(0, 0), *((self.passes * ticks + last - left, left + 1) for left in range(self.readings))]
+        stops = [
+            ((lane * self.readings + tick) * self.games // ticks, left, lane)
             for lane in range(self.starts)
-            for tick, is_read in moments
-        )
+            for tick, left in moments
+        ]
+        return sorted(stops, key=lambda stop: (stop[0], stop[1] > 0, -stop[1]))
 
+    @np.errstate(all="ignore")
     def follow(self, play: Callable[[slice], None], strengths: NDArray[np.floating]) -> Floats:
         """From `strengths`, [..., writer, lane], which `play` moves, to log-odds: [..., lane, writer]."""
-        totals, played = np.zeros(strengths.shape), 0
-        for stop, is_read, lane in self.stops():
+        totals, products, played = np.zeros(strengths.shape), np.ones(strengths.shape), 0
+        # Logarithms are slow, so one serves for as many readings as can be multiplied without overflow.
+        together = np.finfo(products.dtype).maxexp // np.finfo(strengths.dtype).maxexp
+        for stop, left, lane in self.stops:
             while played < stop:
                 start = played % self.games
                 length = min(stop - played, self.games - start, _GAMES_AT_ONCE)
                 play(slice(start, start + length))
                 played += length
             lanes = np.s_[..., lane :: self.starts]
-            if is_read:
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    totals[lanes] += np.log(strengths[lanes], dtype=np.float64)
-            else:
+            if not left:
                 strengths[lanes] = 1
+                continue
+            products[lanes] *= strengths[lanes]
+            if (left - 1) % together == 0:
+                totals[lanes] += np.log(products[lanes])
+                products[lanes] = 1
         return np.ascontiguousarray(totals.swapaxes(-1, -2)) / self.readings
 
 
@@ -148,8 +155,7 @@ def play_in_numpy(half_points: Outcomes, orders: Integers, schedule: Schedule, h
                 strengths.take(a, axis=0), strengths.take(b, axis=0), half_points.take(games, axis=0), series
             )
 
-    with np.errstate(all="ignore"):
-        return schedule.follow(play, strengths.reshape(shape))
+    return schedule.follow(play, strengths.reshape(shape))
 
 
 def pack_into(planes: Outcomes, lane: int, outcomes: Outcomes) -> None:
