@@ -8,10 +8,11 @@ from typing import Any, Literal
 from draftjury.api.project import Project
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
-from draftjury.judges.evidence import EvidenceJudge, parse_object
+from draftjury.judges.evidence import EvidenceJudge
 from draftjury.judges.protocol import Case, Judge
 from draftjury.providers.calls import Call, CallError, PromptCutError, UnusableReplyError, one_line
 from draftjury.providers.remote import PREFLIGHT_TEXT
+from draftjury.providers.replies import parse_object
 from draftjury.providers.route import Prompt, Route
 from draftjury.runner.bookkeeping import LaneWork, Run
 from draftjury.runner.jobs import Attempt, Lane, total

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from draftjury.frozen import Frozen, Json
-from draftjury.judges.evidence import closed_object, parse_object
+from draftjury.judges.evidence import closed_object
 from draftjury.judges.prompts import corrections
 from draftjury.providers.calls import Rejection, UnusableReplyError, storable
+from draftjury.providers.replies import parse_object
 from draftjury.providers.route import ChatRoute, Prompt
 from draftjury.runner.jobs import Job, Lane
 from draftjury.store import queries

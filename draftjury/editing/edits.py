@@ -8,14 +8,16 @@ from functools import cached_property, partial
 from draftjury.errors import InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.hashing import hash_text
+from draftjury.judges.answers import fit_to_keep
 from draftjury.judges.embedded.claims import figures_in
-from draftjury.judges.evidence import closed_object, fit_to_keep, parse_object
+from draftjury.judges.evidence import closed_object
 from draftjury.judges.prompts import FENCE_RULE, background_parts, corrections, fenced
 from draftjury.judges.protocol import Case, Claim, Quote
 from draftjury.judges.quotes import locate
 from draftjury.metrics.format_rules import in_force
 from draftjury.metrics.measure import measure
 from draftjury.providers.calls import Rejection, UnusableReplyError, storable
+from draftjury.providers.replies import parse_object
 from draftjury.providers.route import ChatRoute, Prompt
 from draftjury.scoring.advice import Finding
 from draftjury.scoring.inputs import Assignment, case_for, format_results

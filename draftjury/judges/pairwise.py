@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from draftjury.datasets.model import Winner
 from draftjury.frozen import Frozen, Json
-from draftjury.judges.evidence import closed_object, fit_to_keep, located, long_enough, parse_object
+from draftjury.judges.evidence import closed_object
 from draftjury.judges.prompts import FENCE_RULE, SAMPLE_CASE, background_parts, corrections, examples, fenced
 from draftjury.judges.protocol import Case, Quote
 from draftjury.metrics.rubric import Gate
 from draftjury.providers.calls import Rejection, UnusableReplyError
+from draftjury.providers.replies import parse_object
 from draftjury.providers.route import ChatRoute, Prompt, Turn
 
 MOST_REASONS = 2
@@ -90,6 +91,8 @@ def sample_pair_prompt() -> Prompt:
 
 
 def quote_in(answer: Json, field: str, case: Case) -> Quote:
+    from draftjury.judges.answers import located, long_enough
+
     if not isinstance(text := answer.get(field), str):
         raise UnusableReplyError(f'"{field}" is missing')
     try:
@@ -100,6 +103,8 @@ def quote_in(answer: Json, field: str, case: Case) -> Quote:
 
 
 def explanation_in(answer: Json, case: Case, drafts: str) -> str:
+    from draftjury.judges.answers import fit_to_keep
+
     if not isinstance(explanation := answer.get("explanation"), str):
         raise UnusableReplyError("the explanation is missing")
     return fit_to_keep(explanation, case, drafts)

@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from pydantic_core import from_json
+
 from draftjury.frozen import Json
 from draftjury.providers.calls import UnusableReplyError, one_line
 from draftjury.providers.thinking import without_thinking
@@ -52,8 +54,8 @@ def is_number(value: object) -> bool:
 def envelope(reply: str) -> Json:
     """The reply's JSON object, or an empty one."""
     try:
-        found = json.loads(_without_bad_escapes(reply))
-    except (ValueError, RecursionError):
+        found = from_json(_without_bad_escapes(reply))
+    except ValueError:
         return {}
     return found if isinstance(found, dict) else {}
 
@@ -123,3 +125,23 @@ def in_level_order(question: str, levels: list[tuple[Any, Any]]) -> tuple[float,
     if not ordered or not all(map(is_number, ordered)):
         raise UnusableReplyError(f'the answer to "{one_line(question)}" lacks a probability for some level')
     return tuple(map(float, ordered))  # type: ignore[arg-type]
+
+
+def parse_object(text: str) -> Json:
+    try:
+        found = _OBJECTS.decode(text)
+    except (ValueError, RecursionError):
+        raise UnusableReplyError("the answer is not valid JSON") from None
+    if not isinstance(found, dict):
+        raise UnusableReplyError("the answer is not a JSON object")
+    return found
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Json:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise UnusableReplyError("the answer gives the same key twice")
+    return fields
+
+
+_OBJECTS = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)

@@ -4,7 +4,8 @@ from dataclasses import replace
 import jsonschema
 import pytest
 
-from draftjury.judges.evidence import read_verdict, verdict_schema
+from draftjury.judges.answers import read_verdict
+from draftjury.judges.evidence import verdict_schema
 from draftjury.providers.calls import UnusableReplyError
 from tests.judges.harness import CASE
 

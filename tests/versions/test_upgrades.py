@@ -9,7 +9,7 @@ import pytest
 
 import draftjury
 from draftjury.datasets import converters
-from draftjury.judges import evidence, pairwise
+from draftjury.judges import answers, evidence, pairwise
 from draftjury.judges.embedded.judge import EmbeddedJudge
 from draftjury.judges.prompts import READER_VERSION
 from draftjury.providers.calls import UnusableReplyError
@@ -76,9 +76,9 @@ def test_an_upgrade_that_would_cost_money_waits_for_a_bump(desk, monkeypatch):
 
 def test_a_better_reader_keeps_its_reading_beside_the_old(desk, release, monkeypatch):
     draftjury.run_arena(desk.project)
-    old, calls, score = desk.project.trace("bo", "tide", 1), len(desk.server.requests), evidence._score
+    old, calls, score = desk.project.trace("bo", "tide", 1), len(desk.server.requests), answers._score
     release("READER_VERSION")
-    monkeypatch.setattr(evidence, "_score", lambda value: score(value) - 10)
+    monkeypatch.setattr(answers, "_score", lambda value: score(value) - 10)
     desk.project.run()
     assert draftjury.run_arena(desk.project).is_new
     assert len(desk.server.requests) == calls
@@ -95,7 +95,7 @@ def test_a_reply_that_a_stricter_reader_rejects_stays_as_it_was_paid_for(desk, r
 
     rows, scores = draftjury.run_arena(desk.project).board.rows, desk.scores()
     release("READER_VERSION")
-    monkeypatch.setattr(evidence, "_quotes", reject)
+    monkeypatch.setattr(answers, "_quotes", reject)
     monkeypatch.setattr(pairwise, "_reasons", reject)
     assert desk.calls_of(lambda: (desk.project.run(), draftjury.run_arena(desk.project))) == []
     assert (desk.scores(), draftjury.arena_board(desk.project).rows) == (scores, rows)
@@ -109,7 +109,7 @@ def test_a_reply_that_only_the_reader_refused_is_not_paid_for_again(desk, monkey
     with pytest.raises(draftjury.IncompleteError):
         desk.project.run()
     desk.server.recover()
-    monkeypatch.setattr(evidence, "_score", lambda value: value % 100)
+    monkeypatch.setattr(answers, "_score", lambda value: value % 100)
     assert desk.calls_of(desk.project.run) == calls
     assert desk.project.verify().ok
 
