@@ -28,7 +28,7 @@ PANELS = {
 
 
 def unpack_release(folder):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     archive = subprocess.check_output(["git", "archive", RELEASE, "draftjury"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder

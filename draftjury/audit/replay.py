@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from draftjury.errors import DraftjuryError
 from draftjury.judges.prompts import READER_VERSION
 from draftjury.judges.protocol import Answers, Case, JudgeSettings, Quote
-from draftjury.judges.registry import read_stored
+from draftjury.judges.registry import stored_reader
 from draftjury.metrics.format_rules import FORMAT_VERSION
 from draftjury.metrics.measure import measure
 from draftjury.metrics.measurements import Measurements
@@ -33,7 +33,7 @@ from draftjury.versions.version import Seat, Version
 # Processors round differently in the last digits; a tampered figure that matters is far beyond this.
 _TOLERANCE = 1e-6
 
-_DRAFTS_PER_STEP = 100
+_DRAFTS_PER_STEP = 50
 
 
 class MismatchError(DraftjuryError):
@@ -235,12 +235,19 @@ class _Stored:
 def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, str]]]:
     """The quotes that were checked; and the judgments that differ from their replies, each with how."""
     quotes, differing = 0, []
+    judges = {
+        each.settings.name: each.settings
+        for draft in step
+        for each in draft.judgments
+        if each.replies is not None
+    }
+    readers = {name: stored_reader(settings) for name, settings in judges.items()}
     for draft in step:
         if draft.measurement is not None:
             _check_measurement(draft.name, draft.case, draft.measurement)
         for judgment in draft.judgments:
             try:
-                answers = _read_again(judgment, draft.case)
+                answers = _read_again(judgment, draft.case, readers)
             except MismatchError as error:
                 answers = load_answers(judgment.answers)
                 differing.append((judgment, str(error)))
@@ -268,10 +275,10 @@ def _check_measurement(name: str, case: Case, stored: str) -> None:
         expect_same(f"The measurement of {name}", was, now)
 
 
-def _read_again(stored: _Judgment, case: Case) -> Answers:
+def _read_again(stored: _Judgment, case: Case, readers: Mapping[str, Callable[..., Answers]]) -> Answers:
     if stored.replies is None:
         return load_answers(stored.answers)
-    answers = read_or_mismatch(stored.what, partial(read_stored, stored.settings, case, stored.replies))
+    answers = read_or_mismatch(stored.what, partial(readers[stored.settings.name], case, stored.replies))
     # Comparing the JSON takes a third of the time, and nearly always settles it.
     if dump_answers(answers) != stored.answers:
         expect_same(stored.what, load_answers(stored.answers), answers)

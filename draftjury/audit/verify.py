@@ -124,16 +124,14 @@ def _check_history(replay: Replay, reading: Reading, root: str | None) -> dict[i
         return replay.processes.begin(partial(_check_afresh, reading, replay.is_bundle, check, subject))
 
     hashes, roots = begin(_check_hashes, root), {}
+    sums = [begin(_check_arithmetic, number) for number in numbers]
     try:
         for number in numbers:
-            arithmetic = begin(_check_arithmetic, number)
             roots[number] = _check_evidence(replay, number)
-            arithmetic.result()
-    except Exception:
-        # A damaged record can fail in any way, and its hash names it best.
-        hashes.result()
-        raise
-    hashes.result()
+    finally:
+        # A damaged record can fail in any way, and its hash names it best. Then comes the earliest board.
+        for check in (hashes, *sums[: len(roots)]):
+            check.result()
     return roots
 
 

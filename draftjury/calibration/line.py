@@ -79,12 +79,13 @@ def _spread(values: Sequence[float]) -> float:
 
 def within_reach(raw: Mapping[str, float], lines: Mapping[str, Line]) -> dict[str, float]:
     """Each judge's calibrated score. Those with a line give way if the mean would leave the lines' reach."""
-    scores, reach = dict(raw), math.inf
+    scores, reach, given = {**raw}, math.inf, raw.values()
     for judge, line in lines.items():
         scores[judge] = line.apply(raw[judge])
-        reach = reach if line.reach is None else min(reach, line.reach)
-    mean = math.fsum(scores.values()) / len(scores)
-    if excess := min(max(mean, min(raw.values()) - reach), max(raw.values()) + reach) - mean:
+        if line.reach is not None and line.reach < reach:
+            reach = line.reach
+    mean, low, high = math.fsum(scores.values()) / len(scores), min(given) - reach, max(given) + reach
+    if not low <= mean <= high:
         for judge in lines:
-            scores[judge] += excess * len(scores) / len(lines)
+            scores[judge] += (min(max(mean, low), high) - mean) * len(scores) / len(lines)
     return scores

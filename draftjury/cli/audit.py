@@ -69,10 +69,8 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Recompute everything from the stored replies, offline."""
-    result = options.records(project, bundle).verify(
-        root=root,
-        leaderboard=leaderboard,
-    )
+    options.head_start("draftjury.audit.verify", project, bundle)
+    result = options.records(project, bundle).verify(root=root, leaderboard=leaderboard)
     show(result, as_json, verification_view)
     if not result.ok:
         raise Exit(1)

@@ -10,6 +10,8 @@ import draftjury
 if TYPE_CHECKING:
     from draftjury import Records
 
+_LARGE_STORE = 30_000_000  # Bytes.
+
 HERE = Path()
 Folder = Annotated[Path, Option("--project", metavar="DIR", help="The project's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -30,3 +32,13 @@ ScaleOption = Annotated[
 
 def records(project: Path, bundle: Path | None) -> "Records":
     return draftjury.open_bundle(bundle) if bundle else draftjury.open_project(project)
+
+
+def head_start(module: str, project: Path, bundle: Path | None) -> None:
+    """Start-up leaves the other cores idle. For a large store, they load their code meanwhile."""
+    from draftjury.processes import Processes
+    from draftjury.versions.config import DATABASE_FILE
+
+    store = bundle or project / DATABASE_FILE
+    if store.is_file() and store.stat().st_size > _LARGE_STORE:
+        Processes().prepare(module)

@@ -19,6 +19,7 @@ from draftjury.cli.options import (
     DryRun,
     Folder,
     VersionOption,
+    head_start,
     records,
 )
 from draftjury.cli.terminal import print_view, progress, say, show, tell
@@ -127,6 +128,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a board and its evidence as web pages that open from disk."""
+    head_start("draftjury.web.report", project, bundle)
     source, path = records(project, bundle), output or project / "report"
     written = draftjury.write_report(source, path, version=version, board=board, with_private=with_private)
     show(written, as_json, lambda done: paragraphs([f"Wrote {done.files:,} files. Open {done.first_page}"]))

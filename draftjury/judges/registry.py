@@ -1,6 +1,6 @@
 """From a judge's settings to the judge."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from draftjury.errors import InputError
 from draftjury.judges.evidence import EvidenceJudge
@@ -8,7 +8,7 @@ from draftjury.judges.in_process import InProcessCall, InProcessJudge, Scorer, l
 from draftjury.judges.protocol import KINDS, Answers, Case, Judge, JudgeSettings, Kind
 from draftjury.judges.typed import DecisionJudge, LogprobJudge
 from draftjury.metrics.rubric import Question
-from draftjury.providers.calls import Call, UnusableReplyError
+from draftjury.providers.calls import UnusableReplyError
 from draftjury.providers.registry import CHAT_PROVIDERS, DECISION_PROVIDERS, chat_route, decision_route
 
 _MODEL_PROVIDERS = {*CHAT_PROVIDERS, *DECISION_PROVIDERS}
@@ -28,20 +28,23 @@ def make_judge(settings: JudgeSettings, questions: Sequence[Question], env: Mapp
     return InProcessJudge(settings, scorer)
 
 
-def read_stored(settings: JudgeSettings, case: Case, replies: Sequence[str]) -> Answers:
-    """A judgment's answers from its accepted replies, one a call and in order, or `UnusableReplyError`.
+def stored_reader(settings: JudgeSettings) -> Callable[[Case, Sequence[str]], Answers]:
+    """Gives a judgment's answers from its accepted replies, one a call and in order, or `UnusableReplyError`.
 
     It builds no prompt, and needs no key, network or plugin.
     """
-    calls: Sequence[Call[Answers]]
-    if settings.provider in _MODEL_PROVIDERS:
-        calls = _model_judge(settings, {}).calls(case)
-    else:
-        calls = [InProcessCall(settings.kind, case)]
-    if len(replies) != len(calls):
-        raise UnusableReplyError(f"the judgment has {len(replies)} replies for {len(calls)} calls")
-    parts = [call.read(reply) for call, reply in zip(calls, replies, strict=True)]
-    return {name: answer for part in parts for name, answer in part.items()}
+    judge = _model_judge(settings, {}) if settings.provider in _MODEL_PROVIDERS else None
+
+    def read(case: Case, replies: Sequence[str]) -> Answers:
+        calls = judge.calls(case) if judge else [InProcessCall(settings.kind, case)]
+        if len(replies) != len(calls):
+            raise UnusableReplyError(f"the judgment has {len(replies)} replies for {len(calls)} calls")
+        answers: Answers = {}
+        for call, reply in zip(calls, replies, strict=True):
+            answers |= call.read(reply)
+        return answers
+
+    return read
 
 
 def _model_judge(settings: JudgeSettings, env: Mapping[str, str]) -> Judge:

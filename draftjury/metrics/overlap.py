@@ -57,8 +57,9 @@ def _private_runs(text: str) -> frozenset[int]:
 
 def without_echoes(said: str, private: Iterable[str | None], *, public: str = "") -> str:
     """`said`, less each run of words that stands in a private text and not in the public one."""
-    if not (hashes := list(map(hash, runs(said)))):
+    if len(words := tokens_in(said)) < RUN_WORDS:
         return said
+    hashes = list(map(hash, grams(words, RUN_WORDS)))
     echoed = {run for text in private if text for run in _private_runs(text).intersection(hashes)}
     if not echoed or not (echoed := echoed.difference(map(hash, runs(public)))):
         return said

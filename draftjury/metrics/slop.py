@@ -20,7 +20,7 @@ MARKS = {",": r"""[\s"']*+(?:[,;:.!—–…]|-\W)\W*+""", "?": r"\s*+\?"}
 SKIPPED = r"\w++(?>(?:'\w++)*)"
 WILDCARDS = {"*": JOIN + SKIPPED, "*?": f"(?:{JOIN}{SKIPPED})??", "...": rf"(?:[^\w.!?…]++{SKIPPED}){{0,8}}?"}
 SENTENCE_BREAK = re.compile(r"[.!?:…]|\n[^\n]*+\n")
-_ANY_WORD = "*"
+_SIEVED_WORDS = 3
 
 SLOP_LIST = tomllib.loads(Path(__file__).with_name("slop.toml").read_text(encoding="utf-8"))
 HALVING_RATE = 6
@@ -47,16 +47,14 @@ class PhraseFinder:
                 for opening in openings.split("|"):
                     first, *others = opening.split("_")
                     self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
-        starts = {
-            (word, after)
-            for word, rules in self._rules.items()
-            for rule in rules
-            for after in _next_words(rule.slots)
-        }
-        # "The" is common, but "the kicker" is not.
-        alone = tokenise(" ".join(word for word, after in starts if after == _ANY_WORD))
-        pairs = tokenise(" ".join(" ".join(pair) for pair in starts if _ANY_WORD not in pair))
-        self._sieves = Sieve(alone.sums(), 1), Sieve(pairs.sums(2)[::2], 2)
+        # "In" and "in the" are common, but "in the realm" is not.
+        starts: dict[int, set[str]] = defaultdict(set)
+        for word, rules in self._rules.items():
+            for after in {after for rule in rules for after in _next_words(rule.slots, _SIEVED_WORDS - 1)}:
+                starts[1 + len(after)].add(" ".join((word, *after)))
+        self._sieves = [
+            Sieve(tokenise(" ".join(runs)).sums(size)[::size], size) for size, runs in starts.items()
+        ]
 
     def find(self, tokens: Tokens) -> Iterator[Json]:
         """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
@@ -78,13 +76,16 @@ class PhraseFinder:
         return pattern
 
 
-def _next_words(slots: Sequence[str]) -> set[str]:
-    if not slots or slots[0] in WILDCARDS:
-        return {_ANY_WORD}
-    if slots[0] in MARKS:
-        return _next_words(slots[1:])
-    words = {choice.partition("_")[0] for choice in slots[0].removesuffix("?").split("|")}
-    return words | _next_words(slots[1:]) if slots[0].endswith("?") else words
+def _next_words(slots: Sequence[str], most: int) -> set[tuple[str, ...]]:
+    """Each way that the slots can begin, in up to so many words."""
+    if not most or not slots or slots[0] in WILDCARDS:
+        return {()}
+    skipped = _next_words(slots[1:], most) if slots[0] in MARKS or slots[0].endswith("?") else set()
+    choices = [] if slots[0] in MARKS else slots[0].removesuffix("?").split("|")
+    openings = [choice.split("_")[:most] for choice in choices]
+    return skipped | {
+        (*words, *rest) for words in openings for rest in _next_words(slots[1:], most - len(words))
+    }
 
 
 def _opens_sentence(tokens: Tokens, index: int) -> bool:

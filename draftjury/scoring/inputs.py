@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from pydantic import Field, TypeAdapter
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from draftjury.datasets.model import DraftId, Task, natural_order
 from draftjury.errors import InputError
@@ -207,7 +207,7 @@ def merged(parts: Iterable[Answers]) -> Answers:
 
 
 def dump_answers(answers: Answers) -> str:
-    return _adapter().dump_json(answers).decode()
+    return to_json(answers).decode()
 
 
 def load_answers(stored: str) -> Answers:

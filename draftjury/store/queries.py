@@ -61,9 +61,7 @@ def absent(database: Database, record: type[Record], column: str, values: Collec
 
 def raw_scores(database: Database, jobs: Collection[str]) -> dict[str, str]:
     """The `scores` of each of these jobs that has a judgment."""
-    return {
-        row.job: row.scores for row in columns_among(database, JudgmentRow, "job", jobs, ["job", "scores"])
-    }
+    return dict(map(tuple, columns_among(database, JudgmentRow, "job", jobs, ["job", "scores"])))
 
 
 def costs(database: Database, jobs: Collection[str]) -> Iterator[tuple[str, float | None, float, bool]]:
@@ -129,7 +127,9 @@ def columns_among(
 @cache
 def _among(table: Table, column: str, *wanted: str) -> Select[Any]:
     """Built once, since every paid job asks about itself twice."""
-    return select(*table.c[wanted]).where(table.c[column].in_(bindparam("keys"))).order_by(table.c.seq)
+    query = select(*table.c[wanted]).where(table.c[column].in_(bindparam("keys")))
+    # This is the order of the index, so that no row is copied to be sorted.
+    return query.order_by(table.c[column], table.c.seq)
 
 
 @dataclass(frozen=True)
@@ -146,13 +146,13 @@ class CallCounts:
 
 def count_calls(database: Database, jobs: Collection[str], before: int | None, reader: int = 1) -> CallCounts:
     """Of the records before that place in the chain, or of all."""
-    matches = Counter(dict.fromkeys(get_args(QuoteMatch), 0))
+    found: list[str] = []
     answered, readings = set(), [keys.reading_key(job, reader) for job in jobs]
     for job, answers in columns_among(
         database, JudgmentRow, "job", readings, ["job", "answers"], before=before
     ):
         answered.add(keys.paid_key(job))
-        matches.update(_MATCH.findall(answers))
+        found += _MATCH.findall(answers)
     attempts = columns_among(database, AttemptRow, "job", jobs, ["job", "failure", "cost"], before=before)
     calls = [(job, failure is not None, cost) for job, failure, cost in attempts]
     priced = all(failed or cost is not None for _, failed, cost in calls)
@@ -161,7 +161,7 @@ def count_calls(database: Database, jobs: Collection[str], before: int | None, r
         calls=len(calls),
         failed_calls=sum(failed for _, failed, _ in calls),
         unanswered={job for job, failed, _ in calls if failed} - answered,
-        matches=matches,
+        matches=dict.fromkeys(get_args(QuoteMatch), 0) | Counter(found),
         cost=fsum(cost or 0 for _, _, cost in calls) if priced else None,
     )
 

@@ -22,6 +22,9 @@ _INSERT = text("INSERT INTO texts (hash, body) VALUES (:hash, :body) ON CONFLICT
 _PRIVATE = table_of(PrivateRow)
 _MARK = text("INSERT INTO private_texts (hash) VALUES (:hash) ON CONFLICT DO NOTHING")
 _BODY = select(TEXTS.c.body).where(TEXTS.c.hash == bindparam("hash"))
+_BODIES = select(TEXTS.c.hash, TEXTS.c.body).where(
+    TEXTS.c.hash.in_(bindparam("hashes")), TEXTS.c.body.is_not(None)
+)
 
 _DOCUMENTS = table_of(DocumentRow)
 _DOCUMENT = select(TEXTS.c.body).join(_DOCUMENTS, _DOCUMENTS.c.text == TEXTS.c.hash)
@@ -90,8 +93,7 @@ def text_or_none(database: Database, name: str | None) -> str | None:
 
 def texts_among(database: Database, names: Collection[str]) -> dict[str, str]:
     """For up to a few thousand names. Withheld texts are left out."""
-    query = TEXTS.select().where(TEXTS.c.hash.in_(list(names)), TEXTS.c.body.is_not(None))
-    return {row.hash: row.body for row in database.connection.execute(query)}
+    return dict(database.connection.execute(_BODIES, {"hashes": list(names)}).all())
 
 
 def load_text(database: Database, name: str) -> str:
@@ -151,4 +153,4 @@ def load_request(database: Database, name: str) -> Json | None:
 def references(packed: str) -> list[tuple[str, bool]]:
     """The hashes that packed JSON points to, each with whether it is packed JSON in its turn."""
     found = _REFERENCE.findall(packed) if "$" in packed else []
-    return [(name, kind == _JSON) for kind, names in found for name in re.findall("[0-9a-f]{64}", names)]
+    return [(name, kind == _JSON) for kind, names in found for name in names.split('"')[1::2]]

@@ -109,7 +109,8 @@ def classified(whole: list[ScriptLine]) -> tuple[list[ScriptLine], int]:
         if role_of(lines[at].text, lines[at].block).kind != "heading":
             lines[at] = lines[at].part(time.end())
     for line in lines:
-        line.kind, line.name, line.start, line.level = role_of(line.text, line.block)
+        if (role := role_of(line.text, line.block)) is not _PROSE:
+            line.kind, line.name, line.start, line.level = role
     # Editing programs write a time and a name, with the speech below them.
     for at in (at + (not lines[at].text.strip()) for at in timed):
         for line, below in pairwise(lines[at : at + 2] if at + 1 not in timed else ()):

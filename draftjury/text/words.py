@@ -4,8 +4,8 @@ import re
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import filterfalse, repeat
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ _DIVIDERS = "\\s\u200b—–―…|、。，！？；："
 _LETTER_RUN = rf"[^\W_{IDEOGRAPHS}{_UNSPACED}]"
 # The one tokeniser. "Don't" and "1,000.5" are a token each, and "well-known" is two.
 TOKEN = re.compile(
+    r"[a-z]++(?=\x20)|"  # The usual case, which is quick to see.
     rf"{_LETTER_RUN}++(?>(?:(?:['’]|(?<=[0-9])[.,](?=[0-9])){_LETTER_RUN}++|[{_MARKS}]++{_LETTER_RUN}*+)*)"
     rf"|[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
 )
@@ -33,11 +34,11 @@ _UNSPACED_LETTER = re.compile(f"[{IDEOGRAPHS}{_UNSPACED}]")
 # Tokens make one word unless something here stands between them.
 _DIVIDER = re.compile(rf"[{_DIVIDERS}]|--|\.\.")
 _SUM_BITS, _SPREAD = 18, 0x9E3779B1
+_UNUSED_BITS = np.uint32(32 - _SUM_BITS)
 _IS_LETTER, _IS_DIVIDER, _IS_SPECIAL = 1, 2, 3
 _BREAK = re.compile(
-    r"""(?=[.!?…؟।。！？\n])(?:(?P<stop>[.!?…؟।](?<![.!?…؟।].)[.!?…؟।]*+"""
-    r"""(?>(?:[ \t]*+(?:''|[”»)\]])|["'’])*))(?=\s|\Z)"""
-    r"""|(?P<wide>[。！？]++[」』”）]*+)|\n\s*+)"""
+    r"""[.!?…؟।。！？\n](?:(?<=\n)\s*+|(?<=[。！？])(?P<wide>[。！？]*+[」』”）]*+)|(?<![.!?…؟।].)[.!?…؟।]*+"""
+    r"""(?>(?:[ \t]*+(?:''|[”»)\]])|["'’])*)(?=\s|\Z))"""
 )
 _NEXT_WORD = re.compile(r"[\W_]{0,200}+(\w{1,20})")
 _LAST_WORD = re.compile(r"[^\W_][\w.]*\Z")
@@ -70,9 +71,7 @@ class Tokens(NamedTuple):
 
     def sums(self, length: int = 1) -> NDArray[np.uint32]:
         """For each run of tokens, a number. Runs with different numbers differ."""
-        return (self.running[length:] - self.running[:-length]) * np.uint32(_SPREAD) >> np.uint32(
-            32 - _SUM_BITS
-        )
+        return (self.running[length:] - self.running[:-length]) >> _UNUSED_BITS
 
     def run(self, first: int, length: int) -> tuple[str, ...]:
         starts, ends = (edges[first : first + length].tolist() for edges in (self.starts, self.ends))
@@ -124,9 +123,9 @@ def tokenise(text: str) -> Tokens:
         inside[1:-1] |= in_number | ((mark == ord("'")) & inside[:-2] & inside[2:])
         edges = (inside[1:] != inside[:-1]).nonzero()[0]
     squares = points * points
-    up_to = np.cumsum(squares * squares, dtype=np.uint32).take(edges)
+    up_to = (squares * squares).cumsum(dtype=np.uint32).take(edges)
     running = np.zeros(len(edges) // 2 + 1, np.uint32)
-    np.cumsum(up_to[1::2] - up_to[::2], out=running[1:])
+    ((up_to[1::2] - up_to[::2]) * _SPREAD).cumsum(out=running[1:])
     return Tokens(text, edges[::2], edges[1::2], running)
 
 
@@ -149,7 +148,8 @@ def count_words(text: str) -> int:
     if _IS_SPECIAL in kinds:
         return len(words(text))
     # With punctuation out of the way, a word starts wherever a letter follows a divider.
-    return kinds.translate(None, b"\0").count(bytes([_IS_DIVIDER, _IS_LETTER]))
+    left = np.frombuffer(kinds.translate(None, b"\0"), np.uint8)
+    return int(np.count_nonzero(left[:-1] > left[1:]))
 
 
 def has_words(text: str, start: int = 0, end: int = sys.maxsize) -> bool:
@@ -195,16 +195,17 @@ def _sentence_ends(text: str) -> Iterator[int]:
         before = text[max(0, start - 200) : start]
         last = before.rpartition(" ")[2]
         # Most sentences end in a whole word and a full stop.
-        if mark["wide"] or (
+        if mark["wide"] is not None or (
             mark[0] == "." and last.isalpha() and last[1:] and last.lower() not in _SHORTENED
         ):
             yield end
             continue
         following = ahead[1] if (ahead := _NEXT_WORD.match(text, end)) else ""
+        is_line = text[start] == "\n"
         if (
-            _stop_ends(before, mark[0], following, cased)
-            if mark["stop"]
-            else _line_ends(before, mark[0], following)
+            _line_ends(before, mark[0], following)
+            if is_line
+            else _stop_ends(before, mark[0], following, cased)
         ):
             yield end
 
@@ -247,14 +248,25 @@ def is_english(text: str) -> bool:
     others = 0 if spelled.isascii() else len(_NON_LATIN.findall(spelled))
     if others > 7 and others > 0.3 * sum(map(str.isalpha, spelled)):
         return False
-    parts = spelled.replace("'", " ").replace("’", " ").replace("-", " ").split()
-    # Addresses and code are not words.
-    found = list(filter(str.isalpha, map(str.strip, parts, repeat(_AROUND_A_WORD))))
-    # Capitalised words are no evidence, as names are at home in any language.
-    foreign = [
-        *filter(str.isascii, filter(_WORDS["foreign"].__contains__, found)),
-        *filter(str.islower, filterfalse(str.isascii, found)),
-    ]
-    return len(set(foreign)) < 3 or len(foreign) <= max(
-        2.5 * sum(word.lower() in _WORDS["english"] for word in found), 0.1 * len(found)
+    foreign = list(chain.from_iterable(map(_foreign_words, sample)))
+    if len(set(foreign)) < 3:
+        return True
+    found = _bare_words(spelled)
+    return len(foreign) <= max(
+        2.5 * sum(word.lower() in _WORDS["english"] for word in found), len(found) * 0.1
     )
+
+
+@lru_cache(maxsize=1 << 16)
+def _foreign_words(text: str) -> list[str]:
+    """Capitalised words are no evidence, as names are at home in any language."""
+    return [
+        each
+        for each in _bare_words(text)
+        if (each in _WORDS["foreign"] if each.isascii() else each.islower())
+    ]
+
+
+def _bare_words(text: str) -> list[str]:
+    """Addresses and code are not words."""
+    return [word for part in re.split(r"[\s'’-]", text) if (word := part.strip(_AROUND_A_WORD)).isalpha()]

@@ -196,7 +196,7 @@ def _replace_report(folder: Path, staging: Path, new: list[str]) -> None:
     for path in old:
         (folder / path).unlink(missing_ok=True)
     for path in new:
-        Path(_staged_at(staging, path)).replace(folder / path)
+        os.replace(_staged_at(staging, path), f"{folder}/{path}")  # noqa: PTH105 - Thousands of paths are slow to make.
     _list(folder, new)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from draftjury.judges.protocol import Case, JudgeSettings
-from draftjury.judges.registry import make_judge, read_stored
+from draftjury.judges.registry import make_judge, stored_reader
 from draftjury.metrics.rubric import Question
 from draftjury.runner.jobs import Done, Job, Lane
 from draftjury.runner.run import run_lanes
@@ -63,5 +63,5 @@ def judge_once(table, case=CASE, env=None, earlier=None):
     job = Job(key="job", label="task/writer/1", group="task", calls=lambda: judge.calls(case))
     judgment.report = run_lanes([Lane(settings.name, judge.route, [job], judgment)])
     if isinstance(judgment.outcome, Done):
-        assert read_stored(settings, case, judgment.replies) == judgment.answers
+        assert stored_reader(settings)(case, judgment.replies) == judgment.answers
     return judgment

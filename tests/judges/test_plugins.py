@@ -8,7 +8,7 @@ import pytest
 
 from draftjury.errors import InputError
 from draftjury.judges.protocol import EvidenceAnswer, JudgeSettings, Quote, TypedAnswer
-from draftjury.judges.registry import make_judge, read_stored
+from draftjury.judges.registry import make_judge, stored_reader
 from draftjury.runner.jobs import Failed
 from draftjury.versions.keys import judge_identity
 from tests.judges.harness import CASE, judge_once, with_draft
@@ -65,7 +65,7 @@ def test_the_documented_plugin_runs_and_its_replies_outlive_it(install, monkeypa
     monkeypatch.undo()
     with pytest.raises(InputError, match="unknown"):
         make()
-    assert read_stored(JudgeSettings(**TABLE), CASE, judgment.replies) == judgment.answers
+    assert stored_reader(JudgeSettings(**TABLE))(CASE, judgment.replies) == judgment.answers
 
 
 def test_a_plugin_may_decline_a_draft(install):

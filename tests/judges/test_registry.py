@@ -10,7 +10,7 @@ from draftjury.hashing import hash_json
 from draftjury.judges.embedded.judge import EmbeddedJudge
 from draftjury.judges.prompts import ROLES
 from draftjury.judges.protocol import JudgeSettings
-from draftjury.judges.registry import make_judge, read_stored
+from draftjury.judges.registry import make_judge, stored_reader
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import UnusableReplyError
 from draftjury.versions.keys import judge_identity
@@ -109,4 +109,4 @@ def test_the_embedded_judge_answers_through_the_runner():
 
 def test_a_stored_judgment_needs_a_reply_for_each_call():
     with pytest.raises(UnusableReplyError, match="1 replies for 2 calls"):
-        read_stored(JudgeSettings(name="a", **TABLES["logprobs"]), CASE, ["{}"])
+        stored_reader(JudgeSettings(name="a", **TABLES["logprobs"]))(CASE, ["{}"])
