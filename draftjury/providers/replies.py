@@ -54,7 +54,7 @@ def is_number(value: object) -> bool:
 def envelope(reply: str) -> Json:
     """The reply's JSON object, or an empty one."""
     try:
-        found = from_json(_without_bad_escapes(reply))
+        found = from_json(_without_bad_escapes(reply).encode(errors="replace"))
     except ValueError:
         return {}
     return found if isinstance(found, dict) else {}
