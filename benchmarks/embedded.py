@@ -37,16 +37,16 @@ def report_agreement(name: str, drafts: Sequence[Rated], answers: Sequence[Answe
     )
 
 
-def judge_without(rows: fit.Rows, held_out: Sequence[str]) -> EmbeddedJudge:
+def judge_without(rows: fit.Rows, held_out: Sequence[str], *, meaning: bool = False) -> EmbeddedJudge:
     rest = {metric: [row for row in rows[metric] if row.task.split()[0] not in held_out] for metric in rows}
-    return EmbeddedJudge(fit.fit(rest, shipped().norms))
+    return EmbeddedJudge(fit.fit(rest, shipped().norms), meaning)
 
 
-def report_summaries(rows: fit.Rows, drafts: Sequence[Rated]) -> None:
+def report_summaries(rows: fit.Rows, drafts: Sequence[Rated], *, meaning: bool = False) -> None:
     tasks = sorted({draft.task for draft in drafts})
     judges = {}
     for held_out in (tasks[fold::FOLDS] for fold in range(FOLDS)):
-        judges |= dict.fromkeys(held_out, judge_without(rows, held_out))
+        judges |= dict.fromkeys(held_out, judge_without(rows, held_out, meaning=meaning))
     answers = [judges[draft.task].answer(draft.case) for draft in drafts]
     report_agreement("summeval, cross-validated by task", drafts, answers)
 
@@ -142,11 +142,10 @@ def report_meaning(data: Path, tasks: int) -> None:
     began, spent = time.perf_counter(), time.process_time()
     judge.answer(corpus.case_of(piece.text, piece.brief, corpus.notes_for(piece, Random(0))))
     print(f"2,500 words: {time.perf_counter() - began:.1f} s, CPU {time.process_time() - spent:.1f} s")
-    report_claims(corpus.checked(data)[:CHECKED_BY_MEANING], lambda _: judge)
+    rows, texts = fit.prepare(data)[0], corpus.checked(data)[:CHECKED_BY_MEANING]
+    report_claims(texts, lambda domain: judge_without(rows, [domain], meaning=True))
     chosen = list(dict.fromkeys(draft.task for draft in summaries))[:tasks]
-    drafts = [draft for draft in summaries if draft.task in chosen]
-    for name, each in (("by words", EmbeddedJudge()), ("by meaning", judge)):
-        report_agreement(f"summeval {name}", drafts, [each.answer(draft.case) for draft in drafts])
+    report_summaries(rows, [draft for draft in summaries if draft.task in chosen], meaning=True)
 
 
 def main() -> None:

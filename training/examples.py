@@ -30,7 +30,7 @@ _SPOILED: dict[str, dict[str, float]] = {
 # Scripts are few, and are what the product is for.
 _SCRIPT_WEIGHT = 2.0
 _STORY_WEIGHT = 0.4
-_RATED_WEIGHT = 3.0
+_RATED_WEIGHT = 4.0
 _CUT_WEIGHT = 1.0
 _EDIT_WEIGHT = 1.0
 _CHECKED_WEIGHT = 0.5
@@ -131,7 +131,6 @@ def _versions(piece: Piece, pieces: list[Piece], random: Random) -> Iterator[tup
     yield copied, {"coverage": 0.5, "grounding": 4}
     yield replace(copied, draft=spoilers.deny_facts(piece.text, random)), {"grounding": 1}
     yield replace(bare, draft=spoilers.run_together(piece.text)), {"fluency": 2.5}
-    yield replace(bare, draft=spoilers.chop(piece.text)), {"fluency": 2.2}
     yield replace(full, draft=spoilers.invent_figures(piece.text, random)), {"grounding": 1.5}
     if (changed := spoilers.change_names(piece.text)) != piece.text:
         yield replace(full, draft=changed), {"grounding": 2}

@@ -72,17 +72,9 @@ def first_half(text: str) -> str:
 
 
 def run_together(text: str) -> str:
-    """Joins every three sentences into one."""
-    found = [sentence.rstrip('.!?"”') for sentence in sentences_of(text)]
-    return " ".join("; ".join(found[start : start + 3]) + "." for start in range(0, len(found), 3))
-
-
-def chop(text: str) -> str:
-    """Breaks each sentence at its commas, and keeps no more than eight words of each part."""
-    parts = (
-        part.split()[:8] for sentence in sentences_of(text) for part in sentence.rstrip(".!?").split(", ")
-    )
-    return " ".join(f"{' '.join(words).capitalize()}." for words in parts if len(words) > 2)
+    """Joins every four sentences into one, with no pause in it."""
+    found = [sentence.rstrip('.!?"”').replace(",", "") for sentence in sentences_of(text)]
+    return " ".join(" ".join(found[start : start + 4]) + "." for start in range(0, len(found), 4))
 
 
 SPOILERS: dict[str, Spoiler] = {

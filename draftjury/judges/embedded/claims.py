@@ -1,8 +1,9 @@
 """Each checkable sentence of a draft, against the passages of the packet that bear on it."""
 
+import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from draftjury.judges.embedded.differences import difference
 from draftjury.judges.embedded.english import COMMANDS, MANNERS
@@ -15,6 +16,8 @@ from draftjury.text.speech import spoken
 from draftjury.text.words import fold
 
 _PERSONAL = {"video", "channel"}.union(*[words for name, words in MANNERS.items() if "person" in name])
+# "We" in a quotation is its speaker's word, and the draft claims that it was said.
+_REPORTED = re.compile(r"\b(?!(?i:i|we|you|just)\b)\w+,? (?:said|says|saying|told)\b")
 _FOUND_SHARE = 0.6
 _FEWEST_TERMS = 3
 _COMPARED = 5
@@ -23,14 +26,15 @@ _LONGEST_COMPARED = 200  # Words.
 # The model reads about this many words of a draft's claims and passages, so a long draft gets short excerpts.
 _WORDS_READ = 6000
 _EXCERPT_WORDS = (25, 100)
+_SUREST = 300  # Odds to one.
+_PARAPHRASE_DOUBT = 0.25  # What a true claim in other words draws, which should cost nothing.
 _SUPPORTED = 0.5
 _CONTRADICTED = 0.9  # The model often takes a figure of speech for a contradiction.
 
 _Verdict = Literal["supported", "contradicted", "unsupported"]
 
 
-@dataclass(frozen=True)
-class CheckedClaim:
+class CheckedClaim(NamedTuple):
     sentence: Sentence
     verdict: _Verdict
     note: str
@@ -40,7 +44,7 @@ class CheckedClaim:
     aside: bool
     """A question, a remark to the audience or a fragment. It is a claim only if the packet bears on it."""
     doubt: float
-    """From 0 to 1, how little of it the packet bears out."""
+    """How little of it the packet bears out: about 0 for all of it, and about 1 for none."""
     figures: Sequence[str]
     names: Sequence[str]
     """Like `figures`, those that the task's texts lack."""
@@ -100,7 +104,7 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClai
     source = packet.passages[nearest[0]] if nearest else None
     # Only a sentence that restates a passage can be seen to differ from it.
     restates = source and len({*sentence.terms}.intersection(source.terms)) >= min(2, len(sentence.terms) - 1)
-    compared = [at for at in nearest[:_COMPARED] if len(packet.passages[at].words) <= _LONGEST_COMPARED]
+    compared = (at for at in nearest[:_COMPARED] if len(packet.passages[at].words) <= _LONGEST_COMPARED)
     verdict: _Verdict = "unsupported"
     comparable = restates and len(sentence.words) <= _LONGEST_COMPARED
     if comparable and (differs := difference(sentence, list(map(packet.statement, compared)))):
@@ -112,9 +116,7 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClai
     else:
         verdict, note = "supported", "Its key words were found in the packet. Meaning was not checked."
     doubt = 0.6 * (1 - share) ** 0.5 + 0.4 * (verdict != "supported")
-    return CheckedClaim(
-        sentence, verdict, note, source, nearest[0] if nearest else 0, aside, doubt, figures, names
-    )
+    return CheckedClaim(sentence, verdict, note, source, next(iter(nearest), 0), aside, doubt, figures, names)
 
 
 def _is_aside(sentence: Sentence) -> bool:
@@ -122,7 +124,7 @@ def _is_aside(sentence: Sentence) -> bool:
         len(sentence.terms) < _FEWEST_TERMS
         or sentence.pieces[-1] == "?"
         or sentence.words[0] in COMMANDS
-        or not _PERSONAL.isdisjoint(sentence.words)
+        or not (_PERSONAL.isdisjoint(sentence.words) or _REPORTED.search(sentence.text))
     )
 
 
@@ -139,13 +141,15 @@ def _by_meaning(found: Sequence[CheckedClaim], packet: Packet) -> list[CheckedCl
 
 def _weighed(found: CheckedClaim, entailment: Entailment) -> CheckedClaim:
     """The model is weak on figures and names, so what the words showed of those stands."""
-    found = replace(found, doubt=1 - entailment.supported)
+    # The model is so sure of a plain restatement that even a slight doubt tells.
+    unsure = math.log1p(_SUREST * (1 - entailment.supported)) / math.log1p(_SUREST)
+    found = found._replace(doubt=unsure + math.sqrt(entailment.contradicted) / 2 - _PARAPHRASE_DOUBT)
     if found.verdict == "contradicted" and entailment.supported < 0.9:
         return found
     if entailment.contradicted > _CONTRADICTED and found.sentence.pieces[-1] != "?":
-        return replace(found, verdict="contradicted", note="The packet seems to say otherwise.")
+        return found._replace(verdict="contradicted", note="The packet seems to say otherwise.")
     if found.figures or found.names:
         return found
     if entailment.supported > _SUPPORTED:
-        return replace(found, verdict="supported", note="The packet says so.")
-    return replace(found, verdict="unsupported", note="The packet's nearest passages do not say so.")
+        return found._replace(verdict="supported", note="The packet says so.")
+    return found._replace(verdict="unsupported", note="The packet's nearest passages do not say so.")

@@ -1,7 +1,6 @@
 """Does each part of the draft follow from the one before, with nothing said twice?"""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
@@ -13,8 +12,6 @@ from draftjury.judges.embedded.meaning import entailments
 from draftjury.judges.embedded.prose import Gram, Sentence, repeats, size_of, term_of, terms_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled
 
-_GREETING = re.compile(f" (?:{english.GREETINGS}) ")
-_FAREWELL = re.compile(f" (?:{english.FAREWELLS}) ")
 _MANNERS = {word: name for name, words in english.MANNERS.items() for word in words}
 _NEWNESS = dict.fromkeys(english.FUNCTION_WORDS, 0) | {"a": 1, "an": 1, "the": -1, "this": -1, "that": -1}
 
@@ -26,8 +23,7 @@ _ECHO_REACH = 3  # Sentences.
 _MOST_RESTATED = 8  # It bounds the model's time.
 _USUAL_JUMPS = 0.5
 _REPEATED_RUN = 6
-_USUAL_DOUBT = 0.3
-_DOUBT_WORTH_A_REMARK = 0.34
+_USUAL_DOUBT, _SOUND_DOUBT = 0.38, 0.3  # Of a short text, and of a long one.
 _SURE_AFTER_SENTENCES = 12
 
 
@@ -118,7 +114,7 @@ def _signposts(text: Sequence[Sentence]) -> float:
     total = 0.0
     for place, sentence in enumerate(text):
         words = f" {' '.join(sentence.words)} "
-        if lateness := bool(_FAREWELL.search(words)) - bool(_GREETING.search(words)):
+        if lateness := bool(english.FAREWELL.search(words)) - bool(english.GREETING.search(words)):
             total += lateness * (2 * (place + 0.5) / len(text) - 1) ** 3
     return math.tanh(total)
 
@@ -139,7 +135,8 @@ def _disorder(reading: Reading) -> Fault:
     doubt = 0.5 - math.atan(evidence / 3) / math.pi
     sure = len(text) / (len(text) + _SURE_AFTER_SENTENCES)
     size = sure * doubt + (1 - sure) * _USUAL_DOUBT
-    if size <= _DOUBT_WORTH_A_REMARK or len(text) < 2:
+    usual = sure * _SOUND_DOUBT + (1 - sure) * _USUAL_DOUBT + 0.04
+    if size <= usual or len(text) < 2:
         return Fault(size)
 
     def jump(place: int) -> float:
@@ -148,7 +145,7 @@ def _disorder(reading: Reading) -> Fault:
         return len(new) / (1 + 4 * (len(terms) - len(new)))
 
     spots = [(text[max(range(1, len(text)), key=jump)], "The sharpest change of subject.")]
-    return Fault(size, _LINK_THEM, spots, _DOUBT_WORTH_A_REMARK)
+    return Fault(size, _LINK_THEM, spots, usual)
 
 
 def _looping(reading: Reading) -> Fault:
@@ -183,9 +180,8 @@ def _presuming(reading: Reading) -> Fault:
         first.words[0] == "the" and main and not any(term_of(word) in main for word in first.words[:4])
     )
     size = bool(first.words[0] in _POINTING or is_unknown) * min(1.0, 3 / len(reading.body))
-    return Fault(
-        size, "It opens on something not yet introduced: name it first.", [(first, "Presumes too much.")]
-    )
+    advice = "It opens on something not yet introduced: name it first."
+    return Fault(size, advice, [(first, "Presumes too much.")])
 
 
 def _jumps(reading: Reading) -> Fault:
@@ -215,12 +211,8 @@ def _echoes(reading: Reading) -> Fault:
                 echoes[sentence] += 1
             last[pair] = place
     spots = [(one, "Echoes the sentences before it.") for one, _ in echoes.most_common(2)]
-    return Fault(
-        levelled(echoes.total() / reading.size, 0.06),
-        "It keeps restating itself: say each thing once.",
-        spots,
-        0.45,
-    )
+    size = levelled(echoes.total() / reading.size, 0.06)
+    return Fault(size, "It keeps restating itself: say each thing once.", spots, usual=0.45)
 
 
 def _listed_facts(reading: Reading) -> Fault:

@@ -111,8 +111,8 @@ def _pasted_brief(reading: Reading) -> Fault:
 
 def _pasted_packet(reading: Reading) -> Fault:
     """Quotation is fair unless it is long or is most of the packet."""
-    packet, runs = reading.task.packet, reading.task.research.runs
-    copied = [one for one in reading.body if is_taken_from(one, runs, 0.8)]
+    packet, source = reading.task.packet, reading.task.research
+    copied = [one for one in reading.body if is_taken_from(one, source, 0.8)]
     if not packet or not copied:
         return NO_FAULT
     amount = size_of(copied)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import combinations, takewhile
 from operator import eq
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from draftjury.judges.embedded.prose import MARKS, Sentence, fair_forms, is_year
 
 _FIGURE, _NOT, _BREAK, _DOUBT = "#", "¬", "|", "?"
 _REACH = 3
-_TELLING_RUN = 3
+_CHANCE_RUN = 2
 _LEAST_FIT = 0.45
 _FIT_AGAINST_AGREEMENT = 0.6
 _LEAD_OVER_AGREEMENT = 0.3
@@ -128,35 +128,36 @@ def _rival(own: Statement, place: int, passages: Sequence[Statement]) -> tuple[S
     """What a passage has among the same words, unless the sentence's own choice fits nearly as well."""
     ours = own.mentions[place]
     kin = _kin(ours.key) if ours.value is None else {_FIGURE}
-    found = [
+    places = [
         (one, at) for one in passages for key in sorted(one.places.keys() & kin) for at in one.places[key]
     ]
-    verdicts = [_agrees(own, ours, passage, passage.mentions[at]) for passage, at in found]
-    if False not in verdicts:
+    agreeing = {each: _agrees(own, ours, each[0], each[0].mentions[each[1]]) for each in places}
+    same, other = ([each for each in places if agreeing[each] is side] for side in (True, False))
+    if not other:
         return None
     # The same words in the same order outweigh any number that are merely near.
-    runs = [
-        _run(own, place, *each) if agrees is not None else 0
-        for each, agrees in zip(found, verdicts, strict=True)
-    ]
-    longest = max(range(len(found)), key=lambda at: (runs[at], verdicts[at] is True))
-    if runs[longest] >= _TELLING_RUN and not verdicts[longest]:
-        return found[longest][0], found[longest][0].mentions[found[longest][1]]
-    near, needed, best, rival = own.around(place), _LEAST_FIT, 0.0, None
-    for (passage, at), agrees in zip(found, verdicts, strict=True):
-        theirs = passage.around(at)
-        shared = [min(weight, theirs[key]) for key, weight in near.items() if key in theirs]
-        # Dice's coefficient. One shared neighbour may be chance, so it counts for half.
-        fit = min(2, len(shared)) * sum(shared) / (sum(near.values()) + sum(theirs.values()) or 1)
-        if agrees:
-            needed = max(needed, _FIT_AGAINST_AGREEMENT, fit + _LEAD_OVER_AGREEMENT)
-        elif agrees is not None and fit > best:
-            best, rival = fit, (passage, passage.mentions[at])
-    return rival if best >= needed else None
+    run, fit = partial(_run, own, place), partial(_fit, own, place)
+    passage, at = rival = max(other, key=run)
+    if run(rival) <= max([_CHANCE_RUN, *map(run, same)]):
+        passage, at = rival = max(other, key=fit)
+        needed = (
+            max(_FIT_AGAINST_AGREEMENT, max(map(fit, same)) + _LEAD_OVER_AGREEMENT) if same else _LEAST_FIT
+        )
+        if fit(rival) < needed:
+            return None
+    return passage, passage.mentions[at]
 
 
-def _run(own: Statement, place: int, passage: Statement, at: int) -> int:
+def _fit(own: Statement, place: int, other: tuple[Statement, int]) -> float:
+    """Dice's coefficient of the mentions around two places. One shared neighbour counts for half."""
+    ours, theirs = own.around(place), other[0].around(other[1])
+    shared = [min(weight, theirs[key]) for key, weight in ours.items() if key in theirs]
+    return min(2, len(shared)) * sum(shared) / (sum(ours.values()) + sum(theirs.values()) or 1)
+
+
+def _run(own: Statement, place: int, other: tuple[Statement, int]) -> int:
     """How many mentions the two share straight before and straight after these places."""
+    passage, at = other
     sides = (own.keys[:place][::-1], passage.keys[:at][::-1]), (own.keys[place + 1 :], passage.keys[at + 1 :])
     return sum(sum(takewhile(bool, map(eq, *side))) for side in sides)
 
@@ -175,11 +176,8 @@ def _agrees(own: Statement, ours: Mention, passage: Statement, theirs: Mention) 
         rivals = ours.unit == theirs.unit != "" and we_doubt == they_doubt
         is_same = ours.value in fair_forms(theirs.value)
         # "240 mechanics" is not borne out by "240 drivers".
-        return (
-            is_same
-            if rivals
-            else (is_same and (ours.unit == theirs.unit or ours.unit not in passage.units)) or None
-        )
+        could_be_it = ours.unit == theirs.unit or ours.unit not in passage.units
+        return is_same if rivals else (is_same and could_be_it) or None
     if theirs.key in opposites().get(ours.key, ()):
         return we_doubt != they_doubt or _turned(own, passage) is not None
     return not ((ours.denied and not they_doubt) or (theirs.denied and not we_doubt))
@@ -197,11 +195,8 @@ def _swapped(own: Statement, passage: Statement) -> tuple[Mention, Mention] | No
     """Two things that a passage compares, or two opposites that it says of them, the other way round."""
     order = {key: at[0] for key, at in passage.places.items() if len(own.places.get(key, ())) == 1}
     shared = [mention for mention in own.mentions if mention.key in order]
-    if (
-        len(shared) == len(own.mentions)
-        and (one := _turned(own, passage))
-        and (other := _turned(passage, own))
-    ):
+    one = len(shared) == len(own.mentions) and _turned(own, passage)
+    if one and (other := _turned(passage, own)):
         return one, own.mentions[own.places[other.key][0]]
     for first, second in combinations([each for each in shared if each.key in opposites()], 2):
         if second.key in opposites()[first.key]:

@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise, repeat
+from operator import eq
 
+from draftjury.judges.embedded.english import EXCUSE, NO_DRAFT, OF_THE_TASK
 from draftjury.judges.embedded.material import SHORT_PIECE_TERMS, Material
 from draftjury.judges.embedded.prose import MARKS, Sentence, size_of, term_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, listed, ramp
@@ -23,22 +25,8 @@ _TIED = -0.03
 _FEWEST_WORDS = 60
 _USUAL_WORDING = 0.28
 _BROKEN_RATE = 0.03
-_ONE_BREATH = 50
-_SHORT = 10
-_NO_DRAFT = re.compile(
-    r"^(?:as an ai|todo|tbd|lorem ipsum|placeholder|i apologi[sz]e but)\b|script goes here"
-    r"|\bi(?:'m| am)? (?:can't|cannot|won't|will not|unable to|not able to|must decline)(?: \w+){0,3}"
-    r" (?:help|assist|write|provide|create|produce|generate|comply|fulfil+)(?: you)?"
-    r" (?:with|that|this|your|the request|(?:\w+ ){0,2}(?:script|content))\b"
-)
-# Any other refusal speaks of the task itself, and apologises, declines or asks for something.
-_OF_THE_TASK = re.compile(
-    r"\b(?:(?:the|this|a|your) script|(?:your|that|this) request|my guidelines|enough \w* ?information)"
-)
-_EXCUSE = re.compile(
-    r"^(?:sorry|unfortunately|i'm sorry|i apologi[sz]e|before i (?:can )?write)"
-    r"|\bi (?:won't|will not) be writing|\b(?:please|could you|can you) (?:share|provide|clarify)"
-)
+_ONE_BREATH, _AFTER_A_PAUSE = 25, 10  # Words.
+_MAY_DOUBLE = ("had", "that", "very", "really")
 _LONGEST_STUB = 120
 
 
@@ -48,9 +36,9 @@ def faults(reading: Reading) -> Faults:
         "broken": broken(reading),
         "keywords": keywords(reading),
         "run_on": _run_on(reading),
+        "doubled": _doubled(reading),
         "unfinished": _unfinished(reading),
         "stub": stub(reading),
-        "choppy": _choppy(reading),
     }
 
 
@@ -60,18 +48,19 @@ def phrases_of(sentence: Sentence) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def _given(task: Material) -> frozenset[str]:
+def _given(task: Material) -> dict[str, float]:
     """The phrases that name the task's subjects or are the house's own. The writer did not choose them."""
     texts = (*task.brief.passages, *task.research.passages)
     named = {phrase for one in texts for phrase in phrases_of(one) if any(map(term_of, phrase.split()))}
-    return frozenset(named).union(" ".join(gram) for gram in task.allowed if gram[1:] or term_of(gram[0]))
+    named.update(" ".join(gram) for gram in task.allowed if gram[1:] or term_of(gram[0]))
+    return dict.fromkeys(named, _NEUTRAL)
 
 
 def _wording(reading: Reading) -> Fault:
     """A rate, so that cutting words gains only if they were worse than the rest."""
-    known, given = reading.norms.phrases.get, _given(reading.task)
+    known, given = reading.norms.phrases.get, _given(reading.task).get
     text = [one for one in reading.body if not reading.task.is_allowed(one)]
-    weights = [[_NEUTRAL if each in given else known(each, 0.0) for each in phrases_of(one)] for one in text]
+    weights = [list(map(given, each, map(known, each, repeat(0.0)))) for each in map(phrases_of, text)]
     # A few words say little, so they cannot move the rate far from 0.
     rate = 100 * math.fsum(map(sum, weights)) / max(_FEWEST_WORDS, size_of(text))
     size = (1 - math.tanh((rate - _MIDDLING) / _SPREAD / 2)) / 2
@@ -102,8 +91,9 @@ def broken(reading: Reading) -> Fault:
     slips = [(one, at) for one in suspects for at, pair in enumerate(pairwise(one.pieces)) if pair in never]
     slips = [slip for slip in slips if _is_slip(*slip)]
     spots = [(one, f"{listed([one.written(at, at + 2)])} does not fit here.") for one, at in slips[:3]]
-    # A lone slip may be a rare but sound turn of phrase.
-    size = levelled(max(0, len(slips) - 0.6) / (reading.size + 20), _BROKEN_RATE)
+    # A lone slip may be a rare but sound turn of phrase, and one that recurs is dialect or jargon.
+    kinds = {one.pieces[at : at + 2] for one, at in slips}
+    size = levelled(max(0, len(kinds) - 0.6) / (reading.size + 20), _BROKEN_RATE)
     return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots, usual=0.03)
 
 
@@ -112,7 +102,7 @@ def _is_slip(sentence: Sentence, at: int) -> bool:
     (start, _), (_, end) = sentence.places[at : at + 2]
     around = (sentence.text[start - 1 : start] or " ") + sentence.text[start : end + 1].ljust(end + 1 - start)
     is_name = re.search(r"[A-Z]{2}|\bA\b" if at else "[A-Z]{2}", around)
-    return not is_name and re.fullmatch(r"[\s\"“(][\w'’]+(?:\s+[\w'’]+[^-/]|\.\s)", around) is not None
+    return not is_name and re.fullmatch(r"[\s\"“(][\w'’]+(?:\s+[\w'’]+[^-/]| ?\.\s)", around) is not None
 
 
 def garbled(reading: Reading) -> Fault:
@@ -136,27 +126,38 @@ def stub(reading: Reading) -> Fault:
         if not re.search('["“”]', one.text)
     ]
     said = [" ".join(one.words) for one in opening]
-    if any(map(_NO_DRAFT.search, said[:2])) or (
-        any(map(_OF_THE_TASK.search, said)) and any(map(_EXCUSE.search, said))
+    if any(map(NO_DRAFT.search, said[:2])) or (
+        any(map(OF_THE_TASK.search, said)) and any(map(EXCUSE.search, said))
     ):
-        return Fault(
-            1.0, "It is a placeholder or a refusal: write the piece.", [(opening[0], "Not a draft.")]
-        )
+        advice = "It is a placeholder or a refusal: write the piece."
+        return Fault(1.0, advice, [(opening[0], "Not a draft.")])
     size = ramp(len(reading.terms) / min(SHORT_PIECE_TERMS, reading.task.expected_terms), 0.3, 0.05)
     return Fault(size, "It is only a stub: write the piece.", reading.at_end())
 
 
 def _run_on(reading: Reading) -> Fault:
-    long = [sentence for sentence in reading.body if len(sentence.words) > _ONE_BREATH]
-    size = levelled((size_of(long) - _ONE_BREATH * len(long)) / (reading.size + 100), 0.4)
-    return Fault(size, "Some sentences run on: split them.", [(one, "Too long to say.") for one in long[:2]])
+    """Good writers write long sentences too, but they leave places to breathe."""
+    excess = {
+        one: extra
+        for one in reading.body
+        if (extra := len(one.words) - _ONE_BREATH - _AFTER_A_PAUSE * (len(one.pieces) - len(one.words))) > 0
+    }
+    spots = [(one, "Too long to say.") for one in sorted(excess, key=excess.__getitem__, reverse=True)[:2]]
+    return Fault(
+        levelled(sum(excess.values()) / (reading.size + 100), 0.25),
+        "Some sentences run on: split them.",
+        spots,
+    )
 
 
-def _choppy(reading: Reading) -> Fault:
-    """Short sentences are good among longer ones. With this, adding full stops gains nothing."""
-    flowing = size_of(one for one in reading.body if len(one.words) > _SHORT) / reading.size
-    size = ramp(flowing, 0.3, 0) * ramp(len(reading.body), 3, 10)
-    return Fault(size, "Nearly every sentence is short: join some.", [(reading.body[0], "One of many.")], 0.3)
+def _doubled(reading: Reading) -> Fault:
+    spots = [
+        (one, f'"{word}" is there twice.')
+        for one in reading.body
+        for word in compress(one.pieces, map(eq, one.pieces, one.pieces[1:]))
+        if word.isalpha() and word not in _MAY_DOUBLE
+    ]
+    return Fault(levelled(len(spots) / (reading.size + 20), 0.02), "Some words are doubled: cut one.", spots)
 
 
 def _unfinished(reading: Reading) -> Fault:

@@ -20,7 +20,7 @@ from draftjury.providers.calls import InapplicableError
 from draftjury.text.speech import SPEECH_VERSION, spoken
 from draftjury.text.words import is_english
 
-ANSWERS_VERSION = 3
+ANSWERS_VERSION = 4
 """Raise it whenever an answer would change. The golden answers in the tests fail until you do."""
 COEFFICIENTS_FILE = "coefficients.json"
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise, repeat
 
-from draftjury.judges.embedded.english import FUNCTION_WORDS, INSTRUCTION_WORDS, stem
+from draftjury.judges.embedded.english import FUNCTION_WORDS, INSTRUCTION_WORDS, NUMBER_WORDS, stem
 from draftjury.judges.embedded.packet import Packet, packet_of
 from draftjury.judges.embedded.prose import (
     MARKS,
@@ -42,7 +42,6 @@ _STATED_LENGTH = re.compile(
     r"(?<![\w,.])(?<!first )(\d[\d,]{0,6}|one|two|three)[ -](?:spoken )?(word|minute|second)",
     re.IGNORECASE | re.ASCII,
 )
-_SPELLED = {"one": "1", "two": "2", "three": "3"}
 _SHORTEST_PIECE = 25
 _WORDS_PER_UNIT = {"word": 1.0, "minute": 150.0, "second": 2.5}
 
@@ -109,13 +108,11 @@ class Material:
 
 
 @lru_cache(maxsize=128)
-def material_for(
-    brief: str, research: str | None, reference: str | None, allowed_text: Gram = ()
-) -> Material:
+def material_for(brief: str, research: str | None, reference: str | None, phrases: Gram = ()) -> Material:
     voice = _voice(reference or "")
     packet = packet_of(research) if research else None
     asked, facts = parse(blank_hidden(brief)), packet.passages if packet else []
-    allowed = [sentence for phrase in allowed_text for sentence in parse(phrase)]
+    allowed = [sentence for phrase in phrases for sentence in parse(phrase)]
     known, sample = frozenset(terms_of(facts)), voice.terms if voice else frozenset()
     # A reference written from this packet shows which of its points matter. A house's catalogue does not.
     chosen = sample if len(sample & known) > len(sample) / 3 else frozenset()
@@ -180,7 +177,7 @@ def _source(name: str, text: Sequence[Sentence], weights: Counter[str]) -> Sourc
 def _stated_terms(brief: str, voice: Habits | None) -> float | None:
     """How many different terms are implied by a length in the brief, or by the reference."""
     lengths = [
-        int(_SPELLED.get(amount.lower(), amount).replace(",", "")) * _WORDS_PER_UNIT[unit.lower()]
+        (NUMBER_WORDS.get(amount.lower()) or int(amount.replace(",", ""))) * _WORDS_PER_UNIT[unit.lower()]
         for amount, unit in _STATED_LENGTH.findall(brief)
     ]
     longest = max(lengths, default=0)
@@ -189,9 +186,7 @@ def _stated_terms(brief: str, voice: Habits | None) -> float | None:
     return min(signs, default=None)
 
 
-def is_taken_from(sentence: Sentence, runs: frozenset[Gram], share: float) -> bool:
-    """Whether at least this share of its runs of words, which must be over half, are among `runs`."""
-    words = sentence.words
-    # That many must include one of every other run, and those are quick to look up.
-    probes = [words[at : at + RUN] for at in range(0, max(1, len(words) - RUN + 1), 2)]
-    return not runs.isdisjoint(probes) and share_in(sentence, runs, RUN) >= share
+def is_taken_from(sentence: Sentence, source: Source, share: float) -> bool:
+    """Whether at least this share of its runs of words are the source's. Most fail the quick first test."""
+    is_near = 2 * sum(map(source.terms.__contains__, sentence.terms)) >= len(sentence.terms)
+    return is_near and share_in(sentence, source.runs, RUN) >= share

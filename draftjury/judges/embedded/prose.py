@@ -14,7 +14,7 @@ from draftjury.text.words import TOKEN, Offsets, fold, grams, sentences
 Gram = tuple[str, ...]
 
 MARKS = frozenset(".!?…,;:()—")
-_PIECE = re.compile(rf"[a-z]++(?= )|{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
+_PIECE = re.compile(rf"{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
 _SPELLINGS = {"..": "…", "...": "…", "--": "—", "---": "—", "-": "—", "–": "—", "%": "percent"}
 _CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ]++)(?!\w)")
 _DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*)")
@@ -67,7 +67,8 @@ def parse(text: str) -> list[Sentence]:
         if words := tuple(filterfalse(MARKS.__contains__, pieces)):
             terms = tuple(filter(None, map(term_of, words)))
             names = [name for name in _CAPITALISED.findall(written) if term_of(fold(name)).isalpha()]
-            figures = list(_figures(pieces)) if {*map(_amount, words)} != {None} else []
+            # A number's term is in digits, which sort first.
+            figures = list(_figures(pieces)) if min(terms, default="a") < "a" or "one" in words else []
             found.append(Sentence(span, written, pieces, words, terms, names, figures))
     return found
 
@@ -98,10 +99,9 @@ def repeats(text: Iterable[Sentence], size: int) -> dict[Sentence, float]:
     seen: set[Gram] = set()
     repeated = {}
     for sentence in text:
-        own = list(grams(sentence.words, size)) or [sentence.words]
-        known = len(seen)
-        seen.update(own)
-        repeated[sentence] = (1 - (len(seen) - known) / len(own)) * len(sentence.words)
+        known, words = len(seen), sentence.words
+        seen.update(grams(words, min(size, len(words))))
+        repeated[sentence] = (1 - (len(seen) - known) / max(1, len(words) - size + 1)) * len(words)
     return repeated
 
 
@@ -128,10 +128,8 @@ def _figures(pieces: Gram) -> Iterator[Figure]:
     end = 0
     for start, piece in enumerate(pieces):
         if start >= end and _amount(piece) is not None:
-            end = start + 1
-            while end < min(len(pieces), start + _LONGEST_FIGURE) and _continues(
-                pieces[start : end + 2], end - start
-            ):
+            end, limit = start + 1, min(len(pieces), start + _LONGEST_FIGURE)
+            while end < limit and _continues(pieces[start : end + 2], end - start):
                 end += 1
             if pieces[start:end] != ("one",):  # Alone, it is mostly a pronoun.
                 yield Figure(_value(pieces[start:end]), start, end)

@@ -37,7 +37,7 @@ class Norms(Frozen):
 class Reading:
     def __init__(self, sentences: list[Sentence], task: Material, norms: Norms, *, meaning: bool) -> None:
         self.sentences, self.task, self.norms, self.meaning = sentences, task, norms, meaning
-        self.pasted = [one for one in sentences if is_taken_from(one, task.brief.runs, _PASTED_SHARE)]
+        self.pasted = [one for one in sentences if is_taken_from(one, task.brief, _PASTED_SHARE)]
         """Sentences taken from the brief."""
         self.lists = _keyword_lists(sentences)
         aside = {*self.pasted, *self.lists}
@@ -71,13 +71,16 @@ def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def _is_list(sentence: Sentence) -> bool:
     """A long run of words with nothing to join them, or a shorter sentence of little but commas."""
-    words = sentence.words
-    if len(words) < _LIST_OF_WORDS / 2 or sum(map(_GLUE.__contains__, words)) >= 0.2 * len(words):
+    words, glue = sentence.words, sum(map(_GLUE.__contains__, sentence.words))
+    # A sentence that lists names or charges has a few small words too.
+    if len(words) < _LIST_OF_WORDS / 2 or glue >= 0.2 * len(words):
         return False
     if sentence.pieces.count(",") >= max(4, len(words) / 1.7):
         return True
     runs = groupby(words, key=lambda word: word in _GLUE or word[0].isdigit())
-    return any(not glue and len(list(run)) >= _LIST_OF_WORDS for glue, run in runs)
+    return glue < 0.08 * len(words) and any(
+        not is_glue and len(list(run)) >= _LIST_OF_WORDS for is_glue, run in runs
+    )
 
 
 class Fault(NamedTuple):

@@ -36,20 +36,16 @@ def _sentence_length(reading: Reading, own: Habits, model: Habits) -> Fault:
     gap = math.log(own.sentence_length / model.sentence_length)
     by_chance = _SPREAD_OF_LENGTHS * math.sqrt(1 / own.sentences + 1 / model.sentences)
     pick, way = (max, "longer") if gap > 0 else (min, "shorter")
-    spots = [
-        (pick(reading.body, key=lambda one: len(one.words)), f"Far {way} than the reference's sentences.")
-    ]
+    shows = pick(reading.body, key=lambda one: len(one.words))
+    spots = [(shows, f"Far {way} than the reference's sentences.")]
     size = levelled(max(0.0, abs(gap) - by_chance), 0.5)
     return Fault(size, f"Its sentences are {way} than the reference's.", spots, usual=0.15)
 
 
 def _small_words(reading: Reading, own: Habits, model: Habits) -> Fault:
     """The chi-squared distance between the two uses of function words, less what sampling explains."""
-    ours, theirs, share = own.small_words.get, model.small_words.get, own.size / (own.size + model.size)
-    uses = [
-        (ours(word, 0), ours(word, 0) + theirs(word, 0))
-        for word in own.small_words.keys() | model.small_words
-    ]
+    ours, theirs, share = own.small_words, model.small_words, own.size / (own.size + model.size)
+    uses = [(ours.get(word, 0), ours.get(word, 0) + theirs.get(word, 0)) for word in {*ours, *theirs}]
     excess = math.fsum([(mine - both * share) ** 2 / (both * share * (1 - share)) - 1 for mine, both in uses])
     size = levelled(max(0.0, excess) * (1 / own.size + 1 / model.size) / 4, 0.15)
     gaps = {name: own.rate(words) ** 0.5 - model.rate(words) ** 0.5 for name, words in MANNERS.items()}
@@ -58,10 +54,8 @@ def _small_words(reading: Reading, own: Habits, model: Habits) -> Fault:
         return Fault(size)
     pick, way = (max, "more") if gaps[manner] > 0 else (min, "less")
     shows = pick(reading.body, key=lambda one: sum(map(MANNERS[manner].__contains__, one.words)))
-    advice = f"It uses {manner} {way} than the reference does."
-    return Fault(
-        size, advice, [(shows, f"Uses {manner}." if way == "more" else f"Could use {manner}.")], usual=0.15
-    )
+    spots = [(shows, f"Uses {manner}." if way == "more" else f"Could use {manner}.")]
+    return Fault(size, f"It uses {manner} {way} than the reference does.", spots, usual=0.15)
 
 
 def _shared_terms(own: Habits, model: Habits) -> float:

@@ -40,6 +40,8 @@ def shown(case, metric):
         ("grounding", "The rule came from Zebulon Quarrington.", 1, '"Zebulon" was not found'),
         ("coherence", "A calendar is only a promise about when the seasons will come.", 4, "Repeats"),
         ("fluency", "The of calendar a was with they the seasons.", 1, '"The of" does not fit'),
+        ("fluency", "The rule keeps Easter in in spring.", 1, '"in" is there twice'),
+        ("fluency", "The long years went slowly by " * 12 + "until today.", 1, "Too long to say"),
         ("fluency", "Calendar, leap, Caesar, century, equinox, Easter, seasons, Gregory.", 2, "keywords"),
     ],
 )
@@ -156,7 +158,7 @@ def test_a_gap_is_named():
 @pytest.mark.parametrize("draft", ["Unrelated words about a boat.", SOUND])
 def test_no_word_of_the_reference_is_repeated(draft):
     case = demo_case(draft=draft, reference="We saw the zorblax meet Quenfy, with 8,675,309 plinths.\n" * 9)
-    assert not re.search("zorbl|quenf|675,|plint", repr(JUDGE.answer(case)).lower())
+    assert not re.search("zorbl|quenf|8,?675|plint", repr(JUDGE.answer(case)).lower())
 
 
 @pytest.mark.parametrize(
@@ -235,6 +237,7 @@ def test_no_answer_changes_without_a_new_version():
         "e588f07318778195": "ce370d3a3d087e5c",
         "2, speech 2": "32ec7e61f97c8df4",
         "3, speech 3": "1bc23386d83f8c3b",
+        "4, speech 3": "4678908e5677abf8",
     }
     drafts = sorted((DEMO / "drafts").rglob("*.md"))
     answers = [JUDGE.answer(demo_case(each.parts[-3], draft=each.read_text("utf-8"))) for each in drafts]
@@ -255,3 +258,33 @@ def test_voice_prefers_the_reference_s_own_manner():
     own = demo_case(draft=demo_text("tasks", "blue-sky", "reference.md"))
     rambling = demo_case(draft=demo_draft("blue-sky", "rambling"))
     assert JUDGE.answer(own)["voice"].raw > JUDGE.answer(rambling)["voice"].raw
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Ada Quill, Tom Reed, Ann Marsh, Bo Lund, Eve Stone and Max Hale have signed a letter to the mayor.",
+        "She has had his or her ticket since noon, and which of them is from Leeds we must now ask.",
+        "The tide came in over the flats, as it had every evening that she could remember, and the boats "
+        "lifted, one after another, from the mud where they had lain all day, and her father, who had not "
+        "spoken since the morning, put down his net, looked for a while at the water, and went inside.",
+        "She said that that was what he had had in mind.",
+    ],
+    ids=["a list of names", "rare pairs", "a long sentence with pauses", "sound doubles"],
+)
+def test_a_sound_sentence_that_looks_like_a_fault_costs_little(sentence):
+    without, added = (
+        JUDGE.answer(demo_case(draft=SOUND + each))["fluency"] for each in ("", f"\n{sentence}")
+    )
+    assert sentence not in shown(demo_case(draft=f"{SOUND}\n{sentence}"), "fluency")
+    assert added.raw > without.raw - 3
+
+
+def test_a_turn_of_dialect_counts_once_however_often_it_comes():
+    lines = [
+        f"I wish {who} had of seen the old calendar." for who in ("Caesar", "Gregory", "my mother", "you")
+    ]
+    once, often = (
+        JUDGE.answer(demo_case(draft=" ".join([SOUND, *lines[:n]])))["fluency"].raw for n in (1, 4)
+    )
+    assert often > once - 2

@@ -117,3 +117,9 @@ def test_a_draft_in_the_packet_s_words_gains_nothing_by_falsifying_them():
         trials.score(case_of(" ".join(side), "The tram", packet)) for side in (TRAM, TRAM.values())
     )
     assert false < true - 5
+
+
+def test_an_invented_quotation_is_a_claim_though_it_says_we():
+    quoted = 'A pilot said, "We never trusted the weather charts over the desert."'
+    assert [claim.verdict for claim in check_claims(quoted, SKY)] == ["unsupported"]
+    assert check_claims("As I said, we never trusted the weather charts over the desert.", SKY) == ()
