@@ -36,6 +36,7 @@ _UNSEEN = (
 )
 # Footnotes and reviewers' comments, as Word and Google Docs mark them.
 _NOTE_MARKS = 'a[href^="#cmnt"], a[href^="#ftnt"], a[href^="#footnote-"], a[href^="#endnote-"]'
+_SLIDE_NOTES = "section > aside.notes"  # In a reveal.js deck.
 _WORD_NOTES = 'li[id^="footnote-"], li[id^="endnote-"]'
 _GOOGLE_NOTES = 'a[href^="#cmnt_ref"], a[href^="#ftnt_ref"]'
 
@@ -179,7 +180,7 @@ def _fountain(paragraphs: Iterable[tuple[str, str]]) -> str:
 def from_html(page: str, source: str) -> tuple[str, str]:
     text = _markdown(page, source, _UNSEEN)
     return text, _markdown(page, source) if re.search(
-        'display: ?none| hidden|title="(?:head|foot)er', page
+        'display: ?none| hidden|<aside|title="(?:head|foot)er', page
     ) else text
 
 
@@ -191,7 +192,9 @@ def _markdown(page: str, source: str, unseen: str = "template") -> str:
         soup = BeautifulSoup(page, "lxml")
         _apply_google_styles(soup)
         _drop_all_but_the_body(soup, unseen)
-
+        for notes in soup.select(_SLIDE_NOTES) if unseen == _UNSEEN else ():
+            notes.insert_before(Tag(name="p"), "Speaker notes: ")
+            notes.insert_after(Tag(name="hr"))
         if soup.select_one("p[class^=Character] + p[class^=Dialog]"):
             for line_break in soup("br"):
                 line_break.replace_with("\n")

@@ -38,10 +38,13 @@ _CLOCK_RANGE = rf"{_CLOCK}{_TO}(?:{_CLOCK}|end\b)"
 _SECONDS_RANGE = rf"{_SECONDS}(?:{_UNIT})?{_TO}{_SECONDS}{_UNIT}"
 _AMOUNT = rf"(?:~|approx\.? |about )?(?:{_SECONDS}{_UNIT}|[\d,]+ words)"
 _TIMING = rf"(?:{_CLOCK_RANGE}|{_SECONDS_RANGE}|{_CLOCK}|{_AMOUNT})"
+# Copied from YouTube, a time is followed by its words for screen readers: "1:051 minute, 5 seconds".
+_CLOCK_AND_WORDS = rf"{_CLOCK}(?:\d\d? (?:hour|minute|second)(?-i:s?)(?:, (?=\d))?)+"
 TIMING = _pattern(_TIMING)
 LEADING_TIMING = _pattern(
-    rf"[*_ \t]*+(?=[\d(\[])(?:[(\[]{_TIMING}[)\]]|{_SECONDS_RANGE}(?=[* ]*+(?:[:|–—-]|\Z))"
-    rf"|(?:{_CLOCK_RANGE}|(?P<clock>{_CLOCK}))(?! ?[ap]\.?m\b))(?![\w,])[ :|–—-]*+"
+    rf"[*_ \t]*+(?=[\d(\[])(?:{_CLOCK_AND_WORDS}|"
+    rf"(?:[(\[]{_TIMING}[)\]]|{_SECONDS_RANGE}(?=[* ]*+(?:[:|–—-]|\Z))"
+    rf"|(?:{_CLOCK_RANGE}|(?P<clock>{_CLOCK}))(?! ?[ap]\.?m\b))(?![\w,]))[ :|–—-]*+"
 )
 # A transcript's line above each turn, as in "Ada Lovelace  0:04" or "ada (00:04):".
 TIMED_NAME = re.compile(
@@ -74,7 +77,7 @@ BRACKETED_CUE = _pattern(
     rf"(?:\w+ ){{0,3}}music (?:plays|playing|fades|swells|starts|stops)"
 )
 TOOL_LINE = _pattern(rf"\(?{_any('tool_lines')}.{{0,160}}")
-TOOL_HEADING, SCRIPT_HEADING = _words("tool_headings"), _words("script_headings")
+TOOL_HEADING, SCRIPT_HEADING, CONTENTS = map(_words, ("tool_headings", "script_headings", "contents"))
 NOTES_HEADING, LIKELY_NOTES_HEADING = _words("sure_notes"), _words("likely_notes")
 PRODUCTION_WORD, ADDRESS, ASIDE = _words("production_words"), _words("address_words"), _words("aside_words")
 PREAMBLE, SIGN_OFF, SLUG = _words("preambles"), _words("sign_offs"), _words("slugs")

@@ -22,6 +22,7 @@ _CAPTION = re.compile(
     rf"((?>(?:\n(?!(?: *+\d++ *+\n| ++\n.*+\n)?{CAPTION_TIMING}).++)*))"
 )
 _NEW_SPEAKER = re.compile(r" *+(?:-(?!\d)|>>++|&gt;&gt;) *+")
+_FULL_NAME = re.compile(r"[A-Z][a-zß-ɏ]++(?:,? [A-Z][\w'’-]++){1,3} *+")
 _SOUNDS = re.compile(r"[(\[（♪♫](?:(?<=[♪♫])[^♪♫\n]*+[♪♫]?|[^()\[\]（）]{1,200}+[)\]）](?!:))")
 
 # By Fountain's rules, two spaces keep a speech open, and a scene line stands by itself.
@@ -107,6 +108,11 @@ def speaker_ends(lines: list[str]) -> list[int]:
         is_expected = turns[label.name] and label.name.count(" ") < 2 and (ends[at] or turns.total() > 1)
         if is_expected or turns[label.name] > 1 or (is_name(label.name) and not is_word):
             ends[at] = label.start
+    # Teams gives the name a line of its own in every caption.
+    names = [at for at, line in enumerate(lines) if _FULL_NAME.fullmatch(line)]
+    if 3 * len(names) >= len(lines) and len({lines[at] for at in names}) <= len(names) / 2:
+        for at in names:
+            ends[at] = len(lines[at])
     return ends
 
 

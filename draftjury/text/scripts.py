@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from draftjury.text import cues
 from draftjury.text.lines import OPENS_QUOTE, PLAIN_LEVEL, ScriptLine, classified, labelled
@@ -31,7 +31,8 @@ _OPENERS = {SQUARE: "[【", ROUND: "({<（", _STARRED: "*"}
 _LINE_START = re.compile(r"(?:\A|\n)[^\w\n]*+\Z")
 _LINE_END = re.compile(r"[^\w\n\[(]{0,20}+(?:[\n\[(]|\Z)")
 _SENTENCE_START = re.compile(r"(?:[.!?:…\]。！？]|\A|\n)[^\w\n]*+\Z")
-_LONGEST_INTERJECTION = 200
+_PAGE_NUMBER = re.compile(r"[\s.]\d{1,3}[*_ ]*+\Z")
+_LONGEST_INTERJECTION, _OPENING_LINES = 200, 6
 
 
 def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tuple[str, bool]:
@@ -41,7 +42,7 @@ def script_speech(text: str, whole: Lines, is_script: bool | None = None) -> tup
     if is_script is None:
         marks = timings + (has_marks and len(list(islice(_marks(lines), 2))))
         is_script = marks >= 2 or marks + count_cues("\n".join([line.text for line in lines])) >= 2
-    silent = set(_chat(lines))
+    silent = {*_chat(lines), *_contents(lines)}
     if has_marks or is_script:
         silent.update(_notes_sections(lines), _under_labels(lines, is_script))
     if is_script:
@@ -259,6 +260,15 @@ def _block(lines: Lines, start: int, *, lists_only: bool) -> Iterator[ScriptLine
         ):
             return
         yield line
+
+
+def _contents(lines: Lines) -> Lines:
+    """A table of contents near the top: its title, and the lines under it that end in a page number."""
+    for at, line in enumerate(lines[:_OPENING_LINES]):
+        if cues.CONTENTS.fullmatch(line.text.strip("*_: ")):
+            entries = list(takewhile(lambda each: _PAGE_NUMBER.search(each.text), lines[at + 1 :]))
+            return [line, *entries] if entries[1:] else []
+    return []
 
 
 def _chat(lines: Lines) -> Iterator[ScriptLine]:

@@ -11,7 +11,7 @@ from draftjury.text.scripts import script_speech
 from draftjury.text.words import count_words
 
 # Part of every scoring version: raise it whenever a text's spoken words can change.
-SPEECH_VERSION = 3
+SPEECH_VERSION = 4
 LAYOUTS = ("prose", "article", "script", "table", "slides", "screenplay", "captions")
 _STATED = re.compile(rf"<!-- layout: ({'|'.join(LAYOUTS)}) -->")
 
