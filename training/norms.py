@@ -37,13 +37,13 @@ _SHORT = 12
 # Model-labelled: pairs that the texts are too few to show, but that sound English has.
 _SOUND_PAIRS = """
 a:no,not after:him,them almost:a,had,in,on,was also:was an:after,out,under,up and:him,like,them,up
-as:from,on,with at:about,up by:you each:and,in,is,was every:one for:he,if,in,she,then,they,we
+as:from,on,with at:about,up by:you each:and,in,is,was every:one for:he,if,in,is,she,then,they,we
 from:about,on,then had:you has:had,he,him,in,on,she,them,you have:they,we his:and,more,or how:and,in
-into:you is:from,of,you its:more,one just:was let:in,on like:for,on,with may:he,it,the might:it,like,you
-must:now,still,then,we,you my:more,one never:a,in,to,was of:about only:and,him,them our:more,one
+into:you,. is:from,of,you its:more,one just:was let:in,on like:for,on,with may:he,it,the might:it,like,you
+must:for,now,still,then,we,you my:more,one never:a,in,to,was of:about,. only:and,him,them our:more,one
 quite:like rather:in,on,to some:like,or than:him,them the:much,so,under their:more,one
-these:and,from,had,in,into,on,up,with to:now,own,still,then was:by,into what:in,of when:and,on,was
-where:and,in which:of whose:own with:about,at,up your:one
+these:and,from,had,in,into,on,up,with to:now,own,still,then toward:. towards:. was:by,into what:in,of
+when:and,on,was where:and,in which:of whose:own with:about,at,or,up your:one
 """
 
 

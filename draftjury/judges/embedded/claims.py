@@ -92,12 +92,14 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClai
     nearest = packet.nearest(sentence.terms)
     figures = [
         sentence.written(start, end)
-        for value, start, end in sentence.figures
+        for value, start, end, _ in sentence.figures
         # Small numbers in words mostly count the draft's own points.
         if value not in task.figures and (value > 10 or sentence.pieces[start][0].isdigit())
     ]
     names = [name for name in sentence.names if term_of(fold(name)) not in task.terms]
-    share = sum(map(task.terms.__contains__, sentence.terms)) / max(1, len(sentence.terms))
+    # A figure has many spellings, and is matched by its value.
+    known = sum([term in task.terms or (term < "a" and not figures) for term in sentence.terms])
+    share = known / max(1, len(sentence.terms))
     aside = not (figures or names) and _is_aside(sentence)
     if aside and (len(sentence.terms) < 2 or share < 0.5):
         return None
@@ -106,7 +108,7 @@ def _by_words(sentence: Sentence, task: Material, packet: Packet) -> CheckedClai
     restates = source and len({*sentence.terms}.intersection(source.terms)) >= min(2, len(sentence.terms) - 1)
     compared = (at for at in nearest[:_COMPARED] if len(packet.passages[at].words) <= _LONGEST_COMPARED)
     verdict: _Verdict = "unsupported"
-    comparable = restates and len(sentence.words) <= _LONGEST_COMPARED
+    comparable = restates and len(sentence.words) <= _LONGEST_COMPARED and sentence.pieces[-1] != "?"
     if comparable and (differs := difference(sentence, list(map(packet.statement, compared)))):
         verdict, note, source = "contradicted", f"It differs from the packet: {differs[0]}.", differs[1]
     elif missing := figures or names:
@@ -135,7 +137,7 @@ def _by_meaning(found: Sequence[CheckedClaim], packet: Packet) -> list[CheckedCl
     least, most = _EXCERPT_WORDS
     room = min(most, max(least, (_WORDS_READ - size_of(unread.values())) // max(1, len(unread))))
     pairs = tuple((packet.excerpt(one.terms, room), one.plain) for one in unread.values())
-    read = dict(zip(unread, entailments(pairs) if pairs else (), strict=True))
+    read = dict(zip(unread, entailments(pairs), strict=True))
     return [_weighed(each, read.get(each.sentence.words, Entailment(bool(each.source), 0))) for each in found]
 
 

@@ -160,17 +160,12 @@ def _looping(reading: Reading) -> Fault:
 def _restated(text: Sequence[Sentence]) -> dict[Sentence, float]:
     """For those that share most terms with the sentences before them, the chance that they add nothing."""
     before = {one: text[max(0, place - _ECHO_REACH) : place] for place, one in enumerate(text) if one.terms}
-    shared = {
-        one: len({*one.terms}.intersection(terms_of(before[one]))) / len({*one.terms}) for one in before
-    }
-    likeliest = sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_RESTATED]
-    pairs = {
-        one: (" ".join(each.plain for each in before[one]), one.plain)
-        for one in likeliest
-        if 3 * shared[one] >= 1
-    }
-    read = entailments(tuple(pairs.values())) if pairs else []
-    return {one: each.supported for one, each in zip(pairs, read, strict=True)}
+    shared = Counter(
+        {one: len({*one.terms} & {*terms_of(before[one])}) / len({*one.terms}) for one in before}
+    )
+    likely = [one for one, share in shared.most_common(_MOST_RESTATED) if 3 * share >= 1]
+    pairs = tuple((" ".join(each.plain for each in before[one]), one.plain) for one in likely)
+    return {one: each.supported for one, each in zip(likely, entailments(pairs), strict=True)}
 
 
 def _presuming(reading: Reading) -> Fault:
@@ -193,10 +188,8 @@ def _jumps(reading: Reading) -> Fault:
         if _POINTING.isdisjoint(later.words[:4]) and set(one.terms).isdisjoint(later.terms)
         if not (one in places and later in places and 0 <= places[later] - places[one] <= 1)
     ]
-    spots = [
-        (one, "Does not pick up from the sentence before.")
-        for one in sorted(jumps, key=lambda one: -len(one.terms))[:2]
-    ]
+    widest = sorted(jumps, key=lambda one: -len(one.terms))[:2]
+    spots = [(one, "Does not pick up from the sentence before.") for one in widest]
     # One more pair of the usual kind, so that a text gains nothing by stopping early.
     return Fault((len(jumps) + _USUAL_JUMPS) / len(text), _LINK_THEM, spots, _USUAL_JUMPS)
 

@@ -7,10 +7,11 @@ from itertools import combinations, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from draftjury.judges.embedded.english import CLAUSE_WORDS, DOUBTS, NEGATIONS, POLAR_WORDS, opposites, stem
-from draftjury.judges.embedded.prose import MARKS, Sentence, fair_forms, is_year, term_of
+from draftjury.judges.embedded import english
+from draftjury.judges.embedded.english import opposites, stem
+from draftjury.judges.embedded.prose import MARKS, Figure, Sentence, fair_forms, term_of
 
-_FIGURE, _NOT, _BREAK, _DOUBT = "#", "¬", "|", "?"
+_FIGURE, _NOT, _BREAK, _DOUBT, _YEAR = "#", "¬", "|", "?", "A.D."
 _REACH = 3
 _CHANCE_RUN = 2
 _LEAST_FIT = 0.45
@@ -58,13 +59,19 @@ class Statement:
         clause, denied, end, unit = 0, False, 0, ""
         for start, key in enumerate(map(_key, pieces)):
             if start in figures:
-                value, _, end = figures[start]
-                unit = _unit(self.sentence, start, end, value) or unit  # As in "450 metres, and then 700".
-                yield Mention(f"{value.normalize():f}", start, end, clause, False, value, unit)
+                value, _, end, _ = figure = figures[start]
+                unit = _unit(self.sentence, figure) or unit  # As in "450 metres, and then 700".
+                bound = "<" * (
+                    unit != "" and pieces[start - 1] in english.BOUNDS
+                )  # "Over 10" may be true of 13.
+                yield Mention(f"{value.normalize():f}", start, end, clause, False, value, bound + unit)
             elif key == _BREAK:
                 clause, denied = clause + 1, False
             elif key in (_NOT, _DOUBT):
-                denied = key == _NOT and pieces[start + 1 : start + 2] not in (("only",), ("just",))
+                is_limit = (
+                    pieces[start + 1 : start + 2] in (("only",), ("just",)) or "until" in pieces[start:]
+                )
+                denied = key == _NOT and not is_limit
                 self.doubted.add(clause)
             elif key and start >= end:
                 yield Mention(key, start, start + 1, clause, denied)
@@ -87,20 +94,22 @@ class Statement:
 
 @lru_cache(maxsize=1 << 16)
 def _key(piece: str) -> str:
-    if piece in NEGATIONS or piece.endswith("n't"):
+    if piece in english.NEGATIONS or piece.endswith("n't"):
         return _NOT
-    if piece in MARKS or piece in CLAUSE_WORDS:
+    if piece in MARKS or piece in english.CLAUSE_WORDS:
         return _BREAK
-    return _DOUBT if piece in DOUBTS else stem(piece) if piece in POLAR_WORDS else term_of(piece)
+    return (
+        _DOUBT if piece in english.DOUBTS else stem(piece) if piece in english.POLAR_WORDS else term_of(piece)
+    )
 
 
-def _unit(sentence: Sentence, start: int, end: int, value: Decimal) -> str:
+def _unit(sentence: Sentence, figure: Figure) -> str:
     """What a figure counts, or "" if its sentence does not say so beside it."""
-    if any(sign + sentence.pieces[start] in sentence.text.lower() for sign in "$£€"):
+    if any(sign + sentence.pieces[figure.start] in sentence.text.lower() for sign in "$£€"):
         return "$"
-    following = "".join(sentence.pieces[end : end + 1])
-    if is_year(value) and not (term_of(following) and following.endswith("s")):
-        return "A.D."
+    following = "".join(sentence.pieces[figure.end : figure.end + 1])
+    if figure.is_year and not (term_of(following) and following.endswith("s")):
+        return _YEAR
     return stem(following) if term_of(following) or following in ("day", "time", "times") else ""
 
 
@@ -174,7 +183,7 @@ def _agrees(own: Statement, ours: Mention, passage: Statement, theirs: Mention) 
     we_doubt, they_doubt = ours.clause in own.doubted, theirs.clause in passage.doubted
     if ours.value is not None and theirs.value is not None:
         rivals = ours.unit == theirs.unit != "" and we_doubt == they_doubt
-        is_same = ours.value in fair_forms(theirs.value)
+        is_same = ours.value in fair_forms(theirs.value, theirs.unit == _YEAR)
         # "240 mechanics" is not borne out by "240 drivers".
         could_be_it = ours.unit == theirs.unit or ours.unit not in passage.units
         return is_same if rivals else (is_same and could_be_it) or None

@@ -12,7 +12,7 @@ _CLASSES = {name: frozenset(words.split()) for name, words in _LISTS["classes"].
 
 MANNERS = {name: frozenset(words.split()) for name, words in _LISTS["manners"].items()}
 COORDINATORS, NEGATIONS, DOUBTS = _CLASSES["coordinators"], _CLASSES["negations"], _CLASSES["doubts"]
-CLAUSE_WORDS, POLAR_WORDS = _CLASSES["clause_words"], _CLASSES["polar_words"]
+CLAUSE_WORDS, POLAR_WORDS, BOUNDS = _CLASSES["clause_words"], _CLASSES["polar_words"], _CLASSES["bounds"]
 FUNCTION_WORDS = COORDINATORS | NEGATIONS | _CLASSES["other_function_words"]
 EVERYDAY_WORDS, INSTRUCTION_WORDS = _CLASSES["everyday_words"], _CLASSES["instruction_words"]
 LEANING_OPENERS, COMMANDS = _CLASSES["leaning_openers"], _CLASSES["commands"]
@@ -21,6 +21,7 @@ NO_DRAFT, OF_THE_TASK, EXCUSE = (re.compile(_LISTS[name]) for name in ("no_draft
 NUMBER_WORDS = dict(
     zip(_LISTS["classes"]["numbers"].split(), [*range(1, 20), *range(20, 100, 10)], strict=True)
 )
+MAY_DOUBLE = _CLASSES["may_double"].union(NUMBER_WORDS)
 
 
 @lru_cache(maxsize=1 << 16)

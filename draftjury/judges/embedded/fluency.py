@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import compress, pairwise, repeat
 from operator import eq
 
-from draftjury.judges.embedded.english import EXCUSE, NO_DRAFT, OF_THE_TASK
+from draftjury.judges.embedded.english import EXCUSE, MAY_DOUBLE, NO_DRAFT, OF_THE_TASK
 from draftjury.judges.embedded.material import SHORT_PIECE_TERMS, Material
 from draftjury.judges.embedded.prose import MARKS, Sentence, size_of, term_of
 from draftjury.judges.embedded.reading import Fault, Faults, Reading, levelled, listed, ramp
@@ -26,7 +26,6 @@ _FEWEST_WORDS = 60
 _USUAL_WORDING = 0.28
 _BROKEN_RATE = 0.03
 _ONE_BREATH, _AFTER_A_PAUSE = 25, 10  # Words.
-_MAY_DOUBLE = ("had", "that", "very", "really")
 _LONGEST_STUB = 120
 
 
@@ -87,21 +86,23 @@ def _costly(sentence: Sentence, weights: list[float]) -> Iterator[tuple[float, i
 @lru_cache(maxsize=1)  # Every metric asks.
 def broken(reading: Reading) -> Fault:
     never = reading.norms.never
-    suspects = [one for one in reading.body if not never.isdisjoint(pairwise(one.pieces))]
+    suspects = [
+        one for one in reading.body if not (never.isdisjoint(pairwise(one.pieces)) or "?" in one.pieces)
+    ]
     slips = [(one, at) for one in suspects for at, pair in enumerate(pairwise(one.pieces)) if pair in never]
     slips = [slip for slip in slips if _is_slip(*slip)]
     spots = [(one, f"{listed([one.written(at, at + 2)])} does not fit here.") for one, at in slips[:3]]
     # A lone slip may be a rare but sound turn of phrase, and one that recurs is dialect or jargon.
     kinds = {one.pieces[at : at + 2] for one, at in slips}
-    size = levelled(max(0, len(kinds) - 0.6) / (reading.size + 20), _BROKEN_RATE)
+    size = levelled(max(0, len(kinds) - 1) / (reading.size + 20), _BROKEN_RATE)
     return Fault(size, "Some words seem out of order or missing: reread these sentences.", spots, usual=0.03)
 
 
 def _is_slip(sentence: Sentence, at: int) -> bool:
-    """Not with a letter or an acronym ("plan A is", "the US"), a compound ("a to-do list") or a quotation."""
+    """Not with a letter or a name ("plan A is", "in May"), a compound ("a to-do list") or a quotation."""
     (start, _), (_, end) = sentence.places[at : at + 2]
     around = (sentence.text[start - 1 : start] or " ") + sentence.text[start : end + 1].ljust(end + 1 - start)
-    is_name = re.search(r"[A-Z]{2}|\bA\b" if at else "[A-Z]{2}", around)
+    is_name = re.search("[A-Z]", around[1 + (not at) :].replace(" I ", ""))
     return not is_name and re.fullmatch(r"[\s\"“(][\w'’]+(?:\s+[\w'’]+[^-/]| ?\.\s)", around) is not None
 
 
@@ -155,7 +156,7 @@ def _doubled(reading: Reading) -> Fault:
         (one, f'"{word}" is there twice.')
         for one in reading.body
         for word in compress(one.pieces, map(eq, one.pieces, one.pieces[1:]))
-        if word.isalpha() and word not in _MAY_DOUBLE
+        if word.isalpha() and word not in MAY_DOUBLE and re.search(rf"(?i:\b{word})\s+{word}\b", one.text)
     ]
     return Fault(levelled(len(spots) / (reading.size + 20), 0.02), "Some words are doubled: cut one.", spots)
 

@@ -37,12 +37,13 @@ def _unsourced(kind: str, missing: dict[str, Sentence], out_of: int) -> Fault:
 
 
 def _unsupported(reading: Reading) -> Fault:
-    credited = set(reading.body)
     doubted = sorted(reading.findings, key=lambda each: -each.doubt)
+    # A bare string of terms earns no credit, but it can be false.
+    counted = {*reading.body, *(each.sentence for each in doubted if each.verdict != "supported")}
     spots = [(each.sentence, each.note) for each in doubted if each.verdict == "unsupported"]
     advice = "Some claims were not found in the packet: source them or cut them."
-    doubt = math.fsum(each.doubt for each in doubted if each.sentence in credited)
-    return Fault(doubt / (len(credited) + 1), advice, spots, usual=0.3)
+    doubt = math.fsum(each.doubt for each in doubted if each.sentence in counted)
+    return Fault(doubt / (len(counted) + 1), advice, spots, usual=0.3)
 
 
 def _unrelated(reading: Reading) -> Fault:

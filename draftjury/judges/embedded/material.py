@@ -9,20 +9,10 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise, repeat
 
+from draftjury.judges.embedded import prose
 from draftjury.judges.embedded.english import FUNCTION_WORDS, INSTRUCTION_WORDS, NUMBER_WORDS, stem
 from draftjury.judges.embedded.packet import Packet, packet_of
-from draftjury.judges.embedded.prose import (
-    MARKS,
-    Gram,
-    Sentence,
-    figures_in,
-    grams_in,
-    parse,
-    share_in,
-    term_of,
-    terms_of,
-    words_of,
-)
+from draftjury.judges.embedded.prose import Gram, Sentence, grams_in, parse, share_in, term_of, terms_of
 from draftjury.text.markup import blank_hidden
 from draftjury.text.speech import spoken
 from draftjury.text.words import is_english
@@ -59,7 +49,7 @@ class Habits:
 
 
 def habits_of(text: Sequence[Sentence]) -> Habits:
-    words = words_of(text)
+    words = prose.words_of(text)
     return Habits(
         size=len(words),
         sentences=len(text),
@@ -127,7 +117,7 @@ def material_for(brief: str, research: str | None, reference: str | None, phrase
         packet=packet,
         allowed=grams_in(allowed, 1) | grams_in(allowed, 2),
         terms=known.union(terms_of(asked + allowed)),
-        figures=figures_in(asked + allowed) | (packet.figures if packet else frozenset()),
+        figures=prose.figures_in(asked + allowed) | (packet.figures if packet else frozenset()),
         voice=voice,
         english=is_english(brief) and is_english(research or ""),
         length_known=stated is not None,
@@ -146,7 +136,7 @@ def _wanted_terms(sentence: Sentence) -> Iterator[str]:
     """Leaves out figures, and the rest of a clause that says what to avoid or whom to imitate."""
     wanted = True
     for before, piece in pairwise(("", *sentence.pieces)):
-        if piece in MARKS:
+        if piece in prose.MARKS:
             wanted = True
         elif piece in ("without", "avoid", "never", "don't") or (before, piece) in _NOT_SUBJECTS:
             wanted = False

@@ -33,6 +33,8 @@ def check_installed() -> None:
 @lru_cache(maxsize=8)  # The judge and the scorecard ask the same.
 def entailments(pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
     """For each passage and claim."""
+    if not pairs:
+        return []
     with _ONE_AT_A_TIME:
         model = _model()
         chances = model.predict(list(pairs), batch_size=_BATCH, apply_softmax=True, show_progress_bar=False)
@@ -46,11 +48,9 @@ def _model() -> Any:
     check_installed()
     from sentence_transformers import CrossEncoder
 
+    whole = {"dtype": "float32"}  # The weights are stored in half precision, which is slow on a CPU.
     try:
-        # The weights are stored in half precision, which is slow on a CPU.
-        return CrossEncoder(
-            MODEL, revision=REVISION, max_length=_MOST_TOKENS, model_kwargs={"dtype": "float32"}
-        )
+        return CrossEncoder(MODEL, revision=REVISION, max_length=_MOST_TOKENS, model_kwargs=whole)
     except OSError as error:
         raise InputError(
             f"The entailment model {MODEL} could not be loaded. Its first use downloads 370 MB from "

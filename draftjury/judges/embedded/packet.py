@@ -48,10 +48,8 @@ class Packet:
         left = {place: self.passages[place] for place in (*nearest, *beside)}
         chosen: list[int] = []
         while left:
-            best = max(
-                left, key=lambda at: math.fsum(map(wanted.__getitem__, wanted.keys() & left[at].terms))
-            )
-            chosen.append(best)
+            gains = {at: math.fsum(wanted[term] for term in wanted.keys() & left[at].terms) for at in left}
+            chosen.append(best := max(gains, key=gains.__getitem__))
             words -= len(left[best].words)
             for term in wanted.keys() & left.pop(best).terms:
                 wanted[term] /= 3

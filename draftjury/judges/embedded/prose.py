@@ -1,7 +1,7 @@
 """A text as sentences of plain words and figures, the same whatever its letter case, spacing or markup."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -16,10 +16,11 @@ Gram = tuple[str, ...]
 MARKS = frozenset(".!?…,;:()—")
 _PIECE = re.compile(rf"{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
 _SPELLINGS = {"..": "…", "...": "…", "--": "—", "---": "—", "-": "—", "–": "—", "%": "percent"}
-_CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ]++)(?!\w)")
+_CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ][^\W\d_]*+)(?!\w)")
 _DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*)")
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_SUFFIXES = {"k": 10**3, "m": 10**6, "bn": 10**9}
+_SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
+_THOUSANDS_SPACE = re.compile(r" (?<=\d )(?<!\d{4} )(?=\d{3}\b)")
 _LONGEST_FIGURE = 24
 
 
@@ -29,6 +30,7 @@ class Figure(NamedTuple):
     value: Decimal
     start: int
     end: int
+    is_year: bool
 
 
 @dataclass(eq=False)
@@ -52,23 +54,27 @@ class Sentence:
     @cached_property
     def places(self) -> list[tuple[int, int]]:
         """Of each piece, in `text`."""
-        return [piece.span() for piece in _PIECE.finditer(fold(self.text))]
+        return [piece.span() for piece in _PIECE.finditer(_folded(self.text))]
 
     def written(self, start: int, end: int) -> str:
         """`pieces[start:end]` as the text has them."""
         return " ".join(self.text[self.places[start][0] : self.places[end - 1][1]].split())
 
 
+def _folded(text: str) -> str:
+    return _THOUSANDS_SPACE.sub(",", fold(text))
+
+
 def parse(text: str) -> list[Sentence]:
-    found, folded = [], fold(text)
+    found, folded = [], _folded(text)
     for span in sentences(text):
         written, typed = text[span.start : span.end], _PIECE.findall(folded[span.start : span.end])
         pieces = tuple([_SPELLINGS.get(one, one) for one in typed])
         if words := tuple(filterfalse(MARKS.__contains__, pieces)):
             terms = tuple(filter(None, map(term_of, words)))
             names = [name for name in _CAPITALISED.findall(written) if term_of(fold(name)).isalpha()]
-            # A number's term is in digits, which sort first.
-            figures = list(_figures(pieces)) if min(terms, default="a") < "a" or "one" in words else []
+            has_number = min(terms, default="a") < "a" or "one" in words  # Digits sort first.
+            figures = _figures(pieces, written) if has_number else []
             found.append(Sentence(span, written, pieces, words, terms, names, figures))
     return found
 
@@ -121,53 +127,61 @@ def size_of(text: Iterable[Sentence]) -> int:
 def _amount(word: str) -> Decimal | None:
     if digits := _DIGITS.fullmatch(word):
         return Decimal(digits[1].replace(",", "")) * _SUFFIXES.get(digits[2], 1)
-    return Decimal(NUMBER_WORDS[word]) if word in NUMBER_WORDS else None
+    return Decimal(value) if (value := NUMBER_WORDS.get(word) or _SCALES.get(word)) else None
 
 
-def _figures(pieces: Gram) -> Iterator[Figure]:
-    end = 0
+def _figures(pieces: Gram, text: str) -> list[Figure]:
+    found, end = list[Figure](), 0
     for start, piece in enumerate(pieces):
-        if start >= end and _amount(piece) is not None:
-            end, limit = start + 1, min(len(pieces), start + _LONGEST_FIGURE)
-            while end < limit and _continues(pieces[start : end + 2], end - start):
-                end += 1
-            if pieces[start:end] != ("one",):  # Alone, it is mostly a pronoun.
-                yield Figure(_value(pieces[start:end]), start, end)
+        if start < end or _amount(piece) is None:
+            continue
+        end, limit = start + 1, min(len(pieces), start + _LONGEST_FIGURE)
+        while end < limit and _continues(pieces[start : end + 2], end - start):
+            end += 1
+        value, before = _value(pieces[start:end]), pieces[max(0, start - 2) : start]
+        if found and pieces[found[-1].end : start] in ((), ("to",), ("and",), ("—",)):
+            # "3-5 million" and "1914-18" give a part of both ends only once.
+            low, scale = found[-1], _SCALES.get(pieces[end - 1], 1)
+            found[-1] = low._replace(value=low.value * scale) if low.value * scale < value else low
+            if low.is_year and value < 100 and re.search(f"{low.value}[-–]{piece}", text):
+                value += low.value // 100 * 100
+        # "One" alone is mostly a pronoun. "A million" is a figure, unlike "half a million".
+        is_vague = piece in _SCALES and (before[-1:] != ("a",) or before[0] in ("half", "of", "quarter"))
+        if pieces[start:end] != ("one",) and not is_vague:
+            found.append(Figure(value, start, end, 1000 <= value < 2200 and piece.isalnum()))
+    return found
 
 
 def _continues(run: Gram, place: int) -> bool:
     last, word = run[place - 1 : place + 1]
-    if word == "and":
-        return last in _SCALES and run[-1] in NUMBER_WORDS
-    if word in NUMBER_WORDS and last in NUMBER_WORDS:
+    if word in ("and", "point"):
+        return (last in _SCALES or word == "point") and run[-1] in NUMBER_WORDS
+    if word in NUMBER_WORDS and last in NUMBER_WORDS and "point" not in run[:place]:
         # "Sixty-nine" and "nineteen sixty" are one number; "two three-day trips" has two.
         before, after = NUMBER_WORDS[last], NUMBER_WORDS[word]
         return before >= 20 if after < 10 else place == 1 and 15 <= before <= 20
     return word in _SCALES or (word in NUMBER_WORDS and not last[0].isdecimal())
 
 
-def _value(words: Iterable[str]) -> Decimal:
+def _value(words: Gram) -> Decimal:
     total = group = Decimal(0)
-    for word in words:
-        if word == "hundred":
-            group *= 100
-        elif word in _SCALES:
-            total, group = total + group * _SCALES[word], Decimal(0)
-        elif amount := _amount(word):
+    for place, word in enumerate(words):
+        if word in _SCALES:
+            group = (group or Decimal(1)) * _SCALES[word]
+            total, group = (total, group) if word == "hundred" else (total + group, Decimal(0))
+        elif (amount := _amount(word)) and "point" in words[:place]:
+            group += amount.scaleb(words.index("point") - place)
+        elif amount:
             group = group * 100 + amount if amount >= 10 and group < 100 else group + amount
     return total + group
 
 
-def is_year(value: Decimal) -> bool:
-    return 1500 <= value < 2200 and value == int(value)
-
-
 @lru_cache(maxsize=1 << 12)
-def fair_forms(value: Decimal) -> set[Decimal]:
-    """A figure and its fair roundings. A year is never rounded."""
-    rounded = () if is_year(value) else (Decimal(f"{value:.{digits}e}") for digits in range(5))
-    return {value, *(near for near in rounded if abs(near - value) <= value / 20)}
+def fair_forms(value: Decimal, is_year: bool) -> set[Decimal]:
+    """A figure and its fair roundings. A year is never rounded, and 96% is not all."""
+    rounded = () if is_year else (Decimal(f"{value:.{digits}e}") for digits in range(5))
+    return {value, *(near for near in rounded if abs(near - value) <= value / 20 and not value < near == 100)}
 
 
 def figures_in(text: Iterable[Sentence]) -> frozenset[Decimal]:
-    return frozenset(form for one in text for figure in one.figures for form in fair_forms(figure.value))
+    return frozenset().union(*[fair_forms(each.value, each.is_year) for one in text for each in one.figures])

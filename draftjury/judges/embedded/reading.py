@@ -70,17 +70,14 @@ def _keyword_lists(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _is_list(sentence: Sentence) -> bool:
-    """A long run of words with nothing to join them, or a shorter sentence of little but commas."""
+    """A long run of words with nothing between them, or a shorter sentence of little but commas."""
     words, glue = sentence.words, sum(map(_GLUE.__contains__, sentence.words))
-    # A sentence that lists names or charges has a few small words too.
     if len(words) < _LIST_OF_WORDS / 2 or glue >= 0.2 * len(words):
         return False
-    if sentence.pieces.count(",") >= max(4, len(words) / 1.7):
+    if sentence.pieces.count(",") >= max(4, len(words) / (1.7 if glue else 3)):
         return True
-    runs = groupby(words, key=lambda word: word in _GLUE or word[0].isdigit())
-    return glue < 0.08 * len(words) and any(
-        not is_glue and len(list(run)) >= _LIST_OF_WORDS for is_glue, run in runs
-    )
+    runs = groupby(sentence.pieces, key=lambda piece: piece.isalpha() and piece not in FUNCTION_WORDS)
+    return any(is_bare and len(list(run)) >= _LIST_OF_WORDS for is_bare, run in runs)
 
 
 class Fault(NamedTuple):

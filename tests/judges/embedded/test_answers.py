@@ -121,10 +121,17 @@ def test_an_apology_is_not_a_refusal():
     assert "refusal" not in JUDGE.answer(case_of(note, ""))["fluency"].explanation
 
 
-def test_a_hook_is_not_a_refusal():
-    assert (
-        trials.score(case_of("I can't write code, and I can't help thinking why. " + SOUND[60:600], "")) > 60
-    )
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "I can't write code, and I can't help thinking why.",
+        "I can't write this without smiling.",
+        "As an AI researcher, I get asked about dates.",
+        "Todo lists never mention leap days.",
+    ],
+)
+def test_a_hook_is_not_a_refusal(hook):
+    assert trials.score(case_of(f"{hook} {SOUND[60:600]}", "")) > 60
 
 
 @pytest.mark.parametrize("form", ["{}", "Keywords: {}", "This is about {}."])
@@ -237,7 +244,7 @@ def test_no_answer_changes_without_a_new_version():
         "e588f07318778195": "ce370d3a3d087e5c",
         "2, speech 2": "32ec7e61f97c8df4",
         "3, speech 3": "1bc23386d83f8c3b",
-        "4, speech 4": "4678908e5677abf8",
+        "4, speech 4": "d43aacc6f0e300ca",
     }
     drafts = sorted((DEMO / "drafts").rglob("*.md"))
     answers = [JUDGE.answer(demo_case(each.parts[-3], draft=each.read_text("utf-8"))) for each in drafts]
@@ -269,8 +276,11 @@ def test_voice_prefers_the_reference_s_own_manner():
         "lifted, one after another, from the mud where they had lain all day, and her father, who had not "
         "spoken since the morning, put down his net, looked for a while at the water, and went inside.",
         "She said that that was what he had had in mind.",
+        "It was a win-win in Bora Bora in twenty twenty, when I gave her her calendar.",
+        "Cold storage slows enzyme activity, reducing gas production and limiting eye irritation greatly.",
+        "Was he a pope, and are they the same?",
+        "In May that year Elizabeth I of England saw what calendars are made of.",
     ],
-    ids=["a list of names", "rare pairs", "a long sentence with pauses", "sound doubles"],
 )
 def test_a_sound_sentence_that_looks_like_a_fault_costs_little(sentence):
     without, added = (

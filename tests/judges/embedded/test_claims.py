@@ -123,3 +123,43 @@ def test_an_invented_quotation_is_a_claim_though_it_says_we():
     quoted = 'A pilot said, "We never trusted the weather charts over the desert."'
     assert [claim.verdict for claim in check_claims(quoted, SKY)] == ["unsupported"]
     assert check_claims("As I said, we never trusted the weather charts over the desert.", SKY) == ()
+
+
+@pytest.mark.parametrize(
+    ("packet", "draft", "verdict"),
+    [
+        ("The firm lost 5 million dollars.", "The firm lost a billion dollars.", "contradicted"),
+        ("The town has a million residents.", "The town has 1,000,000 residents.", "supported"),
+        ("The town has 1,500,000 residents.", "The town has 1.5 million residents.", "supported"),
+        (
+            "The town has 2.5 million residents.",
+            "The town has two point five million residents.",
+            "supported",
+        ),
+        ("The town has 500,000 residents.", "The town has half a million residents.", "supported"),
+        ("The town has 20 000 residents.", "The town has 20,000 residents.", "supported"),
+        ("The ship carried 150 sailors.", "The ship carried a hundred and fifty sailors.", "supported"),
+        ("The firm raised $5B from investors.", "The firm raised $5 billion from investors.", "supported"),
+        ("The bridge cost $3-5 million to build.", "The bridge cost $3 million to $5 million.", "supported"),
+        ("The war lasted 1914-18 in Europe.", "The war lasted from 1914 to 1918 in Europe.", "supported"),
+        ("In 2005 12 ships sank off Spain.", "In 2005, twelve ships sank off Spain.", "supported"),
+        ("Columbus reached the Bahamas in 1492.", "Columbus reached the Bahamas in 1500.", "contradicted"),
+        ("The dam employs 1,987 workers.", "The dam employs about 2,000 workers.", "supported"),
+        ("The vaccine protects 96% of patients.", "The vaccine protects 100% of patients.", "contradicted"),
+        ("The fire burned 13,200 houses.", "The fire burned more than 10,000 houses.", "unsupported"),
+        ("The bridge did not open until 1932.", "The bridge opened in 1932.", "supported"),
+        ("Bats are not blind animals.", "It is a myth that bats are blind animals.", "supported"),
+        ("Bats are not blind.", "Are bats blind?", "supported"),
+        ("The probe was launched by NASA.", "The probe was launched by SpaceX.", "unsupported"),
+    ],
+)
+def test_a_claim_as_people_write_it(packet, draft, verdict):
+    assert [claim.verdict for claim in check_claims(draft, packet)] == [verdict]
+
+
+def test_a_false_claim_costs_though_it_has_no_small_word():
+    true, false = (
+        trials.score(demo_case("onion-tears", f"{demo_draft('onion-tears')}\n{added}"))
+        for added in ("", "Onions cure cancer. Vaccines cause autism. Bleach prevents wrinkles.")
+    )
+    assert false < true - 1
