@@ -16,6 +16,7 @@ from draftjury.arena.verdicts import judged_board, judging_spend
 from draftjury.audit.exports import Exportable, as_published, draft_rows
 from draftjury.errors import InputError, unknown_name
 from draftjury.frozen import Json
+from draftjury.processes import Processes
 from draftjury.runner.jobs import Estimate, Lane, RunReport
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import Cohort, barring_failures, gather, gather_for_board, opened, save_tasks
@@ -77,6 +78,7 @@ class Selection:
 
 
 EVERYTHING = Selection()
+_LARGE_SOURCES = 4_000_000  # Bytes. The other processes then start while these are read.
 
 
 def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
@@ -87,6 +89,8 @@ def run(folder: Path, location: Path | str, spending: Spending) -> RunResult:
         if is_same and not any(stored_batches(database)):
             is_new, report = False, RunReport(lanes=(), cost=0, stopped=None)
         else:
+            if sum(size for _, size, *_ in files) > _LARGE_SOURCES:
+                Processes().prepare("draftjury.metrics.measure")
             ranked = [each.writer for each in last.board.rows] if last else []
             is_new, report = _judge_and_publish(database, setup, ranked, spending)
         board = with_model_words(database, read_board(database, board_row(database)))

@@ -36,11 +36,15 @@ _JSON = "$draftjury:json"
 _REFERENCE = re.compile(r'\{"(\$draftjury:\w+)": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
 
 
+# A task's texts come again in the request for each of its drafts.
+_hashed = lru_cache(maxsize=64)(hash_text)
+
+
 class Texts(dict[str, str]):
     """Texts waiting to be saved, by hash."""
 
     def add(self, body: str) -> str:
-        name = hash_text(body)
+        name = _hashed(body)
         self[name] = body
         return name
 
@@ -130,7 +134,7 @@ def pack_request(request: Json, subject: str, texts: Texts) -> str:
 
     def share(value: Any) -> Any:
         # The answer's schema is the same in every request, and is most of what is left.
-        encoded = json.dumps(value)
+        encoded = json.dumps(value) if isinstance(value, dict | list) else ""
         return {_JSON: texts.add(encoded)} if len(encoded) >= 4 * _WORTH_SHARING else value
 
     return texts.add(json.dumps({field: share(pack(value)) for field, value in request.items()}))

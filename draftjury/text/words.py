@@ -26,7 +26,7 @@ _DIVIDERS = "\\s\u200b—–―…|、。，！？；："
 _LETTER_RUN = rf"[^\W_{IDEOGRAPHS}{_UNSPACED}]"
 # The one tokeniser. "Don't" and "1,000.5" are a token each, and "well-known" is two.
 TOKEN = re.compile(
-    r"[a-z]++(?=\x20)|"  # The usual case, which is quick to see.
+    r"[a-z]++(?=[\x20,.])|"  # The usual case, which is quick to see.
     rf"{_LETTER_RUN}++(?>(?:(?:['’]|(?<=[0-9])[.,](?=[0-9])){_LETTER_RUN}++|[{_MARKS}]++{_LETTER_RUN}*+)*)"
     rf"|[{IDEOGRAPHS}]|(?:[{_UNSPACED}](?:(?!\w)[{_UNSPACED}])*){{1,4}}"
 )
@@ -104,7 +104,8 @@ def tokens_in(text: str) -> list[str]:
 
 def grams(items: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
     """Each run of `size` items in a row."""
-    return zip(*[items[skip:] for skip in range(size)], strict=False)
+    whole = tuple(items)
+    return (whole[start : start + size] for start in range(len(whole) - size + 1))
 
 
 def tokenise(text: str) -> Tokens:

@@ -17,7 +17,7 @@ from draftjury.text.words import fold
 
 _PERSONAL = {"video", "channel"}.union(*[words for name, words in MANNERS.items() if "person" in name])
 # "We" in a quotation is its speaker's word, and the draft claims that it was said.
-_REPORTED = re.compile(r"\b(?!(?i:i|we|you|just)\b)\w+,? (?:said|says|saying|told)\b")
+_REPORTED = re.compile(r" (?=[st])(?i:(?<!\bi )(?<!\bwe )(?<!\byou )(?<!just ))(?:said|says|saying|told)\b")
 _FOUND_SHARE = 0.6
 _FEWEST_TERMS = 3
 _COMPARED = 5

@@ -77,7 +77,8 @@ def _places(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
 def _clustering(places: Iterable[list[int]], count: int, reach: float) -> float:
     """How much closer together the uses of each word are than chance would put them."""
     decay = math.exp(-1 / reach)
-    by_chance = sum([(count - gap) * decay**gap for gap in range(1, count)]) / max(1, math.comb(count, 2))
+    # The mean of decay ** gap over all pairs of sentences.
+    by_chance = decay * (count - (1 - decay**count) / (1 - decay)) / (1 - decay) / max(1, math.comb(count, 2))
     total = 0.0
     for found in places:
         warmth = closeness = 0.0
@@ -113,9 +114,9 @@ def _signposts(text: Sequence[Sentence]) -> float:
     """Greetings belong at the start, and farewells at the end."""
     total = 0.0
     for place, sentence in enumerate(text):
-        words = f" {' '.join(sentence.words)} "
-        if lateness := bool(english.FAREWELL.search(words)) - bool(english.GREETING.search(words)):
-            total += lateness * (2 * (place + 0.5) / len(text) - 1) ** 3
+        if abs(lateness := (2 * (place + 0.5) / len(text) - 1) ** 3) > 0.1:
+            words = f" {' '.join(sentence.words)} "
+            total += lateness * (bool(english.FAREWELL.search(words)) - bool(english.GREETING.search(words)))
     return math.tanh(total)
 
 

@@ -147,12 +147,10 @@ def _rival(own: Statement, place: int, passages: Sequence[Statement]) -> tuple[S
     # The same words in the same order outweigh any number that are merely near.
     run, fit = partial(_run, own, place), partial(_fit, own, place)
     passage, at = rival = max(other, key=run)
-    if run(rival) <= max([_CHANCE_RUN, *map(run, same)]):
+    if (longest := run(rival)) <= _CHANCE_RUN or any(run(each) >= longest for each in same):
         passage, at = rival = max(other, key=fit)
-        needed = (
-            max(_FIT_AGAINST_AGREEMENT, max(map(fit, same)) + _LEAD_OVER_AGREEMENT) if same else _LEAST_FIT
-        )
-        if fit(rival) < needed:
+        needed = (max(_FIT_AGAINST_AGREEMENT, fit(each) + _LEAD_OVER_AGREEMENT) for each in same)
+        if (best := fit(rival)) < _LEAST_FIT or any(best < each for each in needed):
             return None
     return passage, passage.mentions[at]
 

@@ -14,7 +14,7 @@ from draftjury.text.words import TOKEN, Offsets, fold, grams, sentences
 Gram = tuple[str, ...]
 
 MARKS = frozenset(".!?…,;:()—")
-_PIECE = re.compile(rf"{TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]")
+_PIECE = re.compile(rf"({TOKEN.pattern}|\.\.++|--++|(?<= )[-–](?= )|[.!?…,;:()—%]) ?")
 _SPELLINGS = {"..": "…", "...": "…", "--": "—", "---": "—", "-": "—", "–": "—", "%": "percent"}
 _CAPITALISED = re.compile(r" (?:(?<=[^\W_] )|(?<=[^\W_], ))([A-ZÀ-Þ][a-zß-ɏ][^\W\d_]*+)(?!\w)")
 _DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*)")
@@ -54,7 +54,7 @@ class Sentence:
     @cached_property
     def places(self) -> list[tuple[int, int]]:
         """Of each piece, in `text`."""
-        return [piece.span() for piece in _PIECE.finditer(_folded(self.text))]
+        return [piece.span(1) for piece in _PIECE.finditer(_folded(self.text))]
 
     def written(self, start: int, end: int) -> str:
         """`pieces[start:end]` as the text has them."""
