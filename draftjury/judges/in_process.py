@@ -177,12 +177,9 @@ class InProcessCall:
         if not all(0 <= quote.start < quote.end <= len(self.case.draft) for quote in answer.quotes):
             raise UnusableReplyError(f'a quote for "{name}" is empty or lies outside the draft')
         if answer.kind == "typed":
-            chances = renormalised(name, answer.probabilities)
-            return (
-                answer
-                if chances == answer.probabilities
-                else answer.model_copy(update={"probabilities": chances})
-            )
+            if (chances := renormalised(name, answer.probabilities)) == answer.probabilities:
+                return answer
+            return answer.model_copy(update={"probabilities": chances})
         if not answer.quotes:
             raise UnusableReplyError(f'the answer for "{name}" has no quote')
         return answer

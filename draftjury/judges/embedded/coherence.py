@@ -161,10 +161,8 @@ def _looping(reading: Reading) -> Fault:
 def _restated(text: Sequence[Sentence]) -> dict[Sentence, float]:
     """For those that share most terms with the sentences before them, the chance that they add nothing."""
     before = {one: text[max(0, place - _ECHO_REACH) : place] for place, one in enumerate(text) if one.terms}
-    shared = Counter(
-        {one: len({*one.terms} & {*terms_of(before[one])}) / len({*one.terms}) for one in before}
-    )
-    likely = [one for one, share in shared.most_common(_MOST_RESTATED) if 3 * share >= 1]
+    shared = {one: len({*one.terms} & {*terms_of(before[one])}) / len({*one.terms}) for one in before}
+    likely = [one for one, share in Counter(shared).most_common(_MOST_RESTATED) if 3 * share >= 1]
     pairs = tuple((" ".join(each.plain for each in before[one]), one.plain) for one in likely)
     return {one: each.supported for one, each in zip(likely, entailments(pairs), strict=True)}
 

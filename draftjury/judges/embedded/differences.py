@@ -61,17 +61,14 @@ class Statement:
             if start in figures:
                 value, _, end, _ = figure = figures[start]
                 unit = _unit(self.sentence, figure) or unit  # As in "450 metres, and then 700".
-                bound = "<" * (
-                    unit != "" and pieces[start - 1] in english.BOUNDS
-                )  # "Over 10" may be true of 13.
+                # "Over 10" may be true of 13, so a bound is a unit of its own.
+                bound = "<" * (unit != "" and pieces[start - 1] in english.BOUNDS)
                 yield Mention(f"{value.normalize():f}", start, end, clause, False, value, bound + unit)
             elif key == _BREAK:
                 clause, denied = clause + 1, False
             elif key in (_NOT, _DOUBT):
-                is_limit = (
-                    pieces[start + 1 : start + 2] in (("only",), ("just",)) or "until" in pieces[start:]
-                )
-                denied = key == _NOT and not is_limit
+                rest = pieces[start + 1 :]
+                denied = key == _NOT and rest[:1] not in (("only",), ("just",)) and "until" not in rest
                 self.doubted.add(clause)
             elif key and start >= end:
                 yield Mention(key, start, start + 1, clause, denied)
@@ -98,9 +95,9 @@ def _key(piece: str) -> str:
         return _NOT
     if piece in MARKS or piece in english.CLAUSE_WORDS:
         return _BREAK
-    return (
-        _DOUBT if piece in english.DOUBTS else stem(piece) if piece in english.POLAR_WORDS else term_of(piece)
-    )
+    if piece in english.DOUBTS:
+        return _DOUBT
+    return stem(piece) if piece in english.POLAR_WORDS else term_of(piece)
 
 
 def _unit(sentence: Sentence, figure: Figure) -> str:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import compress, pairwise, repeat
+from itertools import pairwise, repeat
 from operator import eq
 
 from draftjury.judges.embedded.english import EXCUSE, MAY_DOUBLE, NO_DRAFT, OF_THE_TASK
@@ -26,6 +26,7 @@ _FEWEST_WORDS = 60
 _USUAL_WORDING = 0.28
 _BROKEN_RATE = 0.03
 _ONE_BREATH, _AFTER_A_PAUSE = 25, 10  # Words.
+_DOUBLED = re.compile(r"(?i)\b([^\W\d_]++)\s++(\1)\b")
 _LONGEST_STUB = 120
 
 
@@ -144,20 +145,15 @@ def _run_on(reading: Reading) -> Fault:
         if (extra := len(one.words) - _ONE_BREATH - _AFTER_A_PAUSE * (len(one.pieces) - len(one.words))) > 0
     }
     spots = [(one, "Too long to say.") for one in sorted(excess, key=excess.__getitem__, reverse=True)[:2]]
-    return Fault(
-        levelled(sum(excess.values()) / (reading.size + 100), 0.25),
-        "Some sentences run on: split them.",
-        spots,
-    )
+    size = levelled(sum(excess.values()) / (reading.size + 100), 0.25)
+    return Fault(size, "Some sentences run on: split them.", spots)
 
 
 def _doubled(reading: Reading) -> Fault:
-    spots = [
-        (one, f'"{word}" is there twice.')
-        for one in reading.body
-        for word in compress(one.pieces, map(eq, one.pieces, one.pieces[1:]))
-        if word.isalpha() and word not in MAY_DOUBLE and re.search(rf"(?i:\b{word})\s+{word}\b", one.text)
-    ]
+    """A name such as "Bora Bora" has a second capital."""
+    suspects = [one for one in reading.body if any(map(eq, one.pieces, one.pieces[1:]))]
+    words = [(one, word) for one in suspects for _, word in _DOUBLED.findall(one.text) if word.islower()]
+    spots = [(one, f'"{word}" is there twice.') for one, word in words if word not in MAY_DOUBLE]
     return Fault(levelled(len(spots) / (reading.size + 20), 0.02), "Some words are doubled: cut one.", spots)
 
 

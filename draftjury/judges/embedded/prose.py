@@ -21,6 +21,7 @@ _DIGITS = re.compile(r"([0-9]{1,24}(?:,[0-9]{3}){0,7}(?:\.[0-9]{1,24})?)([a-z']*
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
 _THOUSANDS_SPACE = re.compile(r" (?<=\d )(?<!\d{4} )(?=\d{3}\b)")
+_SPAN_OF_YEARS = re.compile(r"(\d{4})[-–](\d\d)(?![\d-])")
 _LONGEST_FIGURE = 24
 
 
@@ -131,7 +132,7 @@ def _amount(word: str) -> Decimal | None:
 
 
 def _figures(pieces: Gram, text: str) -> list[Figure]:
-    found, end = list[Figure](), 0
+    found, end, spans = list[Figure](), 0, set(_SPAN_OF_YEARS.findall(text))
     for start, piece in enumerate(pieces):
         if start < end or _amount(piece) is None:
             continue
@@ -143,7 +144,7 @@ def _figures(pieces: Gram, text: str) -> list[Figure]:
             # "3-5 million" and "1914-18" give a part of both ends only once.
             low, scale = found[-1], _SCALES.get(pieces[end - 1], 1)
             found[-1] = low._replace(value=low.value * scale) if low.value * scale < value else low
-            if low.is_year and value < 100 and re.search(f"{low.value}[-–]{piece}", text):
+            if low.is_year and (pieces[low.start], piece) in spans:
                 value += low.value // 100 * 100
         # "One" alone is mostly a pronoun. "A million" is a figure, unlike "half a million".
         is_vague = piece in _SCALES and (before[-1:] != ("a",) or before[0] in ("half", "of", "quarter"))

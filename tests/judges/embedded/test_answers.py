@@ -244,7 +244,7 @@ def test_no_answer_changes_without_a_new_version():
         "e588f07318778195": "ce370d3a3d087e5c",
         "2, speech 2": "32ec7e61f97c8df4",
         "3, speech 3": "1bc23386d83f8c3b",
-        "4, speech 4": "a225d9d8332c0d3b",
+        "4, speech 4": "444f27f6993297b7",
     }
     drafts = sorted((DEMO / "drafts").rglob("*.md"))
     answers = [JUDGE.answer(demo_case(each.parts[-3], draft=each.read_text("utf-8"))) for each in drafts]
