@@ -12,7 +12,7 @@ from draftjury.store.database import Database
 from draftjury.store.tables import RECORDS, ChainRow, Record, table_of
 from draftjury.versions import keys
 
-_PAGE = 2000
+_PAGE = 200
 # A root hash must vouch for these, so a public bundle holds each whole or not at all.
 _NEVER_REDACTED = ("boards", "entries", "calibrations", "snapshots")
 
@@ -39,13 +39,12 @@ def append(database: Database, labelled: Sequence[tuple[str, Record]]) -> int:
 
 
 def scan(database: Database, table: Table) -> Iterator[Json]:
-    """Every row in key order, a page at a time."""
-    key = next(iter(table.primary_key))
-    first_page = table.select().order_by(key).limit(_PAGE)
-    query, names = first_page, [str(column.name) for column in table.c]
-    while page := [dict(zip(names, row, strict=True)) for row in database.connection.execute(query).all()]:
-        query = first_page.where(key > page[-1][key.name])
-        yield from page
+    """Every row, a page at a time, for which PostgreSQL needs a transaction. Records come in order."""
+    query = table.select().order_by(table.c.get("seq")).execution_options(yield_per=_PAGE)
+    names = [str(column.name) for column in table.c]
+    with database.connection.execute(query) as rows:
+        for page in rows.partitions():
+            yield from [dict(zip(names, row, strict=True)) for row in page]
 
 
 def first_break(database: Database, seals: Mapping[str, str]) -> str | None:

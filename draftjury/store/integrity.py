@@ -125,12 +125,7 @@ def copy_store(source: Database, target: Database) -> None:
     with target.writing():
         for table in TABLES:
             target.connection.execute(table.delete())
-            rows = (
-                source.connection.execute(table.select()).mappings()
-                if table.name == "batches"
-                else scan(source, table)
-            )
-            _insert(target, table, map(dict, rows))
+            _insert(target, table, scan(source, table))
 
 
 def write_redacted(
