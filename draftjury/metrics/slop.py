@@ -47,18 +47,19 @@ class PhraseFinder:
                 for opening in openings.split("|"):
                     first, *others = opening.split("_")
                     self._rules[first].append(Rule(label, phrase.startswith("^"), (*others, *rest)))
-        # "In" and "in the" are common, but "in the realm" is not.
-        starts: dict[int, set[str]] = defaultdict(set)
+        runs: dict[tuple[int, int], set[str]] = defaultdict(set)
         for word, rules in self._rules.items():
-            for after in {after for rule in rules for after in _next_words(rule.slots, _SIEVED_WORDS - 1)}:
-                starts[1 + len(after)].add(" ".join((word, *after)))
+            for offset, run in {sign for rule in rules for sign in _signs(word, rule.slots)}:
+                runs[offset, len(run)].add(" ".join(run))
         self._sieves = [
-            Sieve(tokenise(" ".join(runs)).sums(size)[::size], size) for size, runs in starts.items()
+            (offset, Sieve(tokenise(" ".join(each)).sums(size)[::size], size))
+            for (offset, size), each in runs.items()
         ]
 
     def find(self, tokens: Tokens) -> Iterator[Json]:
         """Hits in order and without overlap: the one that starts first wins, then the one listed first."""
-        reached, places = 0, sorted({place for sieve in self._sieves for place in sieve.places(tokens)})
+        signs = {at - offset for offset, sieve in self._sieves for at in sieve.places(tokens) if at >= offset}
+        reached, places = 0, sorted(signs)
         starts, ends = (edges.take(places).tolist() for edges in (tokens.starts, tokens.ends))
         for index, start, end in zip(places, starts, ends, strict=True):
             if start < reached or (word := tokens.text[start:end]) not in self._rules:
@@ -74,6 +75,17 @@ class PhraseFinder:
         pattern = re.compile("|".join(f"{_regex(rule.slots)}()" for rule in self._rules[word]))
         self._patterns[word] = pattern
         return pattern
+
+
+def _signs(word: str, slots: Sequence[str]) -> set[tuple[int, tuple[str, ...]]]:
+    """Runs of words, one of which any hit has, each with how many words stand before it.
+
+    "In the" and "a" are common, but "in the realm" and the end of "a * testament to" are not.
+    """
+    endings = _next_words(slots[1:], 2) if slots[:1] == ("*",) else {()}
+    if all(len(run) == 2 for run in endings):
+        return {(2, run) for run in endings}
+    return {(0, (word, *after)) for after in _next_words(slots, _SIEVED_WORDS - 1)}
 
 
 def _next_words(slots: Sequence[str], most: int) -> set[tuple[str, ...]]:
