@@ -20,7 +20,7 @@ from draftjury.processes import Processes
 from draftjury.runner.jobs import Estimate, Lane, RunReport
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import Cohort, barring_failures, gather, gather_for_board, opened, save_tasks
-from draftjury.scoring.combine import as_lines, check_calibratable, combine, is_calibrated
+from draftjury.scoring.combine import as_lines, calibrated, check_calibratable, combine, is_calibrated
 from draftjury.scoring.generation import writing_lanes
 from draftjury.scoring.history import (
     add_version,
@@ -165,7 +165,9 @@ def preview(folder: Path, location: Path | str, only: Selection, spending: Spend
         drafts = (
             PreviewedDraft(
                 **entry.id._asdict(),
-                score=None if entry.failure else combine(work.marks[entry.id].only(judges), lines).score,
+                score=None
+                if entry.failure
+                else combine(calibrated(work.marks[entry.id].only(judges), lines)).score,
                 failure=entry.failure,
             )
             for entry in work.entries

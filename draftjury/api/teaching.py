@@ -27,7 +27,7 @@ from draftjury.metrics.rubric import Example
 from draftjury.runner.jobs import Estimate, OnProgress
 from draftjury.runner.run import estimate_lanes
 from draftjury.scoring.cohort import Cohort, opened, project_setup, save_tasks
-from draftjury.scoring.combine import as_lines, calibrate
+from draftjury.scoring.combine import all_calibrated, as_lines, calibrate
 from draftjury.scoring.history import frozen_lines
 from draftjury.scoring.judging import judge_drafts, plan_judging
 from draftjury.scoring.tasks import project_tasks
@@ -70,7 +70,7 @@ def trial(
         has_embedded = any(judge.provider == "embedded" for judge in setup.config.judges)
         if has_embedded and any(metric.examples for metric in live.rubric.metrics):
             notes.append(_UNREAD_EXAMPLES)
-        after = project_panel(live, cohort.inputs, marks, lines)
+        after = project_panel(live, cohort.inputs, all_calibrated(marks, lines))
         found = compare_panels(before.panel(database), after, ratings.each, notes)
         return found.model_copy(update={"cost": report.cost})
 

@@ -155,12 +155,12 @@ def _in_steps(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
 
 def _marks_rows(marks: Marks, lines: Lines) -> Iterator[Json]:
     """The mean of `score` over a metric's rows is the metric, before it is held to 0-100."""
+    judged = calibrated(marks, lines).judged
     for metric in marks.metrics:
         name, code = metric.name, marks.code.get(metric.name)
-        judged = calibrated(metric, marks, lines)
         rows: list[tuple[str, float | None, float | None, float | None]] = [
             (judge, blend(metric, value, marks), marks.raw[judge][name], value)
-            for judge, value in judged.items()
+            for judge, value in judged[name].items()
         ]
         for judge, score, raw, aligned in rows or [("code", code, code, None)]:
             yield {

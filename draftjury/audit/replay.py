@@ -14,7 +14,7 @@ from draftjury.judges.prompts import READER_VERSION
 from draftjury.judges.protocol import Answers, Case, JudgeSettings, Quote
 from draftjury.judges.registry import stored_reader
 from draftjury.metrics.format_rules import FORMAT_VERSION
-from draftjury.metrics.measure import measure
+from draftjury.metrics.measure import measure_each
 from draftjury.metrics.measurements import Measurements
 from draftjury.processes import Processes
 from draftjury.providers.calls import Result, UnusableReplyError
@@ -200,7 +200,8 @@ class Replay:
 @dataclass(frozen=True)
 class _Stored:
     judgments: Mapping[str, JudgmentRow]
-    attempts: Mapping[int, AttemptRow]
+    replies: Mapping[tuple[int, str], str]
+    """Their hashes, by attempt and job."""
     measurements: Mapping[str, str]
     texts: Mapping[str, str]
 
@@ -209,19 +210,20 @@ class _Stored:
         jobs = [key for each in fresh for key in each.readings.values()]
         judgments = {row.job: row for row in queries.rows_among(database, JudgmentRow, "job", jobs)}
         accepted = [seq for row in judgments.values() for seq in from_json(row.attempts)]
-        attempts = {row.seq: row for row in queries.rows_among(database, AttemptRow, "seq", accepted)}
+        attempts = queries.columns_among(database, AttemptRow, "seq", accepted, ["seq", "job", "reply"])
+        replies = {(seq, job): reply for seq, job, reply in attempts if reply}
         measured = queries.rows_among(database, MeasurementRow, "key", [each.measurement for each in fresh])
-        names = {each.claim.text for each in fresh} | {row.reply for row in attempts.values() if row.reply}
+        names = {each.claim.text for each in fresh}.union(replies.values())
         return cls(
-            judgments, attempts, {row.key: row.content for row in measured}, texts_among(database, names)
+            judgments, replies, {row.key: row.content for row in measured}, texts_among(database, names)
         )
 
     def judgment(self, key: str, what: str, *, needs_replies: bool) -> tuple[JudgmentRow, list[str]]:
         """With the hashes of its replies."""
         if (row := self.judgments.get(key)) is None:
             raise MismatchError(f"{what} is missing.")
-        attempts = [self.attempts.get(seq) for seq in from_json(row.attempts)]
-        replies = [each.reply for each in attempts if each and each.job == keys.paid_key(key) and each.reply]
+        attempts, job = from_json(row.attempts), keys.paid_key(key)
+        replies = [self.replies[seq, job] for seq in attempts if (seq, job) in self.replies]
         if needs_replies and len(replies) < len(attempts):
             raise MismatchError(f"{what}: its reply is missing.")
         return row, replies
@@ -242,9 +244,8 @@ def _check_all(step: Sequence[_Evidence]) -> tuple[int, list[tuple[_Judgment, st
         if each.replies is not None
     }
     readers = {name: stored_reader(settings) for name, settings in judges.items()}
+    _check_measurements([draft for draft in step if draft.measurement is not None])
     for draft in step:
-        if draft.measurement is not None:
-            _check_measurement(draft.name, draft.case, draft.measurement)
         for judgment in draft.judgments:
             try:
                 answers = _read_again(judgment, draft.case, readers)
@@ -266,13 +267,13 @@ def check_quotes(what: str, quotes: Sequence[Quote], draft: str) -> int:
     return len(quotes) if draft else 0
 
 
-def _check_measurement(name: str, case: Case, stored: str) -> None:
-    now = measure(case.draft, case.reference, case.layout, case.allowed_text, case.research)
-    if now.model_dump_json() != stored:
-        was = Measurements.model_validate_json(stored)
-        # Copying moves no score, and cannot be found again where a bundle withholds the reference.
-        now = now if case.reference else now.model_copy(update={"copied": was.copied})
-        expect_same(f"The measurement of {name}", was, now)
+def _check_measurements(drafts: Sequence[_Evidence]) -> None:
+    for draft, found in zip(drafts, measure_each([each.case.measurable for each in drafts]), strict=True):
+        if found != draft.measurement:
+            was, now = map(Measurements.model_validate_json, (str(draft.measurement), found))
+            # Copying moves no score, and cannot be found again where a bundle withholds the reference.
+            now = now if draft.case.reference else now.model_copy(update={"copied": was.copied})
+            expect_same(f"The measurement of {draft.name}", was, now)
 
 
 def _read_again(stored: _Judgment, case: Case, readers: Mapping[str, Callable[..., Answers]]) -> Answers:

@@ -32,7 +32,7 @@ from draftjury.errors import IncompleteError, InputError
 from draftjury.frozen import Frozen, Json
 from draftjury.processes import Processes
 from draftjury.scoring.board import Board
-from draftjury.scoring.combine import as_lines, combine
+from draftjury.scoring.combine import as_lines, calibrated, combine
 from draftjury.scoring.evidence import load_marks, single_score
 from draftjury.scoring.history import (
     StoredBoard,
@@ -242,7 +242,9 @@ def _check_single_score(replay: Replay, number: int) -> None:
     entry = Entry(DraftId(draft.task.id, draft.name, ""), draft.text)
     marks = load_marks(database, {draft.task.id: assignment}, [entry])[entry.id]
     _expect_score(
-        what, DraftScore(draft.score, draft.metrics), combine(marks.only(draft.judges), as_lines(draft.lines))
+        what,
+        DraftScore(draft.score, draft.metrics),
+        combine(calibrated(marks.only(draft.judges), as_lines(draft.lines))),
     )
 
 

@@ -1,11 +1,10 @@
 """Every judge's score of every draft, as flat arrays, whether from a project or an outside table."""
 
 import math
-from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from draftjury.datasets.scores import SCORE_HEADER, Marked, ScoreTable, read_num
 from draftjury.datasets.tables import Header, InputTable, Source, read_table
 from draftjury.elo.arrays import Floats, Integers
 from draftjury.errors import InputError, unknown_name
-from draftjury.scoring.combine import Lines, Marks, calibrated
+from draftjury.scoring.combine import Calibrated
 from draftjury.scoring.inputs import Inputs
 from draftjury.versions.version import Version
 
@@ -164,32 +163,29 @@ def _codes(values: list[str], names: tuple[str, ...]) -> Integers:
     return np.array([code[value] for value in values], dtype=np.int64)
 
 
-def project_panel(version: Version, inputs: Inputs, scored: Mapping[DraftId, Marks], lines: Lines) -> Panel:
+def project_panel(version: Version, inputs: Inputs, scored: Mapping[DraftId, Calibrated]) -> Panel:
     ids = tuple(sorted(scored))
     metrics = {metric.name: code for code, metric in enumerate(version.rubric.metrics)}
     judges = {seat.name: code for code, seat in enumerate(version.panel)}
-    marks, mark, judge, score = array("d"), array("q"), array("q"), array("d")
-    for draft, name in enumerate(ids):
-        own = scored[name]
-        for metric in own.metrics:
-            ratings = calibrated(metric, own, lines)
-            mark.extend([len(marks) // 4] * len(ratings))
-            judge.extend(map(judges.__getitem__, ratings))
-            score.extend(ratings.values())
-            marks.extend((draft, metrics[metric.name], metric.weight, own.code.get(metric.name, math.nan)))
-    drafts, codes, weight, code = np.array(marks).reshape(-1, 4).T.copy()
+    marks = [
+        (draft, metrics[metric.name], metric.weight, own.code.get(metric.name, math.nan))
+        for draft, own in enumerate(scored[name].marks for name in ids)
+        for metric in own.metrics
+    ]
+    drafts, codes, weight, code = np.fromiter(chain.from_iterable(marks), float).reshape(-1, 4).T.copy()
+    ratings = [each for name in ids for each in scored[name].judged.values()]
     return Panel(
         ids=ids,
         judges=tuple(judges),
         metrics=tuple(metrics),
-        words=np.array([scored[name].words for name in ids], dtype=float),
+        words=np.array([scored[name].marks.words for name in ids], dtype=float),
         draft=drafts.astype(np.int64),
         metric=codes.astype(np.int64),
         weight=weight,
         code=code,
-        mark=np.array(mark),
-        judge=np.array(judge),
-        score=np.array(score),
+        mark=np.repeat(np.arange(len(ratings)), list(map(len, ratings))),
+        judge=np.fromiter(map(judges.__getitem__, chain.from_iterable(ratings)), np.int64),
+        score=np.fromiter(chain.from_iterable([each.values() for each in ratings]), float),
         writer_labs=inputs.writer_labs,
         judge_labs=inputs.writer_labs | inputs.judge_labs,
     )

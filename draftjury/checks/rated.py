@@ -14,7 +14,7 @@ from draftjury.frozen import Frozen
 from draftjury.hashing import hash_json
 from draftjury.judges.protocol import LEVELS
 from draftjury.metrics.rubric import Example, Question
-from draftjury.scoring.combine import Lines, Marks, as_lines
+from draftjury.scoring.combine import Lines, Marks, all_calibrated, as_lines
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.history import StoredBoard, board_entries, board_row, now, read_board
 from draftjury.scoring.inputs import Entry, Inputs, assign, assign_all
@@ -94,7 +94,7 @@ class Scored:
 
     def panel(self, database: Database) -> Panel:
         marks = self.marks or load_marks(database, assign_all(self.version, self.inputs.tasks), self.entries)
-        return project_panel(self.version, self.inputs, marks, self.lines)
+        return project_panel(self.version, self.inputs, all_calibrated(marks, self.lines))
 
 
 def read_scored(database: Database, *, version: int | None = None, board: int | None = None) -> Scored:

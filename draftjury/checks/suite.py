@@ -42,7 +42,7 @@ def check_results(database: Database, results: Results, *, before_board: int | N
     """The same results give the same checks later, if `before_board` names the board that they became."""
     row = None if before_board is None else queries.newest(database, BoardRow, number=before_board)
     records, prices = conduct(database, results, row.seq if row else None)
-    panel = project_panel(results.version, results.inputs, results.marks, results.lines)
+    panel = project_panel(results.version, results.inputs, results.drafts)
     checks = check_panel(panel, results.board, results.version.rating, records, prices)
     evidence = evidence_check(database, results.version, results.inputs, results.entries)
     return checks.model_copy(update={"evidence": evidence})

@@ -37,8 +37,7 @@ def records(project: Path, bundle: Path | None) -> "Records":
 def head_start(module: str, project: Path, bundle: Path | None) -> None:
     """Start-up leaves the other cores idle. For a large store, they load their code meanwhile."""
     from draftjury.processes import Processes
-    from draftjury.versions.config import DATABASE_FILE
 
-    store = bundle or project / DATABASE_FILE
-    if store.is_file() and store.stat().st_size > _LARGE_STORE:
+    stores = [bundle] if bundle else project.glob("*.db")
+    if any(store.is_file() and store.stat().st_size > _LARGE_STORE for store in stores):
         Processes().prepare(module)

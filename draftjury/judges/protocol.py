@@ -11,6 +11,7 @@ from typing import Annotated, Literal, Protocol
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from draftjury.frozen import Frozen, Json
+from draftjury.metrics.measurements import Measurable
 from draftjury.metrics.rubric import Question
 from draftjury.providers.calls import Call, UnusableReplyError
 from draftjury.providers.route import DecisionPrompt, Prompt, Route
@@ -49,6 +50,10 @@ class Case:
     layout: str | None = None
     allowed_text: tuple[str, ...] = ()
     """Like `layout`, it is for judges that run in process. No model is sent either."""
+
+    @property
+    def measurable(self) -> Measurable:
+        return self.draft, self.reference, self.layout, self.allowed_text, self.research
 
 
 class Quote(Frozen):

@@ -1,17 +1,16 @@
 """All that code measures in a draft."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from draftjury.metrics import overlap, slop
-from draftjury.metrics.measurements import Measurements
+from draftjury.metrics.measurements import Measurable, Measurements
 from draftjury.metrics.overlap import WordRun
 from draftjury.text.speech import spoken
 from draftjury.text.words import Sieve, Tokens, is_english, tokenise, tokens_in
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
 METRICS_VERSION = 2
-Measurable = tuple[str, str | None, str | None, Sequence[str], str | None]
 
 
 def measure(
@@ -21,20 +20,31 @@ def measure(
     allowed_text: Sequence[str] = (),
     packet: str | None = None,
 ) -> Measurements:
-    speech = spoken(text, layout)
-    said = _without(tokenise(speech.text), tuple(allowed_text))
-    return Measurements(
-        spoken_words=speech.words,
-        layout=speech.layout,
-        total_words=speech.total_words,
-        slop=slop.measure_slop(said, speech.words) if speech.words and is_english(speech.text) else None,
-        copied=overlap.measure_overlap(said, speech.words, reference, layout, packet) if reference else None,
-    )
+    return next(_measured([(text, reference, layout, allowed_text, packet)]))
 
 
 def measure_each(drafts: Sequence[Measurable]) -> list[str]:
-    """As JSON, for a share of the work that another process does."""
-    return [measure(*each).model_dump_json() for each in drafts]
+    """As JSON, which is how they are stored."""
+    return [each.model_dump_json() for each in _measured(drafts)]
+
+
+def _measured(drafts: Sequence[Measurable]) -> Iterator[Measurements]:
+    # Taking one step at a time for all the drafts suits the processor's caches.
+    speeches = [spoken(text, layout) for text, _, layout, _, _ in drafts]
+    have_slop = [speech.words and is_english(speech.text) for speech in speeches]
+    for (_, reference, layout, allowed, packet), speech, has_slop in zip(
+        drafts, speeches, have_slop, strict=True
+    ):
+        said = _without(tokenise(speech.text), tuple(allowed))
+        yield Measurements(
+            spoken_words=speech.words,
+            layout=speech.layout,
+            total_words=speech.total_words,
+            slop=slop.measure_slop(said, speech.words) if has_slop else None,
+            copied=overlap.measure_overlap(said, speech.words, reference, layout, packet)
+            if reference
+            else None,
+        )
 
 
 def _without(tokens: Tokens, phrases: tuple[str, ...]) -> Tokens:

@@ -4,12 +4,15 @@ Offsets count code points: `draft[start:end]`.
 """
 
 import math
+from collections.abc import Sequence
 
 from draftjury.datasets.model import Task
 from draftjury.frozen import Frozen
 
 TOLERANCE_PERCENT = 10
 ZERO_AT_PERCENT = 50
+Measurable = tuple[str, str | None, str | None, Sequence[str], str | None]
+"""A draft, with its task's reference, layout, allowed text and packet."""
 
 
 class Span(Frozen):

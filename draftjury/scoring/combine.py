@@ -55,16 +55,29 @@ def code_marks(assignment: Assignment, measurements: Measurements) -> dict[str, 
     return {name: score for name, score in computed.items() if name in wanted}
 
 
-def calibrated(metric: Metric, marks: Marks, lines: Lines) -> dict[str, float]:
-    """Each judge's score on the panel's common scale."""
-    if metric.scored_by == "code":
-        return {}
-    name, raw, own = metric.name, {}, {}
+@dataclass(frozen=True, slots=True)
+class Calibrated:
+    marks: Marks
+    judged: Mapping[str, Mapping[str, float]]
+    """Scores on the panel's common scale, by metric and then by judge. Code's metrics have none."""
+
+
+def calibrated(marks: Marks, lines: Lines) -> Calibrated:
+    judged: dict[str, dict[str, float]] = {metric.name: {} for metric in marks.metrics}
     for judge, scores in marks.raw.items():
-        raw[judge] = scores[name]
-        if (judge, name) in lines:
-            own[judge] = lines[judge, name]
-    return within_reach(raw, own) if own else raw
+        for question in marks.assignment.questions:
+            judged[question.name][judge] = scores[question.name]
+    applied: dict[str, dict[str, Line]] = {}
+    for (judge, name), line in lines.items():
+        if judge in judged.get(name, ()):
+            applied.setdefault(name, {})[judge] = line
+    return Calibrated(
+        marks, judged | {name: within_reach(judged[name], own) for name, own in applied.items()}
+    )
+
+
+def all_calibrated(cohort: Mapping[DraftId, Marks], lines: Lines) -> dict[DraftId, Calibrated]:
+    return {draft: calibrated(marks, lines) for draft, marks in cohort.items()}
 
 
 def blend(metric: Metric, judged: float, marks: Marks) -> float:
@@ -72,10 +85,10 @@ def blend(metric: Metric, judged: float, marks: Marks) -> float:
     return (judged + marks.code[metric.name]) / 2 if metric.name in marks.code else judged
 
 
-def combine(marks: Marks, lines: Lines) -> DraftScore:
-    metrics, weights = {}, []
+def combine(draft: Calibrated) -> DraftScore:
+    marks, metrics, weights = draft.marks, {}, []
     for metric in marks.metrics:
-        judged = calibrated(metric, marks, lines)
+        judged = draft.judged[metric.name]
         value = (
             blend(metric, fsum(judged.values()) / len(judged), marks) if judged else marks.code[metric.name]
         )

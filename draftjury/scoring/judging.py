@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from draftjury.datasets.model import DraftId
 from draftjury.judges.protocol import Answers, Judge
-from draftjury.metrics.measurements import WordRange
+from draftjury.metrics.measurements import Measurable, WordRange
 from draftjury.processes import Processes
 from draftjury.providers.calls import Call
 from draftjury.runner.jobs import Job, Lane, LaneProgress, OnProgress, RunReport
@@ -54,7 +54,7 @@ def measure_new(
     new = queries.absent(database, MeasurementRow, "key", wanted)
     if not new:
         return
-    from draftjury.metrics.measure import Measurable, measure_each
+    from draftjury.metrics.measure import measure_each
 
     steps = [new[start : start + _PER_STEP] for start in range(0, len(new), _PER_STEP)]
 
@@ -63,7 +63,7 @@ def measure_new(
     def texts(step: Sequence[str]) -> list[Measurable]:
         drafts = (wanted[key] for key in step)
         cases = (case_for(assignments[each.id.task], text_of(str(each.text)), text_of) for each in drafts)
-        return [(each.draft, each.reference, each.layout, each.allowed_text, each.research) for each in cases]
+        return [each.measurable for each in cases]
 
     for done, (step, found) in enumerate(
         zip(steps, Processes.for_drafts(len(new)).map(measure_each, map(texts, steps)), strict=True)

@@ -9,7 +9,16 @@ from statistics import fmean, multimode
 from draftjury.calibration.line import REACH, FrozenLine, ShownLine
 from draftjury.datasets.model import DraftId
 from draftjury.scoring.board import Board, FailedDraft, WriterCard
-from draftjury.scoring.combine import Lines, Marks, as_lines, calibrate, calibrated, combine, writer_means
+from draftjury.scoring.combine import (
+    Calibrated,
+    Lines,
+    Marks,
+    all_calibrated,
+    as_lines,
+    calibrate,
+    combine,
+    writer_means,
+)
 from draftjury.scoring.inputs import DraftScore, Entry, Inputs, spoiled_tasks
 from draftjury.scoring.scorecard import version_notes
 from draftjury.versions.version import Version
@@ -23,9 +32,8 @@ class Results:
     version: Version
     inputs: Inputs
     entries: Sequence[Entry]
-    marks: Mapping[DraftId, Marks]
-    """Of the scored entries."""
-    lines: Lines
+    drafts: Mapping[DraftId, Calibrated]
+    """The scored entries."""
     board: Board
 
 
@@ -43,7 +51,8 @@ def compute(
     marks = {entry.id: marks[entry.id] for entry in entries if not entry.failure}
     calibration = calibrate(version, marks.values(), frozen)
     lines = as_lines(shown.line for shown in calibration)
-    scored = {draft: combine(known, lines) for draft, known in marks.items()}
+    drafts = all_calibrated(marks, lines)
+    scored = {draft: combine(each) for draft, each in drafts.items()}
     entries = [replace(entry, scored=scored.get(entry.id)) for entry in entries]
     failures, spoiled = (
         {entry.id: entry.failure for entry in entries if entry.failure},
@@ -58,7 +67,7 @@ def compute(
             *version_notes(version),
             *_task_notes(inputs, entries, marks, spoiled),
             *_draft_notes(inputs, marks),
-            *_calibration_notes(calibration, marks, lines),
+            *_calibration_notes(calibration, drafts, lines),
         ],
     )
     columns: dict[str, Mapping[str, object]] = {
@@ -77,7 +86,7 @@ def compute(
         "writers": _cards(entries, inputs),
         "calibration": tuple(calibration),
     }
-    return Results(version, inputs, entries, marks, lines, board.model_copy(update=details))
+    return Results(version, inputs, entries, drafts, board.model_copy(update=details))
 
 
 def _by_writer(values: Mapping[DraftId, float]) -> dict[str, float]:
@@ -157,7 +166,7 @@ def _lacks_slop(marks: Marks) -> bool:
 
 
 def _calibration_notes(
-    calibration: Sequence[ShownLine], marks: Mapping[DraftId, Marks], lines: Lines
+    calibration: Sequence[ShownLine], drafts: Mapping[DraftId, Calibrated], lines: Lines
 ) -> Iterator[str]:
     for judge, own in groupby((shown.line for shown in calibration), lambda line: line.judge):
         fitted = list(own)
@@ -165,17 +174,13 @@ def _calibration_notes(
             yield f'With no spread to match, calibration only shifts the mean of "{judge}" on {metrics}.'
         if metrics := some_of([line.metric for line in fitted if line.flattened]):
             yield f'The scores of "{judge}" barely vary on {metrics}, so its calibration slope is bounded.'
-    held = [str(draft) for draft, each in (marks.items() if lines else ()) if _is_held(each, lines)]
-    if held:
+    if held := [str(draft) for draft, each in drafts.items() if _is_held(each, lines)]:
         yield f"Calibration is held to within {REACH:g} points of the judges' raw scores on {some_of(held)}."
 
 
-def _is_held(marks: Marks, lines: Lines) -> bool:
-    for (judge, name), line in lines.items():
-        raw = marks.raw.get(judge, {}).get(name)
-        # A mean leaves the reach only if some judge's own score does, which is quicker to see.
-        if raw is not None and abs(line.apply(raw) - raw) > (line.reach or 0):
-            metric = next(each for each in marks.assignment.metrics if each.name == name)
-            if calibrated(metric, marks, lines)[judge] != line.apply(raw):
-                return True
-    return False
+def _is_held(draft: Calibrated, lines: Lines) -> bool:
+    return any(
+        draft.judged[name][judge] != line.apply(draft.marks.raw[judge][name])
+        for (judge, name), line in lines.items()
+        if judge in draft.judged.get(name, ())
+    )

@@ -211,11 +211,11 @@ def build_scorecard(
     scored: DraftScore,
 ) -> Scorecard:
     marks = marks_from(assignment, measurements, answers)
-    metrics, task = marks.metrics, assignment.task
+    metrics, task, judged = marks.metrics, assignment.task, calibrated(marks, lines).judged
     total_weight = sum(metric.weight for metric in metrics)
 
     def metric_score(metric: Metric) -> Json:
-        name, values = metric.name, calibrated(metric, marks, lines)
+        name, values = metric.name, judged[metric.name]
         return {
             "score": scored.metrics[name],
             "weight": metric.weight,

@@ -11,7 +11,7 @@ from draftjury.providers.calls import Call, Result
 from draftjury.providers.route import Route
 from draftjury.runner.jobs import Job, Lane, OnProgress
 from draftjury.scoring.cohort import Cohort, save_tasks
-from draftjury.scoring.combine import as_lines, combine, is_calibrated
+from draftjury.scoring.combine import as_lines, calibrated, combine, is_calibrated
 from draftjury.scoring.evidence import ScoredDraft
 from draftjury.scoring.history import frozen_lines, version_number
 from draftjury.scoring.inputs import Assignment, Entry, Inputs, assign
@@ -78,7 +78,7 @@ class Submission:
             marks = work.marks[entry.id].only(judges)
             if assignment.panel and len(marks.raw) < len(judges):
                 return Unscored(draft.name, shortfall or IncompleteError(f"{draft.name} is not judged yet."))
-            scored = combine(marks, as_lines(lines))
+            scored = combine(calibrated(marks, as_lines(lines)))
             return ScoredDraft(
                 name=draft.name,
                 task=assignment.task,

@@ -10,6 +10,7 @@ from draftjury.calibration.line import Drift, FrozenLine, ShownLine
 from draftjury.checks.rated import read_scored
 from draftjury.checks.suite import check_results, conduct
 from draftjury.errors import IncompleteError
+from draftjury.scoring.combine import all_calibrated
 from draftjury.scoring.evidence import load_marks
 from draftjury.scoring.history import board_row
 from draftjury.scoring.inputs import assign_all
@@ -20,7 +21,9 @@ from tests.projects import answer, text
 def results_of(database, number):
     scored = read_scored(database, board=number)
     marks = load_marks(database, assign_all(scored.version, scored.inputs.tasks), scored.entries)
-    return Results(scored.version, scored.inputs, scored.entries, marks, scored.lines, scored.board.board)
+    return Results(
+        scored.version, scored.inputs, scored.entries, all_calibrated(marks, scored.lines), scored.board.board
+    )
 
 
 def test_the_demo_passes_and_its_bundle_shows_the_same(cli):
