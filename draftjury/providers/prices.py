@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 _LETTERS_AND_SPACE = (string.ascii_letters + " ").encode()
-_PROMPT_FIELDS = ("system", "messages", "input", "state")
+PROMPT_FIELDS = ("system", "messages", "input", "state")
 _SYSTEM_ROLES = ("system", "developer")
 _BREAKPOINTS = {"cache_control", "prompt_cache_breakpoint"}
 _LONG_TEXT = 1000
@@ -37,7 +37,7 @@ def texts_in(value: object) -> Iterator[str]:
 
 def prompt_text(body: Json) -> str:
     """What every server counts as input. Some leave out the schema or the questions."""
-    return " ".join(texts_in([body.get(name) for name in _PROMPT_FIELDS]))
+    return " ".join(texts_in([body.get(name) for name in PROMPT_FIELDS]))
 
 
 def shared_text(body: Json) -> str:

@@ -216,8 +216,8 @@ class RemoteRoute(ABC):
         return {**body, self.cap_field: output_tokens} if self.cap_field else body
 
     def forecast(self, body: Json) -> Forecast:
-        self._check_fit(body)
-        text = str(self._side_text(body)) + prompt_text(body)
+        self._check_fit(prompt := prompt_text(body))
+        text = str(self._side_text(body)) + prompt
         shared = likely_tokens(shared_text(body), self._density) if self.caches else 0
         cap = body[self.cap_field] if self.cap_field else 0
         most = most_tokens(text, self._density)
@@ -265,8 +265,8 @@ class RemoteRoute(ABC):
         # The same count for three words as for a long prompt is a stand-in, not a measurement.
         return counted != self._preflight_count and counted < 0.8 * fewest_tokens(text)
 
-    def _check_fit(self, body: Json) -> None:
-        limit, text = self._context, prompt_text(body)
+    def _check_fit(self, text: str) -> None:
+        limit = self._context
         if limit is not None and len(text) > limit and (needed := fewest_tokens(text)) > limit:
             raise CallError(too_long(f"at least {needed:,} tokens, against {limit:,}"), Remedy.SKIP)
 

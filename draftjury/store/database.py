@@ -21,6 +21,7 @@ _WRITE_LOCK = 0x646A_0001
 _RUN_LOCK = 0x646A_0002
 _PATIENCE_SECONDS = 120
 _CACHE_KILOBYTES = 16_000
+_LOGGED_PAGES = 10_000
 _NETWORK = re.compile(r"nfs|smb|cifs|afp|afs|9p|dav|ceph|gluster|lustre|sshfs|rclone|vboxsf|virtiofs")
 _BUSY = "Another run is working on this project. Wait for it to finish; what it judges will be reused."
 
@@ -98,6 +99,8 @@ class Database:
         It needs memory that a network folder cannot share, so it is used neither there nor at rest.
         """
         self._switch_journal("DELETE" if _is_on_a_network(file) else "WAL")
+        # Each commit changes the same index pages, so a longer log has far less to copy back.
+        self.execute(f"PRAGMA wal_autocheckpoint = {_LOGGED_PAGES}")
         try:
             yield
         finally:

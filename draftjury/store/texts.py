@@ -12,6 +12,7 @@ from draftjury.datasets.documents import Converter
 from draftjury.errors import IncompleteError
 from draftjury.frozen import Json
 from draftjury.hashing import hash_text
+from draftjury.providers.prices import PROMPT_FIELDS
 from draftjury.providers.route import Joined
 from draftjury.store.database import Database
 from draftjury.store.tables import DocumentRow, PrivateRow, TextRow, table_of
@@ -137,7 +138,12 @@ def pack_request(request: Json, subject: str, texts: Texts) -> str:
         encoded = json.dumps(value) if isinstance(value, dict | list) else ""
         return {_JSON: texts.add(encoded)} if len(encoded) >= 4 * _WORTH_SHARING else value
 
-    return texts.add(json.dumps({field: share(pack(value)) for field, value in request.items()}))
+    cut = {
+        field: pack(value)
+        for field, value in request.items()
+        if field in PROMPT_FIELDS or isinstance(value, str)
+    }
+    return texts.add(json.dumps({field: share(value) for field, value in (request | cut).items()}))
 
 
 def load_request(database: Database, name: str) -> Json | None:
