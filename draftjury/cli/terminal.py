@@ -24,7 +24,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _PIPED_WIDTH = 240
 
 _SECONDS_BETWEEN_LINES = 30
-_OBJECTS_BETWEEN_COLLECTIONS = 700
+_OBJECTS_BETWEEN_COLLECTIONS = 5000
 
 
 def harmless(text: str) -> str:
