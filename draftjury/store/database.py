@@ -7,10 +7,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from sqlalchemy import URL, Column, Connection, MetaData, NullPool, Table, create_engine, inspect, make_url
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    MetaData,
+    NullPool,
+    Table,
+    create_engine,
+    inspect,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
 from draftjury.errors import DraftjuryError, IncompleteError, InputError
@@ -133,15 +144,8 @@ def connect(
     """
     url = _postgres_url(location) if isinstance(location, str) else _sqlite_url(location)
     name = location if isinstance(location, Path) else f'the database "{url.database}"'
-    options = {} if isinstance(location, str) else {"timeout": _PATIENCE_SECONDS, "check_same_thread": False}
     try:
-        engine = create_engine(
-            url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=options, hide_parameters=True
-        )
-    except ModuleNotFoundError:
-        raise InputError('`database` needs a driver. Install draftjury with its "postgres" extra.') from None
-    try:
-        with engine.connect() as connection:
+        with _engine(url).connect() as connection:
             database = Database(connection, location if isinstance(location, Path) else None, read_only)
             if not database.is_postgres:
                 # The usual 2 MB cannot hold the indexes of a large project.
@@ -162,6 +166,18 @@ def connect(
             yield database
     except DBAPIError as error:
         raise _explained(error, str(name)) from None
+
+
+@lru_cache(maxsize=8)
+def _engine(url: URL) -> Engine:
+    """It keeps its compiled queries, and no connection."""
+    options = {"timeout": _PATIENCE_SECONDS, "check_same_thread": False} if url.drivername == "sqlite" else {}
+    try:
+        return create_engine(
+            url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=options, hide_parameters=True
+        )
+    except ModuleNotFoundError:
+        raise InputError('`database` needs a driver. Install draftjury with its "postgres" extra.') from None
 
 
 @contextmanager
@@ -213,7 +229,7 @@ def _sqlite_url(file: Path | None) -> URL:
     if file and not os.access(file.parent, os.W_OK) and file.is_file() and not Path(f"{file}-wal").exists():
         # Even to read, SQLite would make its write-ahead log's files there.
         return URL.create("sqlite", database=file.resolve().as_uri(), query={"uri": "true", "immutable": "1"})
-    return URL.create("sqlite", database=str(file) if file else None)
+    return URL.create("sqlite", database=str(file.absolute()) if file else None)
 
 
 def _postgres_url(location: str) -> URL:
