@@ -5,13 +5,14 @@ nothing twice: `pages.js` works out each mark's offsets and title, and the words
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from html import escape
 
 import regex
 from markupsafe import Markup
 
+from draftjury.metrics.rubric import Metric
 from draftjury.scoring.scorecard import JudgeScore, Passage, Scorecard
 from draftjury.text.words import count_words
 from draftjury.views import scorecard as sentences
@@ -111,6 +112,20 @@ def metric_folds(card: Scorecard, is_brief: bool) -> Markup:
             for name, metric in card.metrics.items()
         )
     )
+
+
+def metric_cells(
+    page: str, metrics: Iterable[Metric], scores: Mapping[str, float], shade: Callable[[float], int]
+) -> Markup:
+    """A draft's scores in a table's row, each linked to its fold on the draft's page."""
+    link = f'<a tabindex="-1" href="{escape(page)}#metric-'
+    cells = [
+        f'<td class="shade{shade(score)}">{link}{escape(metric.name)}">{score:.1f}</a></td>'
+        if (score := scores.get(metric.name)) is not None
+        else "<td>-</td>"
+        for metric in metrics
+    ]
+    return Markup("".join(cells))
 
 
 def metric_evidence(card: Scorecard, name: str) -> Markup:
