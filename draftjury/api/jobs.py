@@ -162,12 +162,11 @@ def preview(folder: Path, location: Path | str, only: Selection, spending: Spend
         work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="finish this try")
         is_ready = all(is_calibrated(each.assignment, lines) for each in work.marks.values())
         judges = [seat.name for seat in live.panel if is_ready or seat.kind == "evidence"]
+        scored = {draft: calibrated(marks.only(judges), lines) for draft, marks in work.marks.items()}
         drafts = (
             PreviewedDraft(
                 **entry.id._asdict(),
-                score=None
-                if entry.failure
-                else combine(calibrated(work.marks[entry.id].only(judges), lines)).score,
+                score=None if entry.failure else combine(scored[entry.id]).score,
                 failure=entry.failure,
             )
             for entry in work.entries

@@ -61,6 +61,19 @@ def test_literal_and_unspoken_words_are_left_alone(text):
     assert found(text) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "hits"),
+    [
+        ("A lasting testament to work.", ["A lasting testament to"]),
+        ("We saw a king's testament to work.", ["a king's testament to"]),
+        ("Testament to work, read a", []),
+        ("He read the last testament to us.", []),
+    ],
+)
+def test_a_phrase_that_is_known_by_its_ending_needs_its_opening(text, hits):
+    assert found(text) == hits
+
+
 def test_overlapping_phrases_count_once():
     assert found("It stands as a testament to work.") == ["stands as a testament"]
 

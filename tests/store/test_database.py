@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -6,6 +8,7 @@ from sqlalchemy import NullPool, create_engine
 from draftjury import IncompleteError, InputError
 from draftjury.store.database import Database, connect, migrate
 from draftjury.store.tables import REVISION, SCHEMA
+from draftjury.store.texts import TEXTS, keep_inputs
 from tests.projects import text
 
 
@@ -81,3 +84,23 @@ def test_a_read_only_project_can_be_audited(empty_desk, monkeypatch):
     with desk.project.reading():
         assert not (desk.folder / "draftjury.db-shm").exists()
     assert desk.project.verify().ok
+
+
+def test_one_relative_name_opens_the_store_of_each_working_folder(tmp_path, monkeypatch):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        with connect(Path("draftjury.db")) as database:
+            assert database.connection.scalar(TEXTS.select()) is None
+            keep_inputs(database, {name: name})
+
+
+@pytest.mark.parametrize(
+    "damage", ["UPDATE texts SET body = 'other'", "UPDATE judgments SET attempts = ' ' || attempts"]
+)
+def test_damage_that_ends_a_scan_early_is_named_in_each_store(desk_in_each_store, damage):
+    project = desk_in_each_store.project
+    project.run()
+    with connect(project.location) as database:
+        database.execute(damage)
+    assert "was changed" in project.verify().problem
