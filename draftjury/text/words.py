@@ -4,8 +4,7 @@ import re
 import sys
 import tomllib
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +47,9 @@ _SHORTENED = _WORDS["titles"] | _WORDS["abbreviations"]
 _WRAP_WIDTHS = range(55, 125)
 _NON_LATIN = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\ufb00-\ufb06\W\d]")
 _AROUND_A_WORD = ".,;:!?¿¡…\"'“”„‘’«»()[]*_"
-_SAMPLE_WORDS = 80
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\W]")
+_ONLY_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
+_SAMPLE_WORDS, _FEWEST_FOREIGN = 80, 3
 
 
 # "İ" is the one letter that would grow, and so shift every later offset, in lower case.
@@ -246,26 +247,19 @@ def is_english(text: str) -> bool:
         rest, *last = sample.pop().rsplit(None, _SAMPLE_WORDS)
         sample += [*last, *rest[len(rest) // 2 :].split(None, _SAMPLE_WORDS)[1:_SAMPLE_WORDS]]
     spelled = " ".join(sample)
-    others = 0 if spelled.isascii() else len(_NON_LATIN.findall(spelled))
+    accented = "" if spelled.isascii() else "".join(_BEYOND_ASCII.findall(spelled))
+    others = len(_NON_LATIN.findall(accented))
     if others > 7 and others > 0.3 * sum(map(str.isalpha, spelled)):
         return False
-    foreign = list(chain.from_iterable(map(_foreign_words, sample)))
-    if len(set(foreign)) < 3:
+    # Most English has too few foreign words and accents to need a closer look.
+    letter_runs = spelled.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
+    if len(_WORDS["foreign"].intersection(letter_runs)) + len(accented) < _FEWEST_FOREIGN:
         return True
     found = _bare_words(spelled)
-    return len(foreign) <= max(
-        2.5 * sum(word.lower() in _WORDS["english"] for word in found), len(found) * 0.1
-    )
-
-
-@lru_cache(maxsize=1 << 16)
-def _foreign_words(text: str) -> list[str]:
-    """Capitalised words are no evidence, as names are at home in any language."""
-    return [
-        each
-        for each in _bare_words(text)
-        if (each in _WORDS["foreign"] if each.isascii() else each.islower())
-    ]
+    # Capitalised words are no evidence, as names are at home in any language.
+    foreign = [each for each in found if (each in _WORDS["foreign"] if each.isascii() else each.islower())]
+    english = sum(word.lower() in _WORDS["english"] for word in found)
+    return len(set(foreign)) < _FEWEST_FOREIGN or len(foreign) <= max(2.5 * english, len(found) * 0.1)
 
 
 def _bare_words(text: str) -> list[str]:
