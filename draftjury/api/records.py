@@ -44,11 +44,12 @@ from draftjury.store import queries
 from draftjury.store.chain import first_break
 from draftjury.store.database import Database, connect
 from draftjury.store.integrity import copy_store, count_withheld, first_damaged_text, is_empty, write_redacted
-from draftjury.store.tables import BoardRow, EntryRow, VersionRow
+from draftjury.store.tables import BoardRow, EntryRow, SnapshotRow, VersionRow
 from draftjury.versions.changes import Change, changes
 from draftjury.versions.config import PublishSettings, enclosing_project, publish_settings
 
 if TYPE_CHECKING:
+    from draftjury.audit.replay import Replay
     from draftjury.audit.verify import Verification
 
 ExportName = Literal["scores", "judgments", "evidence", "drafts"]
@@ -137,13 +138,12 @@ class Records:
         with self._connected() as database:
             shared = Processes.for_drafts(queries.count(database, EntryRow), processes)
             shared.prepare("draftjury.audit.verify")
-            from draftjury.arena.verify import check_arenas
             from draftjury.audit.replay import Replay
             from draftjury.audit.verify import verify
 
             published = Path(leaderboard) if leaderboard else None
             return verify(
-                Replay(database, self.is_bundle, shared), self.reading, check_arenas, root, published
+                Replay(database, self.is_bundle, shared), self.reading, _check_arenas, root, published
             )
 
     def versions(self) -> list["VersionSummary"]:
@@ -278,6 +278,14 @@ def _public_bundle(database: Database, settings: PublishSettings) -> PublicBundl
             "Run `draftjury run`, or add --with-private."
         )
     return bundle
+
+
+def _check_arenas(replay: "Replay") -> dict[int, str]:
+    if not queries.count(replay.database, SnapshotRow):
+        return {}
+    from draftjury.arena.verify import check_arenas
+
+    return check_arenas(replay)
 
 
 def restore(records: Records, bundle: Path | str) -> None:

@@ -1,7 +1,7 @@
 """Whether every text is there and still matches its hash, and copying a store to a bundle and back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from sqlalchemy import Table, func, select
@@ -64,21 +64,20 @@ def first_damaged_text(database: Database, seals: Mapping[str, str], *, may_with
         if not isinstance(body, str) or hash_text(body) != seals.get(name, name):
             fate = "deleted" if body is None else "changed"
             return f"{_described(database, name)} was {fate} (text {name[:12]})."
-        if found := references(body):
-            parts[name] = found
+        if "$" in body:
+            parts[name] = references(body)
 
-    def needs(name: str) -> Iterator[str]:
-        yield name
+    def is_whole(request: str) -> bool:
         # A user's text may look like packed JSON, and is not followed.
-        for part, is_packed in parts.get(name, ()):
-            yield from needs(part) if is_packed else [part]
+        pieces, packed = parts.get(request, ((), ()))
+        return request in present and present.issuperset(pieces) and all(map(is_whole, packed))
 
     for record, column, words in _USES:
         table = table_of(record)
         for seq, name in database.connection.execute(
             select(table.c.seq, table.c[column]).order_by(table.c.seq)
         ):
-            if name and not present.issuperset(needs(name) if column == "request" else [name]):
+            if name and not (is_whole(name) if column == "request" else name in present):
                 return f"{words} {label_at(database, seq)} was deleted, in whole or in part."
     return None
 

@@ -34,7 +34,7 @@ _READ_AHEAD = 100
 _WORTH_SHARING = 256
 _PIECES = "$draftjury:pieces"
 _JSON = "$draftjury:json"
-_REFERENCE = re.compile(r'\{"(\$draftjury:\w+)": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
+_REFERENCE = re.compile(r'\{"(\$draftjury:(?:pieces|json))": (\[[0-9a-f", ]*\]|"[0-9a-f]*")\}')
 
 
 # A task's texts come again in the request for each of its drafts.
@@ -160,7 +160,9 @@ def load_request(database: Database, name: str) -> Json | None:
     return None if packed is None else dict(json.loads(packed, object_hook=unpack))
 
 
-def references(packed: str) -> list[tuple[str, bool]]:
-    """The hashes that packed JSON points to, each with whether it is packed JSON in its turn."""
-    found = _REFERENCE.findall(packed) if "$" in packed else []
-    return [(name, kind == _JSON) for kind, names in found for name in names.split('"')[1::2]]
+def references(packed: str) -> tuple[list[str], list[str]]:
+    """The hashes that packed JSON points to: of pieces of text, and of more packed JSON."""
+    found: dict[str, list[str]] = {_PIECES: [], _JSON: []}
+    for kind, names in _REFERENCE.findall(packed):
+        found[kind] += names.split('"')[1::2]
+    return found[_PIECES], found[_JSON]
