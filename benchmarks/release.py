@@ -62,10 +62,8 @@ def measure(code, folder, words, config, keys):
     (folder / "draftjury.toml").write_text(f"{config}\n[weights]\nlength = 20\n")
     cost("version", "bump", "-m", "Weigh length more")
     yield "run, new weights", cost("run")
-    yield (
-        "report, MB",
-        sum(each.stat().st_size for each in (folder / "report").rglob("*") if each.is_file()) / 2**20,
-    )
+    size = sum(each.stat().st_size for each in (folder / "report").rglob("*") if each.is_file())
+    yield "report, MB", size / 2**20
 
 
 def main(scratch, options):

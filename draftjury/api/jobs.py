@@ -162,13 +162,13 @@ def preview(folder: Path, location: Path | str, only: Selection, spending: Spend
         work, report = judge_drafts(database, setup, cohort, live.panel, spending, goal="finish this try")
         is_ready = all(is_calibrated(each.assignment, lines) for each in work.marks.values())
         judges = [seat.name for seat in live.panel if is_ready or seat.kind == "evidence"]
-        scored = {draft: calibrated(marks.only(judges), lines) for draft, marks in work.marks.items()}
+        scores = {
+            entry.id: combine(calibrated(work.marks[entry.id].only(judges), lines)).score
+            for entry in work.entries
+            if not entry.failure
+        }
         drafts = (
-            PreviewedDraft(
-                **entry.id._asdict(),
-                score=None if entry.failure else combine(scored[entry.id]).score,
-                failure=entry.failure,
-            )
+            PreviewedDraft(**entry.id._asdict(), score=scores.get(entry.id), failure=entry.failure)
             for entry in work.entries
         )
         return Preview(drafts=tuple(drafts), provisional=not is_ready, report=report)

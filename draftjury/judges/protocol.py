@@ -53,7 +53,7 @@ class Case:
 
     @property
     def measurable(self) -> Measurable:
-        return self.draft, self.reference, self.layout, self.allowed_text, self.research
+        return Measurable(self.draft, self.reference, self.layout, self.allowed_text, self.research)
 
 
 class Quote(Frozen):

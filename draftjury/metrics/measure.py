@@ -6,7 +6,7 @@ from functools import lru_cache
 from draftjury.metrics import overlap, slop
 from draftjury.metrics.measurements import Measurable, Measurements
 from draftjury.metrics.overlap import WordRun
-from draftjury.text.speech import spoken
+from draftjury.text.speech import Speech, spoken
 from draftjury.text.words import Sieve, Tokens, is_english, tokenise, tokens_in
 
 # Raise this with any change to the code that moves a slop score, a copied share or a length score.
@@ -20,7 +20,7 @@ def measure(
     allowed_text: Sequence[str] = (),
     packet: str | None = None,
 ) -> Measurements:
-    return next(_measured([(text, reference, layout, allowed_text, packet)]))
+    return next(_measured([Measurable(text, reference, layout, allowed_text, packet)]))
 
 
 def measure_each(drafts: Sequence[Measurable]) -> list[str]:
@@ -30,21 +30,21 @@ def measure_each(drafts: Sequence[Measurable]) -> list[str]:
 
 def _measured(drafts: Sequence[Measurable]) -> Iterator[Measurements]:
     # Taking one step at a time for all the drafts suits the processor's caches.
-    speeches = [spoken(text, layout) for text, _, layout, _, _ in drafts]
-    have_slop = [speech.words and is_english(speech.text) for speech in speeches]
-    for (_, reference, layout, allowed, packet), speech, has_slop in zip(
-        drafts, speeches, have_slop, strict=True
-    ):
-        said = _without(tokenise(speech.text), tuple(allowed))
-        yield Measurements(
-            spoken_words=speech.words,
-            layout=speech.layout,
-            total_words=speech.total_words,
-            slop=slop.measure_slop(said, speech.words) if has_slop else None,
-            copied=overlap.measure_overlap(said, speech.words, reference, layout, packet)
-            if reference
-            else None,
-        )
+    speeches = [spoken(draft.text, draft.layout) for draft in drafts]
+    in_english = [speech.words > 0 and is_english(speech.text) for speech in speeches]
+    return map(_measurements, drafts, speeches, in_english)
+
+
+def _measurements(draft: Measurable, speech: Speech, in_english: bool) -> Measurements:
+    _, reference, layout, allowed_text, packet = draft
+    said = _without(tokenise(speech.text), tuple(allowed_text))
+    return Measurements(
+        spoken_words=speech.words,
+        layout=speech.layout,
+        total_words=speech.total_words,
+        slop=slop.measure_slop(said, speech.words) if in_english else None,
+        copied=overlap.measure_overlap(said, speech.words, reference, layout, packet) if reference else None,
+    )
 
 
 def _without(tokens: Tokens, phrases: tuple[str, ...]) -> Tokens:

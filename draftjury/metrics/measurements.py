@@ -5,14 +5,23 @@ Offsets count code points: `draft[start:end]`.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from draftjury.datasets.model import Task
 from draftjury.frozen import Frozen
 
 TOLERANCE_PERCENT = 10
 ZERO_AT_PERCENT = 50
-Measurable = tuple[str, str | None, str | None, Sequence[str], str | None]
-"""A draft, with its task's reference, layout, allowed text and packet."""
+
+
+class Measurable(NamedTuple):
+    """A draft, with all of its task that bears on measuring it."""
+
+    text: str
+    reference: str | None
+    layout: str | None
+    allowed_text: Sequence[str]
+    packet: str | None
 
 
 class Span(Frozen):

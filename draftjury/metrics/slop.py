@@ -82,9 +82,10 @@ def _signs(word: str, slots: Sequence[str]) -> set[tuple[int, tuple[str, ...]]]:
 
     "In the" and "a" are common, but "in the realm" and the end of "a * testament to" are not.
     """
-    endings = _next_words(slots[1:], 2) if slots[:1] == ("*",) else {()}
-    if all(len(run) == 2 for run in endings):
-        return {(2, run) for run in endings}
+    if slots[:1] == ("*",):
+        endings = _next_words(slots[1:], 2)
+        if all(len(run) == 2 for run in endings):
+            return {(2, run) for run in endings}
     return {(0, (word, *after)) for after in _next_words(slots, _SIEVED_WORDS - 1)}
 
 
